@@ -1,0 +1,49 @@
+"""Array types and slicing shared by the mathematics."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    """Cut 0..length into slices. They never depend on the thread count, so no digit does."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def row_blocks(X: Array) -> list[slice]:
+    """Slices of rows that fit the processor's cache."""
+    return blocks(len(X), max(8, 2**18 // max(1, X.shape[1])))
+
+
+def sample_rows(rows: int, count: int, seed: int) -> Array:
+    """A sorted, seeded sample of row numbers; all of them if there are no more than `count`."""
+    if count >= rows:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(seed).choice(rows, count, replace=False))
+
+
+def thinning_grid(rank: int) -> Array:
+    """Every k up to 10, then steps of about 30%, and always the rank."""
+    ks = [1]
+    while ks[-1] < rank:
+        ks.append(min(rank, ks[-1] + 1 if ks[-1] < 10 else round(ks[-1] * 1.3)))
+    return np.array(ks)
+
+
+def sums_beyond(values: Array) -> Array:
+    """For k = 1, 2, ..., the sum of the values after the k-th, along the last axis.
+
+    Added from the small end: the total less a running sum would cancel.
+    """
+    sums = np.zeros_like(values)
+    sums[..., :-1] = np.cumsum(values[..., :0:-1], axis=-1)[..., ::-1]
+    return sums
+
+
+def at_components(curve: Array, ks: Array) -> Array:
+    """Read a curve over k, along its last axis. A curve that ends early keeps its last value."""
+    return curve[..., np.minimum(ks, curve.shape[-1]) - 1]

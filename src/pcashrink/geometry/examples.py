@@ -1,0 +1,65 @@
+"""Real pairs at one k: a sample for scatter plots, and those that collapse most."""
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.arrays import Array, blocks
+from pcashrink.geometry import work
+from pcashrink.geometry.neighbor_kernels import most_collapsed
+from pcashrink.geometry.pairs import distances
+from pcashrink.parallel import ordered_map
+from pcashrink.projection.pca import components_for_variance
+
+SHOWN_VARIANCE = 0.9
+SHOWN_PAIRS = 2_000
+LISTED_PAIRS = 10
+
+
+def shown_k(eigenvalues: Array) -> int:
+    """The k at which pairs are shown: a usual choice, but one that still discards something."""
+    return max(1, min(components_for_variance(eigenvalues, SHOWN_VARIANCE), len(eigenvalues) - 1))
+
+
+def sampled_pairs(scores: Array, k: int, seed: int) -> pd.DataFrame:
+    return _describe(scores, k, *work.sample_pairs(len(scores), SHOWN_PAIRS, seed))
+
+
+def collapsed_pairs(
+    scores: Array, y: Array | None, k: int, *, exact: bool = False, seed: int = 0, threads: int = 1
+) -> pd.DataFrame:
+    """The pairs that keep the least share of their distance, of different classes if any.
+
+    Each query row names its one most collapsed partner, and the best of those pairs are listed.
+    """
+    queries = work.query_rows(len(scores), scores.shape[1], exact, seed)
+    labels = np.arange(len(scores)) if y is None else y
+    columns, floor = np.ascontiguousarray(scores.T), work.resolution(scores)
+
+    def search(block: slice) -> tuple[Array, Array]:
+        points = np.ascontiguousarray(scores[queries[block]])
+        return most_collapsed(points, columns, labels[queries[block]], labels, k, floor)
+
+    results = zip(*ordered_map(search, blocks(len(queries), 64), threads), strict=True)
+    partners, ratios = (np.concatenate(result) for result in results)
+    order = np.argsort(ratios, kind="stable")[: 2 * LISTED_PAIRS]
+    order = order[partners[order] >= 0]
+    first, second = np.sort([queries[order], partners[order]], axis=0)
+    pairs = _describe(scores, k, first, second).drop_duplicates(["first", "second"])
+    return pairs.head(LISTED_PAIRS).assign(queries=len(queries))
+
+
+def _describe(scores: Array, k: int, first: Array, second: Array) -> pd.DataFrame:
+    full, kept = distances(scores, first, second), distances(scores[:, :k], first, second)
+    residuals = [np.linalg.norm(scores[rows, k:], axis=1) for rows in (first, second)]
+    return pd.DataFrame(
+        {
+            "k": k,
+            "first": first,
+            "second": second,
+            "distance": full,
+            "projected_distance": kept,
+            "shrinkage": full - kept,
+            "residual_bound": residuals[0] + residuals[1],
+            "tight_bound": distances(scores[:, k:], first, second),
+        }
+    )

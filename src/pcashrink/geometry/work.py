@@ -1,0 +1,44 @@
+"""How much quadratic work is done exactly, and what is sampled beyond that."""
+
+import numpy as np
+
+from pcashrink.arrays import EPSILON, Array, sample_rows
+
+WORK_LIMIT = 2 * 10**10  # (pair, k) terms; UCI Shuttle, 58,000 x 9, has 1.5e10
+SAMPLED_PAIRS = 1_000_000
+FEWEST_QUERIES = 1_000
+
+
+def pair_count(rows: int) -> int:
+    return rows * (rows - 1) // 2
+
+
+def is_exact(rows: int, rank: int, exact: bool = False) -> bool:
+    """Whether every pair is visited: on request, within the limit, or if a sample is no smaller."""
+    return exact or pair_count(rows) * rank <= WORK_LIMIT or pair_count(rows) <= SAMPLED_PAIRS
+
+
+def query_rows(rows: int, rank: int, exact: bool, seed: int) -> Array:
+    """The rows whose neighbours are searched, each among all rows."""
+    if is_exact(rows, rank, exact):
+        return np.arange(rows)
+    return sample_rows(rows, max(FEWEST_QUERIES, 2 * WORK_LIMIT // (rows * rank)), seed)
+
+
+def sample_pairs(rows: int, count: int, seed: int) -> tuple[Array, Array]:
+    """Independent, uniform pairs of two rows; every pair once if there are at most `count`."""
+    if pair_count(rows) <= count:
+        first, second = np.triu_indices(rows, 1)
+        return first, second
+    rng = np.random.default_rng(seed)
+    first = rng.integers(rows, size=count)
+    return first, (first + rng.integers(1, rows, size=count)) % rows
+
+
+def longest_row(scores: Array) -> float:
+    return float(np.sqrt(np.einsum("ij,ij->i", scores, scores).max()))
+
+
+def resolution(scores: Array) -> float:
+    """Rows closer than this are one row: a matrix product may round two copies differently."""
+    return 64 * EPSILON * longest_row(scores)

@@ -1,0 +1,1 @@
+"""Scaling, PCA and the projections that it is compared with."""
