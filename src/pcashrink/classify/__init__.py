@@ -1,0 +1,1 @@
+"""Folds, and held-out accuracy for every k."""

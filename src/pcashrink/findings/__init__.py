@@ -1,0 +1,1 @@
+"""Correlations, verdicts and the choice of k."""

@@ -1,0 +1,116 @@
+"""The usual rules for k, which look at the spectrum and never at a goal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from pcashrink.arrays import Array, sample_rows, sums_beyond
+from pcashrink.parallel import ordered_map
+from pcashrink.projection.pca import PCA, components_for_variance
+
+PERMUTED_CELLS = 10_000_000
+CENTRED_RULES = ("kaiser", "parallel_analysis", "gavish_donoho", "minka", "ppca_likelihood")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A rule's k. None if the rule does not apply, and then `note` says why."""
+
+    k: int | None
+    note: str = ""
+
+
+def classic_rules(
+    X: Array, pca: PCA, log_likelihood: Array, seed: int = 0, threads: int = 1
+) -> dict[str, Choice]:
+    eigenvalues, rows, features = pca.eigenvalues, len(X), int(pca.scaler.varies.sum())
+    choices = {
+        f"variance_{percent}": Choice(components_for_variance(eigenvalues, percent / 100))
+        for percent in (90, 95, 99)
+    }
+    if pca.scaler.metric == "dot":
+        reason = Choice(None, "assumes centred data, and dot products are kept uncentred")
+        return choices | dict.fromkeys(CENTRED_RULES, reason)
+    centred = (
+        kaiser(eigenvalues, features),
+        parallel_analysis(X, pca, seed, threads),
+        gavish_donoho(eigenvalues, rows, features),
+        minka(eigenvalues, rows, features),
+        ppca_likelihood(log_likelihood),
+    )
+    return choices | dict(zip(CENTRED_RULES, centred, strict=True))
+
+
+def kaiser(eigenvalues: Array, features: int) -> Choice:
+    """Eigenvalues above the mean variance of a column, which is 1 after standardizing."""
+    return _count(eigenvalues > eigenvalues.sum() / features * (1 + 1e-12))
+
+
+def parallel_analysis(X: Array, pca: PCA, seed: int, threads: int) -> Choice:
+    """Leading eigenvalues above the 95th percentile of tables with each column shuffled."""
+    taken = sample_rows(len(X), max(5_000, PERMUTED_CELLS // X.shape[1]), seed)
+    columns = np.ascontiguousarray(pca.scaler.apply(X[taken]).T)
+    columns -= columns.mean(axis=1, keepdims=True)
+
+    def spectrum(table: Array) -> Array:
+        gram = table @ table.T if len(table) <= len(taken) else table.T @ table
+        return np.linalg.eigvalsh(gram)[::-1][: pca.rank]
+
+    def shuffled(draw: int) -> Array:
+        return spectrum(np.random.default_rng([seed, draw]).permuted(columns, axis=1))
+
+    # The 95th of 99, or the largest of 19, makes an exact test at 5%.
+    draws = 99 if columns.size <= 200_000 else 19
+    null = np.sort(list(ordered_map(shuffled, range(draws), threads)), axis=0)
+    above = spectrum(columns) > null[(draws + 1) * 19 // 20 - 1] * (1 + 1e-9)
+    choice = _count(np.logical_and.accumulate(above))
+    if len(taken) < len(X):
+        return Choice(choice.k, f"on {len(taken):,} seeded rows. {choice.note}".strip(". "))
+    return choice
+
+
+def gavish_donoho(eigenvalues: Array, rows: int, features: int) -> Choice:
+    """The optimal hard threshold for white noise of unknown level (Gavish and Donoho, 2014)."""
+    if len(eigenvalues) < 3:
+        return Choice(None, "needs at least three components to estimate the noise")
+    beta = len(eigenvalues) / max(rows, features)
+    omega = 0.56 * beta**3 - 0.95 * beta**2 + 1.82 * beta + 1.43
+    singular = np.sqrt(eigenvalues)
+    return _count(singular > omega * np.median(singular))
+
+
+def minka(eigenvalues: Array, rows: int, features: int) -> Choice:
+    """The k with the most evidence under Minka's (2000) Laplace approximation."""
+    size = len(eigenvalues)
+    if rows < features:
+        return Choice(None, "needs at least as many rows as columns")
+    if size < 2 or np.any(-np.diff(eigenvalues) <= 1e-12 * eigenvalues[1:]):
+        return Choice(None, "needs at least two eigenvalues, and no two equal")
+    ks = np.arange(1, size)
+    logs, rest = np.log(eigenvalues), size - ks
+    noise = sums_beyond(eigenvalues)[:-1] / rest
+    prior = np.cumsum(gammaln((rest + 1) / 2) - np.log(np.pi) * (rest + 1) / 2 - np.log(2))
+    fit = -rows / 2 * (np.cumsum(logs)[:-1] + rest * np.log(noise))
+    parameters = size * ks - ks * (ks + 1) / 2
+    # The Hessian's log-determinant, as running sums over the kept components.
+    gaps = np.cumsum([np.log(eigenvalues[k - 1] - eigenvalues[k:]).sum() for k in ks])
+    kept = np.cumsum([np.log(1 / eigenvalues[k - 1] - 1 / eigenvalues[: k - 1]).sum() for k in ks])
+    across = rest * [np.log(1 / noise[k - 1] - 1 / eigenvalues[:k]).sum() for k in ks]
+    hessian = gaps + kept + across + parameters * np.log(rows)
+    evidence = prior + fit + np.log(2 * np.pi) * (parameters + ks) / 2
+    return Choice(int(np.argmax(evidence - hessian / 2 - ks * np.log(rows) / 2)) + 1)
+
+
+def ppca_likelihood(log_likelihood: Array) -> Choice:
+    """The k at which probabilistic PCA gives held-out rows the highest likelihood."""
+    if np.isnan(log_likelihood).all():
+        return Choice(None, "no k leaves any noise variance, so the model has no density")
+    # k = p - 1 and k = p are one model, and must not be told apart by round-off.
+    best = np.nanmax(log_likelihood)
+    return Choice(int(np.argmax(log_likelihood >= best - 1e-9 * (1 + abs(best)))) + 1)
+
+
+def _count(passes: Array) -> Choice:
+    k = int(passes.sum())
+    return Choice(k, "" if k else "nothing stands out from noise")
