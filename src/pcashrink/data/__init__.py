@@ -1,0 +1,1 @@
+"""Sources and preparation: a file or an id becomes a clean matrix with labels."""

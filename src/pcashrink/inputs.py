@@ -1,0 +1,76 @@
+"""Validation of what callers pass to the library: once, at the boundary."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from scipy.sparse import issparse
+
+from pcashrink.arrays import Array
+from pcashrink.data.matrix import check_matrix, numeric_matrix
+from pcashrink.errors import InputError, listing
+from pcashrink.geometry.neighbor_kernels import MOST_NEIGHBORS
+from pcashrink.projection.scaling import METRICS, SCALINGS
+
+
+def as_matrix(X: Any, scaling: str, metric: str, fewest_rows: int = 3) -> Array:
+    """A finite floating-point matrix, in the precision that the caller had."""
+    check_choice("scaling", scaling, SCALINGS)
+    check_choice("metric", metric, METRICS)
+    if issparse(X):
+        raise InputError("X is sparse, and centring makes it dense; pass X.toarray()")
+    names = None
+    if isinstance(X, pd.DataFrame):
+        names = [str(name) for name in X.columns]
+        if text := [name for name, kind in X.dtypes.items() if kind.kind not in "fiub"]:
+            raise InputError(f"X has columns that are not numbers: {listing(text)}; encode them")
+    matrix = numeric_matrix(X)
+    check_matrix(matrix, metric, names, fewest_rows=fewest_rows)
+    return matrix
+
+
+def as_codes(values: Any, rows: int, name: str) -> Array:
+    """Labels or groups as integers from 0, in sorted order."""
+    values = np.asarray(values)
+    if values.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"{name} has shape {values.shape}; give one value for each of {rows} rows")
+    codes: Array = pd.factorize(values.ravel(), sort=True)[0]
+    if codes.min() < 0:
+        raise InputError(f"{name} is missing in row {np.argmin(codes)}; drop that row")
+    return codes
+
+
+def as_labels(y: Any, rows: int) -> Array:
+    codes, values = as_codes(y, rows, "y"), np.asarray(y)
+    if values.dtype.kind == "f" and np.any(values % 1):
+        raise InputError("y is continuous; pass class labels, or leave it out for the geometry")
+    if codes.max() == 0:
+        raise InputError("y has one class; pass at least two, or leave it out for the geometry")
+    return codes
+
+
+def as_seed(random_state: int | np.random.RandomState | None) -> int:
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int((random_state or np.random).randint(2**31))
+
+
+def as_threads(n_jobs: int | None) -> int:
+    return int(effective_n_jobs(n_jobs))
+
+
+def check_choice(name: str, value: str, allowed: Collection[str]) -> None:
+    if value not in allowed:
+        raise InputError(f"{name}={value!r} is not one of {listing(allowed)}")
+
+
+def check_neighbors(n_neighbors: int) -> None:
+    if not isinstance(n_neighbors, int | np.integer) or not 1 <= n_neighbors <= MOST_NEIGHBORS:
+        raise InputError(f"n_neighbors={n_neighbors!r} must be an integer in 1..{MOST_NEIGHBORS}")
+
+
+def check_share(name: str, value: float) -> None:
+    if not 0 < value <= 1:
+        raise InputError(f"{name}={value!r} must be a share above 0 and at most 1, such as 0.05")

@@ -1,0 +1,1 @@
+"""What the workflow needs around the mathematics: config, files, fingerprints, logs."""
