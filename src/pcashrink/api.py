@@ -24,7 +24,7 @@ from pcashrink.errors import listing
 from pcashrink.findings.choices import choice_table
 from pcashrink.findings.classic_rules import classic_rules
 from pcashrink.findings.goals import Chooser, Goals
-from pcashrink.geometry.neighbors import neighbor_table
+from pcashrink.geometry.neighbors import neighbor_sums, neighbor_table
 from pcashrink.geometry.shrinkage import pair_sums, shrinkage_table
 from pcashrink.projection.pca import fit_pca, spectrum_table
 
@@ -125,10 +125,10 @@ def neighbor_curve(
     seed, threads = inputs.as_seed(random_state), inputs.as_threads(n_jobs)
     with one_blas_thread():
         scores = fit_pca(X, scaling, metric, threads).transform(X, threads)
-        table = neighbor_table(
+        sums = neighbor_sums(
             scores, neighbors=n_neighbors, metric=metric, exact=exact, seed=seed, threads=threads
         )
-    return _labelled(table, scaling=scaling)
+    return _labelled(neighbor_table(sums, len(X), n_neighbors), scaling=scaling)
 
 
 def choose_k(
@@ -173,10 +173,12 @@ def choose_k(
             scorer = Scorer(y, pca.rank, groups, exact, seed, threads)
             tallies = cross_validate(X, scorer, splits, {c: c for c in classifiers}, **space)
             accuracy = pd.concat(accuracy_table(t).assign(classifier=c) for c, t in tallies.items())
-        ppca = compare_methods(X, pca.eigenvalues, None, splits, **space, seed=seed, threads=threads)[1]
+        ppca = compare_methods(
+            X, pca.eigenvalues, None, splits, **space, seed=seed, threads=threads
+        )[1]
         classic = classic_rules(X, pca, ppca["log_likelihood"].to_numpy(), seed, threads)
         by_goal = Chooser(
-            X, y, groups, pca.rank, scaling, metric, goals, n_neighbors, classifiers, exact, seed, threads
+            X, y, groups, pca.rank, scaling, metric, goals, n_neighbors, classifiers, seed, threads
         ).choose()
     table = choice_table(by_goal, classic, curves, accuracy, goals.accuracy)
     return _labelled(table, scaling=scaling)

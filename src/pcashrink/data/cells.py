@@ -25,7 +25,7 @@ WITH_UNIT = r"[-+]?\d[\d.,]*\s*[^\d\s.,+-][^\d\s]{0,5}"
 
 
 def _number_pattern(decimal: str) -> str:
-    point, group = re.escape(decimal), _GROUPING + (".," .replace(decimal, ""))
+    point, group = re.escape(decimal), _GROUPING + (".,".replace(decimal, ""))
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)"
     return rf"(?i)[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf|infinity)"
 

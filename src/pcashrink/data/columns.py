@@ -91,7 +91,9 @@ def _as_numbers(table: Table, name: str, text: pd.Series, known: pd.Series) -> A
     found = found[~np.isnan(found)]
     share, distinct = len(found) / len(known), len(np.unique(found))
     # "2, 3, 4, 5more" is a scale: a few whole numbers, and a word that is as common as they are.
-    scale = distinct <= 10 and np.all(found == np.round(found)) and share <= 0.85 and words.sum() > 2
+    scale = (
+        distinct <= 10 and np.all(found == np.round(found)) and share <= 0.85 and words.sum() > 2
+    )
     if not scale and (share >= 0.5 or (distinct > 10 and share >= 0.1)):
         if not np.isnan(other[np.argmax(words)]):
             raise refuse(words, "with the other decimal mark; use one mark, or set `decimal`")

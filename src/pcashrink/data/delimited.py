@@ -51,7 +51,11 @@ def read_delimited(opener: Opener, options: Options) -> Table:
 
     # Blank lines, and the columns that trailing separators make, are not part of the table.
     known = frame.notna().to_numpy()
-    phantom = [n for n, cell, used in zip(names, cells, known.any(axis=0), strict=True) if not (cell or used)]
+    phantom = [
+        n
+        for n, cell, used in zip(names, cells, known.any(axis=0), strict=True)
+        if not (cell or used)
+    ]
     rows = np.flatnonzero(known.any(axis=1))
     frame = frame if len(rows) == len(frame) else frame.take(rows).reset_index(drop=True)
     frame = frame.drop(columns=phantom)

@@ -101,7 +101,9 @@ def _pick_sheet(sheets: list[Any], wanted: str | int | None) -> Any:
         sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table
     if wanted is None:
         visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-        matches = [sheet for sheet in visible if any(any(row) for row in sheet.values)] or sheets[:1]
+        matches = [sheet for sheet in visible if any(any(row) for row in sheet.values)] or sheets[
+            :1
+        ]
     else:
         matches = [s for s in sheets if s.title.casefold() == str(wanted).casefold()]
         matches = matches or [s for number, s in enumerate(sheets, 1) if str(number) == str(wanted)]

@@ -87,7 +87,9 @@ def split_header(lines: list[Line], options: Options) -> tuple[Line | None, list
     if options.header is not None and not isinstance(options.header, bool):
         below = [line for line in lines if line.number >= options.header]
         if not below or below[0].number != options.header:
-            raise InputError(f"`header` names line {options.header}, which is empty or too far down")
+            raise InputError(
+                f"`header` names line {options.header}, which is empty or too far down"
+            )
         return below[0], below[1:]
     lines = skip_titles(lines)
     if options.header is not None or len(lines) == 1:

@@ -75,7 +75,9 @@ def _without_totals(table: Table, notes: list[str]) -> Table:
 
 def _groups(values: pd.Series) -> pd.Series:
     text = cells.as_text(values)
-    keys = {spelling: label_key(spelling) for spelling in text.unique() if spelling not in ("", "?")}
+    keys = {
+        spelling: label_key(spelling) for spelling in text.unique() if spelling not in ("", "?")
+    }
     return text.map(keys)
 
 

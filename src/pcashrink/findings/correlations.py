@@ -56,7 +56,9 @@ def pearson(x: Array, y: Array) -> Array:
 
 def spearman(x: Array, y: Array) -> Array:
     """Spearman's rho along the last axis, with ties given their mean rank."""
-    ranks = (pd.DataFrame(np.atleast_2d(v)).rank(axis=1).to_numpy().reshape(v.shape) for v in (x, y))
+    ranks = (
+        pd.DataFrame(np.atleast_2d(v)).rank(axis=1).to_numpy().reshape(v.shape) for v in (x, y)
+    )
     return pearson(*ranks)
 
 

@@ -4,7 +4,7 @@ A quarter of the rows is set aside. Cross-validation inside the rest chooses k. 
 projection is fitted on that rest, and the rows set aside give the score and its interval.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,7 +58,6 @@ class Chooser:
     goals: Goals
     neighbors: int
     classifiers: Sequence[str]
-    exact: bool
     seed: int
     threads: int
 
@@ -94,12 +93,12 @@ class Chooser:
         evidence = Evidence()
         scorer = None
         if self.y is not None:
-            scorer = Scorer(self.y, self.rank, self.groups, self.exact, self.seed, self.threads)
+            scorer = Scorer(self.y, self.rank, self.groups, seed=self.seed, threads=self.threads)
         for split in with_progress(splits, [1] * len(splits), f"{self.scaling} folds"):
             projected = project_split(self.X, *split, self.scaling, self.metric, self.threads)
             self._add_geometry(evidence, projected, len(splits))
             if scorer:
-                named: Mapping[str, str] = {name: name for name in classifiers}
+                named = {name: name for name in classifiers}
                 add_tallies(evidence.tallies, scorer.score_all(named, split, projected))
             del projected
         return evidence

@@ -25,13 +25,13 @@ def sampled_pairs(scores: Array, k: int, seed: int) -> pd.DataFrame:
 
 
 def collapsed_pairs(
-    scores: Array, y: Array | None, k: int, *, exact: bool = False, seed: int = 0, threads: int = 1
+    scores: Array, y: Array | None, k: int, seed: int, threads: int = 1
 ) -> pd.DataFrame:
     """The pairs that keep the least share of their distance, of different classes if any.
 
     Each query row names its one most collapsed partner, and the best of those pairs are listed.
     """
-    queries = work.query_rows(len(scores), scores.shape[1], exact, seed)
+    queries = work.query_rows(len(scores), scores.shape[1], exact=False, seed=seed)
     labels = np.arange(len(scores)) if y is None else y
     columns, floor = np.ascontiguousarray(scores.T), work.resolution(scores)
 

@@ -14,7 +14,7 @@ def query_blocks(queries: int, rank: int, count: int) -> list[slice]:
     return blocks(queries, min(64, max(1, 2**20 // (rank * count))))
 
 
-def neighbor_table(
+def neighbor_sums(
     scores: Array,
     *,
     neighbors: int = 10,
@@ -22,11 +22,16 @@ def neighbor_table(
     exact: bool = False,
     seed: int = 0,
     threads: int = 1,
-) -> pd.DataFrame:
-    """The columns of neighbors.csv."""
+    shard: int = 0,
+    shards: int = 1,
+) -> Array:
+    """Integer sums, for each k, over the queries that fall to this shard.
+
+    In order: queries, neighbours kept, their square, and the two rank penalties.
+    """
     rows, rank = scores.shape
     count = min(neighbors, rows - 1)
-    queries = work.query_rows(rows, rank, exact, seed)
+    queries = work.query_rows(rows, rank, exact, seed)[shard::shards]
     columns, dot, size = np.ascontiguousarray(scores.T), metric == "dot", work.longest_row(scores)
 
     def measure(block: slice) -> Array:
@@ -41,26 +46,30 @@ def neighbor_table(
         intruding = np.take_along_axis(intruding, places.reshape(len(own), -1), axis=1)
         kept = count - np.einsum("qkp->qk", places >= 0, dtype=np.int64)
         penalties = [np.einsum("qkp->k", cost.reshape(found.shape)) for cost in (intruding, left)]
-        return np.array([kept.sum(axis=0), (kept**2).sum(axis=0), *penalties], dtype=float)
+        return np.array([*(np.sum(kept**power, axis=0) for power in range(3)), *penalties])
 
     parts = query_blocks(len(queries), rank, count)
     sums = with_progress(ordered_map(measure, parts, threads), [1] * len(parts), "neighbours")
-    kept, kept_squared, intruding, left = sum(sums, np.zeros((4, rank))) / len(queries)
-    unseen = 1 - len(queries) / rows
-    worst = _worst_penalty(rows, count) or np.nan
+    return sum(sums, np.zeros((5, rank), dtype=np.int64))
+
+
+def neighbor_table(sums: Array, rows: int, neighbors: int) -> pd.DataFrame:
+    """The columns of neighbors.csv, from the total of every shard's `neighbor_sums`."""
+    count, queries = min(neighbors, rows - 1), sums[0, 0]
+    kept, kept_squared, intruding, left = sums[1:] / queries
+    variance = (kept_squared - kept**2).clip(min=0.0) * (1 - queries / rows)
+    worst = _worst_penalty(rows, count)
     return pd.DataFrame(
         {
-            "k": np.arange(1, rank + 1),
-            "queries": len(queries),
+            "k": np.arange(1, len(kept) + 1),
+            "queries": queries,
             "recall": kept / count,
-            "trustworthiness": 1 - intruding / worst,
-            "continuity": 1 - left / worst,
+            "trustworthiness": 1 - intruding / (worst or np.nan),
+            "continuity": 1 - left / (worst or np.nan),
             "neighbors": count,
-            "exact": len(queries) == rows,
-            "recall_se": np.sqrt((kept_squared - kept**2).clip(0) * unseen / len(queries)) / count,
-            "note": "every other row is a neighbour, so no rank can be wrong"
-            if count == rows - 1
-            else "",
+            "exact": queries == rows,
+            "recall_se": np.sqrt(variance / queries) / count,
+            "note": "" if worst else "undefined: every other row is a neighbour",
         }
     )
 

@@ -62,6 +62,13 @@ def theorem_table(
     return table[["check", "holds", "worst", "tolerance", "covers", "mean_slack", "correlation"]]
 
 
+def require_theorems(table: pd.DataFrame, scaling: str) -> None:
+    """A failed check means that the numbers are wrong, so it stops the run."""
+    if len(failed := table[~table["holds"]]):
+        errors = (f"{f.check} ({f.worst:.2g} > {f.tolerance:.2g})" for f in failed.itertuples())
+        raise ArithmeticError(f"checks failed on the {scaling} projection: {', '.join(errors)}")
+
+
 def _shrinking_rows(rows: Array, scores: Array, pca: PCA) -> Iterator[Array]:
     """The residual vectors at each k of the grid, updated in place."""
     ks = thinning_grid(pca.rank)

@@ -1,6 +1,8 @@
 """Principal components, of a whole table or of the training part of a split."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,12 @@ class PCA:
     scaler: Scaler
     components: Array
     eigenvalues: Array
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "PCA":
+        """The inverse of `dataclasses.asdict`, once every value has been through an array."""
+        scaler = Scaler(**{**arrays["scaler"], "metric": str(arrays["scaler"]["metric"])})
+        return cls(scaler, arrays["components"], arrays["eigenvalues"])
 
     @property
     def rank(self) -> int:

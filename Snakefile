@@ -1,0 +1,52 @@
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+from pcashrink.pipeline.hooks import Hooks, use_bare_interpreter
+from pcashrink.pipeline.study import Study
+from pcashrink.report.captions import CAPTIONS
+
+# A given config stands alone. Snakemake would merge it into ours.
+if not workflow.overwrite_configfiles:
+
+    configfile: "config.yaml"
+
+
+study = Study(config, workflow.basedir)
+hooks = Hooks(workflow)
+use_bare_interpreter()
+
+
+report: "workflow/report/workflow.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/geometry.smk"
+include: "workflow/rules/classify.smk"
+include: "workflow/rules/findings.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        "results/report.html",
+
+
+rule partial:
+    """The study's report over the datasets that are complete, naming those that are not."""
+    input:
+        "results/partial/report.html",
+
+
+onstart:
+    hooks.start()
+
+
+onsuccess:
+    hooks.succeed()
+
+
+onerror:
+    hooks.fail(log)

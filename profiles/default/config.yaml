@@ -1,0 +1,14 @@
+# Snakemake finds this profile by itself, and it overrides any other: keep site settings out.
+
+# Code counts through a digest in each rule's params, which a reinstall or a copy leaves alone.
+rerun-triggers: [mtime, params, input, software-env]
+
+# After a crash, the same plain command goes on. The workflow takes its own lock, which dies with it.
+rerun-incomplete: true
+nolock: true
+
+# One bad dataset does not stop the others.
+keep-going: true
+
+# The default scheduler starts a solver for every choice, which costs more than small jobs do.
+scheduler: greedy

@@ -1,0 +1,16 @@
+import shutil
+
+from pcashrink.pipeline.documents import write_json
+from pcashrink.pipeline.downloads import kept_copy
+from pcashrink.pipeline.job import Job, run
+
+
+def main(job: Job) -> None:
+    uci_id, pin = job.settings["uci"], job.settings["sha256"]
+    table, record = kept_copy(uci_id, job.resources.uci_url, pin, job.scratch)
+    shutil.copyfile(table, job.output["table"])
+    write_json(job.output["record"], record)
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

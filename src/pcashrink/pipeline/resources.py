@@ -1,0 +1,67 @@
+"""Threads, memory and time for a job, from the size of its dataset.
+
+The constants are the benchmarks' measurements with room to spare. Each retry doubles the memory
+and the time.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+
+BASE_MB = 700  # the interpreter, the libraries and the compiler
+BASE_MINUTES = 5
+TERMS_PER_MINUTE = 2e10  # (pair, k) terms on one slow thread
+FLOPS_PER_MINUTE = 1e11
+SAMPLED_TERMS = 5e10  # about the most that a step does without `exact`
+
+
+@dataclass(frozen=True)
+class Size:
+    rows: int = 0
+    features: int = 0
+
+    @property
+    def cells(self) -> int:
+        return self.rows * self.features
+
+    @property
+    def terms(self) -> float:
+        return self.rows**2 / 2 * min(self.rows, self.features)
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a step needs for one scaling."""
+
+    copies: float = 0  # of the matrix in float64, held at once
+    fits: float = 0  # of PCA
+    passes: float = 0  # over all pairs, in units of the shrinkage kernel's
+
+    def threads(self, size: Size) -> int:
+        """One for small work, on which start-up dominates and many jobs at once do better."""
+        if not (self.fits or self.passes) or (size.terms < 2e9 and size.cells < 5e6):
+            return 1
+        return 4 if size.terms < 2e10 else 8
+
+    def mem_mb(self, size: Size, attempt: int) -> int:
+        return int(2 ** (attempt - 1) * ceil(BASE_MB + self.copies * size.cells * 8e-6))
+
+    def minutes(self, size: Size, exact: bool, share: float, threads: int, attempt: int) -> int:
+        """`share` counts the scalings, divided by the shards."""
+        terms = size.terms if exact else min(size.terms, max(SAMPLED_TERMS, 500.0 * size.cells))
+        flops = 4 * size.cells * min(size.rows, size.features)
+        work = self.passes * terms / TERMS_PER_MINUTE + self.fits * flops / FLOPS_PER_MINUTE
+        return int(2 ** (attempt - 1) * ceil(BASE_MINUTES + work * share / threads))
+
+
+def step_cost(step: str, folds: int, repeats: int, refitted: int) -> Cost:
+    """`refitted` counts the classifiers that are fitted anew for each k."""
+    splits = folds * repeats
+    return {
+        "project": Cost(copies=7, fits=3),
+        "export": Cost(copies=4),
+        "shrinkage": Cost(copies=6, fits=2, passes=2),
+        "neighbors": Cost(copies=2, passes=3),
+        "cross_validate": Cost(6, splits * (1 + 100 * refitted), repeats * (1 + 10 * refitted)),
+        "compare": Cost(copies=6, fits=2 * splits, passes=3 * repeats),
+        "choose": Cost(copies=6, fits=12, passes=2),
+    }.get(step, Cost())

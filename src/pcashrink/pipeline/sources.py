@@ -1,0 +1,47 @@
+"""From a dataset's settings to the prepared dataset, whatever its source."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from pcashrink.data import builtin
+from pcashrink.data.files import read_labels, read_table
+from pcashrink.data.prepare import prepare
+from pcashrink.data.table import Dataset, Options
+from pcashrink.data.uci import read_uci
+from pcashrink.errors import InputError
+from pcashrink.pipeline.documents import read_json
+
+
+def load_dataset(
+    settings: Mapping[str, Any], files: Mapping[str, Any]
+) -> tuple[Dataset, dict[str, Any]]:
+    """The dataset, and the `source` and `sha256` of dataset.json."""
+    options = Options(**{field.name: settings[field.name] for field in fields(Options)})
+    labels, sha256 = None, settings["digests"].get("table")
+    if settings["uci"]:
+        record = read_json(files["record"])
+        table, options = read_uci(Path(files["table"]), record["variables"], options)
+        cited = ("uci_id", "title", "creators", "year", "doi", "url")
+        source, sha256 = {"kind": "uci", **{key: record[key] for key in cited}}, record["sha256"]
+    elif "table" in files:
+        path = Path(files["table"])
+        if (settings["sha256"] or sha256).lower() != sha256:
+            raise InputError(
+                f"the sha256 of {path.name} is {sha256}; check it, then update `sha256`"
+            )
+        table, source = read_table(path, options), {"kind": "file", "title": path.name}
+        if "labels" in files:
+            labels = read_labels(Path(files["labels"]), len(table.frame), options)
+            source["labels_sha256"] = settings["digests"]["labels"]
+    elif settings["bundled"]:
+        table, labels, source = builtin.bundled(settings["bundled"])
+    else:
+        table, labels, source = builtin.control(settings["control"], settings["seed"])
+    dataset = prepare(table, options, labels)
+    return dataset, {
+        "source": source,
+        "sha256": sha256 or hashlib.sha256(dataset.X.data).hexdigest(),
+    }

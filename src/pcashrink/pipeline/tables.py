@@ -1,0 +1,46 @@
+"""Result tables: tidy CSV at full precision, in which users' text stays text."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pcashrink.pipeline.documents import read_json
+
+USER_TEXT = ("class", "first_class", "second_class", "feature", "x", "y")
+TEXT = (*USER_TEXT, "dataset", "scaling", "classifier", "strength", "note")
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+FORMULA = r"^(?![-+]\d+(?:\.\d+)?$)(?=[=+\-@\t\r'])"
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    text = (name for name in USER_TEXT if name in table)
+    quoted = {name: table[name].astype(object).replace(FORMULA, "'", regex=True) for name in text}
+    table.assign(**quoted).to_csv(path, index=False, lineterminator="\n")
+
+
+def read_table(path: Path | str) -> pd.DataFrame:
+    kinds = dict.fromkeys(TEXT, "str")
+    table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=[""])
+    for name in set(TEXT) & set(table):
+        table[name] = table[name].fillna("").str.removeprefix("'")
+    return table
+
+
+def read_results(files: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """The tables and documents among a job's named inputs."""
+    readers = {".csv": read_table, ".json": read_json}
+    suffixes = ((name, path, Path(path).suffix) for name, path in files if isinstance(path, str))
+    return {name: readers[suffix](path) for name, path, suffix in suffixes if suffix in readers}
+
+
+def stack(tables: Mapping[str, pd.DataFrame], key: str = "scaling") -> pd.DataFrame:
+    """One table from several, with a first column that tells them apart."""
+    labelled = [table.assign(**{key: name})[[key, *table]] for name, table in tables.items()]
+    filled = [table for table in labelled if len(table)]  # an empty one would blur the types
+    return pd.concat(filled or labelled, ignore_index=True)
+
+
+def rows_for(table: pd.DataFrame, scaling: str) -> pd.DataFrame:
+    return table[table["scaling"] == scaling].drop(columns="scaling").reset_index(drop=True)

@@ -1,0 +1,129 @@
+rule figures:
+    """Draw a dataset's figures, as PNG and PDF."""
+    input:
+        dataset=rules.describe.output.dataset,
+        spectrum=rules.project.output.spectrum,
+        loadings=rules.project.output.loadings,
+        column_correlations=rules.project.output.column_correlations,
+        plane=rules.project.output.plane,
+        shrinkage=rules.shrinkage.output.shrinkage,
+        pairs=rules.shrinkage.output.pairs,
+        collisions=rules.shrinkage.output.collisions,
+        neighbors=rules.neighbors.output.neighbors,
+        accuracy=rules.cross_validate.output.accuracy,
+        methods=rules.compare.output.methods,
+        ppca=rules.compare.output.ppca,
+        correlations=rules.correlate.output.correlations,
+    output:
+        figures=report(
+            directory(DATASET / "figures"),
+            patterns=["{figure}.png"],
+            caption="../report/figure.rst",
+            category="{dataset}",
+            labels={"figure": "{figure}"},
+        ),
+    log:
+        LOG / "figures.log",
+    group:
+        "finish"
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=study.mem_mb("figures"),
+        runtime=study.runtime("figures"),
+    params:
+        settings=study.settings("figures"),
+        captions=CAPTIONS,
+    script:
+        "../../scripts/figures.py"
+
+
+rule report:
+    """Write a dataset's page."""
+    input:
+        dataset=rules.describe.output.dataset,
+        spectrum=rules.project.output.spectrum,
+        shrinkage=rules.shrinkage.output.shrinkage,
+        theorems=rules.shrinkage.output.theorems,
+        collisions=rules.shrinkage.output.collisions,
+        neighbors=rules.neighbors.output.neighbors,
+        accuracy=rules.cross_validate.output.accuracy,
+        correlations=rules.correlate.output.correlations,
+        choices=rules.choose.output.choices,
+        figures=rules.figures.output.figures,
+    output:
+        page=DATASET / "report.html",
+    log:
+        LOG / "report.log",
+    group:
+        "finish"
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=study.mem_mb("report"),
+        runtime=study.runtime("report"),
+    params:
+        settings=study.settings("report", "goals", "metric"),
+    script:
+        "../../scripts/report.py"
+
+
+rule study_figures:
+    """Draw the figures across datasets."""
+    input:
+        summary=rules.summarize.output.summary,
+        correlations=rules.summarize.output.correlations,
+        losses=rules.summarize.output.losses,
+        claims=rules.summarize.output.claims,
+    output:
+        figures=report(
+            directory("results/{scope}figures"),
+            patterns=["{figure}.png"],
+            caption="../report/figure.rst",
+            category="Study",
+            labels={"figure": "{figure}"},
+        ),
+    log:
+        "logs/{scope}study_figures.log",
+    group:
+        "study"
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=study.mem_mb("study_figures"),
+        runtime=study.runtime("study_figures"),
+    params:
+        settings=study.settings("study_figures"),
+        captions=CAPTIONS,
+    script:
+        "../../scripts/study_figures.py"
+
+
+rule study_report:
+    """Write the study's page."""
+    input:
+        summary=rules.summarize.output.summary,
+        rules=rules.summarize.output.rules,
+        claims=rules.summarize.output.claims,
+        provenance=rules.summarize.output.provenance,
+        figures=rules.study_figures.output.figures,
+        pages=study.across(rules.report.output.page),
+    output:
+        page="results/{scope}report.html",
+    log:
+        "logs/{scope}study_report.log",
+    group:
+        "study"
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=study.mem_mb("study_report"),
+        runtime=study.runtime("study_report"),
+    params:
+        settings=study.settings("study_report"),
+    script:
+        "../../scripts/study_report.py"
