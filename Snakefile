@@ -7,7 +7,7 @@ from pcashrink.pipeline.study import Study
 from pcashrink.report.captions import CAPTIONS
 
 # A given config stands alone. Snakemake would merge it into ours.
-if not workflow.overwrite_configfiles:
+if not workflow.overwrite_configfiles and Path("config.yaml").exists():
 
     configfile: "config.yaml"
 

@@ -1,7 +1,8 @@
+from pcashrink.pipeline.job import Job, run
+
 from pcashrink.findings.choices import choice_table
 from pcashrink.findings.classic_rules import classic_rules
 from pcashrink.findings.goals import Chooser, Goals
-from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import Prepared, read_arrays
 from pcashrink.pipeline.tables import read_table, rows_for, stack, write_table
 from pcashrink.projection.pca import PCA

@@ -1,8 +1,9 @@
+from pcashrink.pipeline.job import Job, run
+
 from pcashrink.classify.accuracy import Scorer
 from pcashrink.classify.folds import assign_folds, splits_of
 from pcashrink.classify.methods import compare_methods
 from pcashrink.geometry.work import is_exact
-from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import Prepared
 from pcashrink.pipeline.tables import read_table, rows_for, stack, write_table
 

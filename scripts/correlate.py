@@ -1,6 +1,7 @@
+from pcashrink.pipeline.job import Job, run
+
 from pcashrink.classify.tally import Tally
 from pcashrink.findings.correlations import correlation_table
-from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import read_arrays
 from pcashrink.pipeline.tables import read_table, rows_for, stack, write_table
 

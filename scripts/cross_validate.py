@@ -1,6 +1,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from pcashrink.pipeline.job import Job, run
+
 import pandas as pd
 
 from pcashrink.classify.accuracy import (
@@ -12,7 +14,6 @@ from pcashrink.classify.accuracy import (
 )
 from pcashrink.classify.folds import assign_folds, fold_table, splits_of
 from pcashrink.classify.tally import Tally
-from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import Prepared, gather_shards, write_arrays
 from pcashrink.pipeline.tables import read_table, stack, write_table
 

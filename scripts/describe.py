@@ -1,7 +1,8 @@
 from textwrap import shorten
 
-from pcashrink.pipeline.documents import read_json, write_json
 from pcashrink.pipeline.job import Job, logger, run
+
+from pcashrink.pipeline.documents import read_json, write_json
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,8 @@
+from pcashrink.pipeline.job import Job, run
+
 import pandas as pd
 
 from pcashrink.errors import InputError
-from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import Prepared, read_arrays, read_scores, write_arrays
 from pcashrink.pipeline.tables import write_table
 from pcashrink.projection.export import exported_arrays

@@ -1,4 +1,5 @@
 from pcashrink.pipeline.job import Job, run
+
 from pcashrink.pipeline.tables import read_results
 from pcashrink.report import curve_figures, pair_figures, view_figures
 from pcashrink.report.style import save_figures

@@ -1,6 +1,7 @@
+from pcashrink.pipeline.job import Job, run
+
 from pcashrink.arrays import Array
 from pcashrink.geometry.neighbors import neighbor_sums, neighbor_table
-from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import Prepared, gather_shards, read_scores
 from pcashrink.pipeline.tables import stack, write_table
 

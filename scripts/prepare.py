@@ -1,5 +1,6 @@
-from pcashrink.pipeline.documents import write_json
 from pcashrink.pipeline.job import Job, run
+
+from pcashrink.pipeline.documents import write_json
 from pcashrink.pipeline.sources import load_dataset
 from pcashrink.pipeline.store import write_arrays
 

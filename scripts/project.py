@@ -1,6 +1,7 @@
 from dataclasses import asdict
 
 from pcashrink.pipeline.job import Job, run
+
 from pcashrink.pipeline.store import Prepared, write_arrays
 from pcashrink.pipeline.tables import stack, write_table
 from pcashrink.projection.pca import fit_pca, spectrum_table

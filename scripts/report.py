@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from pcashrink.pipeline.job import Job, run
+
 from pcashrink.pipeline.tables import read_results
 from pcashrink.report.pages import render_page
 

@@ -1,10 +1,11 @@
+from pcashrink.pipeline.job import Job, run
+
 import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.geometry.examples import collapsed_pairs, sampled_pairs, shown_k
 from pcashrink.geometry.shrinkage import pair_sums, shrinkage_table
 from pcashrink.geometry.theorems import require_theorems, theorem_table
-from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import Prepared, gather_shards, read_arrays, read_scores
 from pcashrink.pipeline.tables import stack, write_table
 from pcashrink.projection.pca import PCA
@@ -40,7 +41,7 @@ def main(job: Job) -> None:
         theorems[scaling] = theorem_table(data.X, pca, scores, shrinkage[scaling], seed)
         require_theorems(theorems[scaling], scaling)
         pairs[scaling] = named(sampled_pairs(scores, k, seed))
-        collisions[scaling] = named(collapsed_pairs(scores, data.y, k, seed, job.threads))
+        collisions[scaling] = named(collapsed_pairs(scores, data.y, seed, job.threads))
     write_table(job.output["shrinkage"], stack(shrinkage))
     write_table(job.output["theorems"], stack(theorems))
     write_table(job.output["pairs"], stack(pairs))

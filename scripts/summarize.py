@@ -1,9 +1,10 @@
+from pcashrink.pipeline.job import Job, run
+
 import pandas as pd
 
 from pcashrink.findings.claims import judge_claims
 from pcashrink.findings.summary import loss_table, rule_table, summary_table
 from pcashrink.pipeline.documents import read_json, write_json
-from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.provenance import provenance
 from pcashrink.pipeline.tables import read_table, stack, write_table
 

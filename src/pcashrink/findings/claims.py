@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from pcashrink.arrays import Array, sums_beyond
-from pcashrink.findings.correlations import RESAMPLES, STRONG, pearson, spearman, strength
+from pcashrink.findings.correlations import RESAMPLES, STRONG, pearson, resample, spearman, strength
 from pcashrink.findings.summary import KEPT_VARIANCE
 from pcashrink.geometry.pairs import distances_by_k
 from pcashrink.geometry.work import sample_pairs
@@ -77,15 +77,11 @@ def noise_baseline(columns: int, seed: int, rows: int = 500) -> dict[str, Any]:
     return {"rows": rows, "columns": columns, "pearson": float(r)}
 
 
-def _resample(size: int, seed: int) -> Array:
-    return np.random.default_rng(seed).integers(size, size=(RESAMPLES, size))
-
-
 def _median(values: pd.Series, seed: int) -> Verdict:
     known = values.dropna().to_numpy(float)
     low = high = None
     if len(known) >= FEWEST_DATASETS:
-        medians = np.median(known[_resample(len(known), seed)], axis=1)
+        medians = np.median(known[resample(len(known), seed)], axis=1)
         low, high = np.quantile(medians, [0.025, 0.975]).tolist()
     return {"median": float(np.median(known)) if len(known) else None, "low": low, "high": high}
 
@@ -156,7 +152,7 @@ def _practical(rows: pd.DataFrame, seed: int) -> Verdict:
         x, loss = rows[[name, "accuracy_loss"]].dropna().to_numpy(float).T
         rho = low = high = None
         if len(x) >= FEWEST_DATASETS and np.ptp(x) > 0 and np.ptp(loss) > 0:
-            draws = _resample(len(x), seed)
+            draws = resample(len(x), seed)
             rho = float(spearman(x, loss))
             low, high = np.quantile(spearman(x[draws], loss[draws]), [0.025, 0.975]).tolist()
         predictors[name] = {"spearman": rho, "low": low, "high": high}

@@ -4,6 +4,7 @@ Points along k are not independent, so the textbook p-value is wrong here, and n
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,8 @@ def correlation_table(
     for classifier, tally in tallies.items():
         units = tally.units
         hits = units[:, :-2]  # less the count of predictions, and k = rank
-        shares = np.full(len(units), 1 / len(units))
-        draws = np.random.default_rng(seed).multinomial(len(units), shares, size=RESAMPLES)
         # Counts serve for accuracy: r ignores the denominator, and equal counts are exactly flat.
-        resampled = draws.astype(float) @ hits.astype(float)
+        resampled = _draw_counts(len(units), seed) @ hits.astype(float)
         for x, values in geometry.items():
             row = _correlate(values[tally.ks[:-1] - 1], hits.sum(axis=0), resampled, "accuracy")
             if "pearson" in row and len(units) < FEWEST_UNITS:
@@ -66,6 +65,18 @@ def strength(low: float, high: float) -> str:
     if low >= STRONG or high <= -STRONG:
         return "strong"
     return "weak" if low > -STRONG and high < STRONG else "unclear"
+
+
+def resample(size: int, seed: int) -> Array:
+    """Bootstrap samples of 0..size, one a row."""
+    return np.random.default_rng(seed).integers(size, size=(RESAMPLES, size))
+
+
+@lru_cache(maxsize=1)
+def _draw_counts(size: int, seed: int) -> Array:
+    return np.array(
+        [np.bincount(draw, minlength=size) for draw in resample(size, seed)], dtype=float
+    )
 
 
 def _correlate(x: Array, y: Array, resampled: Array | None, name: str) -> dict[str, Any]:

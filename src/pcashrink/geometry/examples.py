@@ -1,4 +1,4 @@
-"""Real pairs at one k: a sample for scatter plots, and those that collapse most."""
+"""Real pairs: a sample for scatter plots, and those that collapse most."""
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from pcashrink.projection.pca import components_for_variance
 SHOWN_VARIANCE = 0.9
 SHOWN_PAIRS = 2_000
 LISTED_PAIRS = 10
+PLOTTED_K = 2  # collapses are sought where PCA is most often looked at
 
 
 def shown_k(eigenvalues: Array) -> int:
@@ -24,13 +25,12 @@ def sampled_pairs(scores: Array, k: int, seed: int) -> pd.DataFrame:
     return _describe(scores, k, *work.sample_pairs(len(scores), SHOWN_PAIRS, seed))
 
 
-def collapsed_pairs(
-    scores: Array, y: Array | None, k: int, seed: int, threads: int = 1
-) -> pd.DataFrame:
+def collapsed_pairs(scores: Array, y: Array | None, seed: int, threads: int = 1) -> pd.DataFrame:
     """The pairs that keep the least share of their distance, of different classes if any.
 
     Each query row names its one most collapsed partner, and the best of those pairs are listed.
     """
+    k = max(1, min(PLOTTED_K, scores.shape[1] - 1))
     queries = work.query_rows(len(scores), scores.shape[1], exact=False, seed=seed)
     labels = np.arange(len(scores)) if y is None else y
     columns, floor = np.ascontiguousarray(scores.T), work.resolution(scores)

@@ -56,7 +56,7 @@ def _typed(value: Any, schema: Mapping[str, Any]) -> Any:
         return [_typed(each, schema.get("items", {})) for each in value]
     if kind == "string" and type(value) in (int, float):
         return str(value)
-    if kind in ("integer", "number", "boolean") and isinstance(value, str):
+    if kind in ("integer", "number", "boolean", ["boolean", "integer"]) and isinstance(value, str):
         value = yaml.safe_load(value) if value.replace(".", "").isalnum() else value
     return (
         int(value) if kind == "integer" and type(value) is float and value.is_integer() else value

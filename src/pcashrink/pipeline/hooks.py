@@ -56,8 +56,9 @@ class Hooks:
                 shutil.rmtree(layout.OUTDATED, ignore_errors=True)
             claims = read_json(report.with_name("claims.json"))
             say(f"\n{claims['claim_1']['headline']}\n{claims['claim_2']['headline']}")
-        for report in study or reports:
-            say(f"Report: {report}")
+        if not any(str(each) == "all" for each in self.workflow.output_settings.quiet or ()):
+            for report in study or reports:
+                say(f"Report: {report}")
 
     def fail(self, logs: list[str]) -> None:
         self.console.closed = True
@@ -69,9 +70,7 @@ class Hooks:
         }
         say(f"\nThe run did not finish. Its full record is in {', '.join(map(str, logs))}.")
         if any(job.name == "summarize" for job in self.jobs):
-            say(
-                "For a report of the datasets that did, run the same command with the target `partial`."
-            )
+            say("For a report of the other datasets, run again with the target `partial` first.")
         for dataset, cause in causes:
             say(f"error: dataset {dataset!r}: {cause}" if dataset else f"error: {cause}")
 

@@ -1,5 +1,6 @@
 """Runs a script as a job: its log, one line for its error, and outputs that appear whole or not."""
 
+import gc
 import logging
 import shutil
 import sys
@@ -16,6 +17,10 @@ from pcashrink.errors import InputError
 from pcashrink.pipeline.layout import DONE, FAILED, STAGING
 
 logger = logging.getLogger("pcashrink")
+
+# A job is short, and at the default threshold a third of it goes to searching for garbage among
+# newly imported modules. So scripts import this module first.
+gc.set_threshold(1_000_000)
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,7 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
         logger.debug("%s%s", FAILED, " ".join(cause.splitlines()))
         sys.exit(1)
     logger.debug(DONE)
+    gc.freeze()  # spares the interpreter a last search on its way out
 
 
 def _open_log(path: Path, label: str) -> None:

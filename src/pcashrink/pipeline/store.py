@@ -6,10 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pcashrink.pipeline.job import Job
+
 import numpy as np
 
 from pcashrink.arrays import Array
-from pcashrink.pipeline.job import Job
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

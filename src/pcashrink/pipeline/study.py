@@ -31,6 +31,10 @@ class Study:
 
     def __init__(self, config: Mapping[str, Any], root: str) -> None:
         self.root = Path(root)
+        if not config:
+            sys.exit(
+                "error: there is no config.yaml here; run `pcashrink init`, or give --configfile"
+            )
         try:
             self.defaults, self.datasets = resolve(config, load_schema(self.root))
         except InputError as error:

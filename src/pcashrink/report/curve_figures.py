@@ -57,7 +57,7 @@ def scree(results: Results) -> Figure:
 def curves(results: Results) -> Figure:
     parts, labelled = _costs(results), len(results["accuracy"]) > 0
     figure, grid = style.panels(
-        2 + labelled, len(parts), 1.45, bottom=0.8 if labelled else 0.5, gap=(0.75, 0.35)
+        2 + labelled, len(parts), 1.45, bottom=0.8 if labelled else 0.5, gap=(0.85, 0.35)
     )
     for column, (scaling, rows) in zip(grid.T, parts, strict=True):
         _line(column[0], rows, COSTS[0], color=COLOURS[COSTS[0]])
@@ -94,7 +94,7 @@ def accuracy_correlations(results: Results) -> Figure | None:
     if len(results["accuracy"]) == 0 or results["spectrum"]["k"].max() < 2:
         return None
     parts = _costs(results)
-    figure, grid = style.panels(2, len(parts), 1.7, bottom=0.8, gap=(0.75, 0.6))
+    figure, grid = style.panels(2, len(parts), 1.7, bottom=0.8, gap=(0.85, 0.6))
     for column, (scaling, rows) in zip(grid.T, parts, strict=True):
         points = _accuracy(results, scaling).merge(rows[["k", *COSTS]][:-1], on="k")
         for axes, cost in zip(column, COSTS, strict=True):
@@ -138,7 +138,7 @@ def class_shrinkage(results: Results) -> Figure | None:
 def methods(results: Results) -> Figure:
     table = results["methods"].assign(ratio=lambda t: 1 - t["mean_relative_shrinkage"])
     parts, labelled = by_scaling(table), bool(results["dataset"]["classes"])
-    figure, grid = style.panels(1 + labelled, len(parts), 1.8, bottom=0.8, gap=(0.75, 0.35))
+    figure, grid = style.panels(1 + labelled, len(parts), 1.8, bottom=0.8, gap=(0.85, 0.35))
     for column, (scaling, rows) in zip(grid.T, parts, strict=True):
         for method, curve in grouped(rows, "method"):
             _line(column[-1], curve, "ratio", **style.series(method))

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pcashrink.report import style
+from pcashrink.report.fonts import plain
 from pcashrink.report.style import COLOURS, GREY, INK, Results, by_scaling
 from pcashrink.report.words import label, number
 
@@ -62,8 +63,8 @@ def collapse(results: Results) -> Figure | None:
     ):
         _draw_pair(axes, pair)
         before, after = (number(pair[key], ".3g") for key in ("distance", "projected_distance"))
-        x = f"Along the {pair['k']} kept ({scaling})"
-        style.label_axes(axes, x, "Along the discarded", f"Distance {before} becomes {after}")
+        x = f"Kept difference ({scaling}, k = {pair['k']})"
+        style.label_axes(axes, x, "Discarded difference", f"Distance {before} becomes {after}")
     style.legend(figure, grid[0])
     return figure
 
@@ -76,7 +77,7 @@ def _draw_pair(axes: Axes, pair: Any) -> None:
     after = {"color": COLOURS["mean_shrinkage"], "clip_on": False, "zorder": 5}
     axes.plot(x, [0, 0], "s-", lw=3, ms=6, label="After truncation", **after)
     for end, point, rise in zip(("first", "second"), zip(x, y, strict=True), (-11, 6), strict=True):
-        name = f" ({style.plain(pair[f'{end}_class'], 16)})" if pair[f"{end}_class"] else ""
+        name = f" ({plain(pair[f'{end}_class'], 16)})" if pair[f"{end}_class"] else ""
         side = "right" if point[0] > 0.6 * size else "left"
         offset = (5 if side == "left" else -5, rise)
         axes.annotate(f"row {pair[end]}{name}", point, offset, textcoords="offset points", ha=side)

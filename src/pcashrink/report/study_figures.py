@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pcashrink.report import style
+from pcashrink.report.fonts import plain
 from pcashrink.report.style import COLOURS, GREY, INK, Results, by_scaling, grouped
 from pcashrink.report.words import label
 
@@ -19,7 +20,7 @@ def _dataset_rows(
     order = order.merge(results["summary"][["dataset", "control"]].drop_duplicates())
     order = order.sort_values(["control", r], ignore_index=True)
     parts = by_scaling(table.assign(place=pd.Index(order["dataset"]).get_indexer(table["dataset"])))
-    names = [style.plain(name) for name in order["dataset"]]
+    names = [plain(name) for name in order["dataset"]]
     left = 0.35 + 0.068 * max(map(len, names))
     height = 0.5 + spacing * len(order)
     figure, grid = style.panels(1, len(parts), height, left=left, bottom=0.8, gap=(0.4, 0))

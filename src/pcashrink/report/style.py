@@ -1,18 +1,17 @@
 """One look for every figure, and saving them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from pcashrink.report.captions import CAPTIONS
+from pcashrink.report.fonts import font_families, plain
 from pcashrink.report.words import label
 
 Results = Mapping[str, Any]
@@ -36,7 +35,6 @@ COLOURS = {
 MARKERS = "os^Dv<"
 INK, GREY = "#222222", "#888888"
 WIDTH = 7.2  # inches: a journal's full text width
-WIDE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "Arial Unicode MS")
 SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a column may be called $a_b$
     "font.size": 8.5,
@@ -57,15 +55,15 @@ def save_figures(
 ) -> None:
     folder.mkdir()
     mpl.rcdefaults()  # a user's own style would change the layout
-    with mpl.rc_context(SETTINGS | {"font.family": _fonts()}):
+    with mpl.rc_context(SETTINGS | {"font.family": font_families(folder.parent)}):
         for draw in drawings:
             if (figure := draw(results)) is None:
                 continue
             name = draw.__name__
             title = CAPTIONS[name][0] + (f": {plain(subject)}" if subject else "")
             top = 1 - 0.08 / figure.get_figheight()
-            figure.text(0.012, top, title, size=10.5, weight="bold", va="top")
-            figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})
+            figure.text(0.012, top, title, size=11.5, va="top")
+            figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 2})
             figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
 
 
@@ -78,7 +76,7 @@ def panels(
     right: float = 0.15,
     top: float = 0.6,
     bottom: float = 0.5,
-    gap: tuple[float, float] = (0.75, 0.7),
+    gap: tuple[float, float] = (0.85, 0.7),
 ) -> tuple[Figure, Any]:
     """A grid of axes with margins in inches. Fixed margins are much faster than a layout engine."""
     total = top + rows * height + (rows - 1) * gap[1] + bottom
@@ -90,7 +88,7 @@ def panels(
     grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins)
     for axes in grid.flat:
         for axis in axes.xaxis, axes.yaxis:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(tick)
     return figure, grid
 
@@ -142,27 +140,9 @@ def grouped(table: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFram
     return ((str(key), rows) for key, rows in table.groupby(column, sort=False))
 
 
-def plain(text: str, most: int = 26) -> str:
-    """Users' text, short enough to fit, with a code point for each character that no font has."""
-    drawn = "".join(c if ord(c) in _characters() else f"[U+{ord(c):04X}]" for c in text[:200])
-    return drawn if len(drawn) <= most else f"{drawn[: most - 9]}…{drawn[-8:]}"
-
-
 def tick(value: float, _: int) -> str:
     """At most about seven characters, to fit the fixed margins."""
     text = f"{value:.5g}" if value == 0 or 1e-3 <= abs(value) < 1e5 else f"{value:.2e}"
     digits, _e, exponent = text.partition("e")
     text = f"{float(digits):g}e{int(exponent)}" if exponent else text
     return text.replace("-", "−")
-
-
-@cache
-def _fonts() -> list[str]:
-    installed = font_manager.get_font_names()
-    return ["DejaVu Sans", *[name for name in WIDE_FONTS if name in installed][:1]]
-
-
-@cache
-def _characters() -> set[int]:
-    fonts = (font_manager.get_font(font_manager.findfont(name)) for name in _fonts())
-    return {code for font in fonts for code in font.get_charmap()}

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from pcashrink.report import style
-from pcashrink.report.style import COLOURS, Results, by_scaling, grouped, plain
+from pcashrink.report.fonts import plain
+from pcashrink.report.style import COLOURS, Results, by_scaling, grouped
 from pcashrink.report.words import label
 
 CLASS_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
@@ -50,7 +51,7 @@ def plane(results: Results) -> Figure:
 
 def column_correlations(results: Results) -> Figure:
     scaling, table = by_scaling(results["column_correlations"])[-1]
-    figure, grid = style.panels(1, 2, 2.3, left=1.55, right=0.7, bottom=1.3, gap=(0.5, 0))
+    figure, grid = style.panels(1, 2, 2.3, left=1.55, right=0.75, bottom=1.3, gap=(0.5, 0))
     for axes, (stage, rows) in zip(grid[0], grouped(table, "stage"), strict=True):
         image = _heatmap(axes, rows, "x", "y", "correlation")
         axes.tick_params(axis="x", labelrotation=90)
@@ -62,7 +63,7 @@ def column_correlations(results: Results) -> Figure:
 def loadings(results: Results) -> Figure:
     parts = by_scaling(results["loadings"])
     height = 0.6 + 0.11 * max(rows["feature"].nunique() for _, rows in parts)
-    figure, grid = style.panels(1, len(parts), height, left=1.55, right=0.7, gap=(1.6, 0))
+    figure, grid = style.panels(1, len(parts), height, left=1.55, right=0.75, gap=(1.6, 0))
     for axes, (scaling, rows) in zip(grid[0], parts, strict=True):
         image = _heatmap(axes, rows, "component", "feature", "loading")
         style.label_axes(axes, "Component", title=label(scaling))

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: study test test-system lint bench bench-scale
+
+study: .venv/runtime
+	$(BIN)/snakemake --cores $(CORES)
+	@echo "Open results/report.html"
+
+test: .venv/development
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not system"
+
+test-system: .venv/development
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m system --durations 10
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+bench: .venv/development
+	$(BIN)/python benchmarks/peers.py $(addprefix --optdigits ,$(wildcard downloads/uci-80.csv))
+	$(BIN)/python benchmarks/newton.py
+
+bench-scale: .venv/development
+	$(BIN)/python benchmarks/scale.py $(CASES)
+
+.venv/runtime: envs/requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement $< --editable .
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/development: envs/requirements-dev.txt .venv/runtime
+	$(BIN)/python -m pip install --quiet --requirement $<
+	touch $@
