@@ -2,7 +2,7 @@ from pathlib import Path
 
 from pcashrink.pipeline.job import Job, run
 
-from pcashrink.pipeline.tables import read_results
+from pcashrink.pipeline.documents import read_results
 from pcashrink.report.pages import render_page
 
 

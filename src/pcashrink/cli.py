@@ -1,6 +1,5 @@
 """The `pcashrink` command: the workflow from any folder, and one file to an answer."""
 
-import csv
 import os
 import re
 import shutil
@@ -16,6 +15,7 @@ from tabulate import tabulate
 from pcashrink.errors import InputError
 from pcashrink.pipeline import layout
 from pcashrink.pipeline.config import load_schema, resolve, workflow_root
+from pcashrink.pipeline.documents import read_rows
 from pcashrink.report.words import label, percent
 
 SCHEMA = load_schema(workflow_root())
@@ -160,15 +160,14 @@ def _recommendations(choices: Path) -> str:
     costs = ("explained_variance", "relative_p95", "recall", "accuracy")
     rules = {"accuracy": "Accuracy", "recall": "Recall", "shrinkage": "Shrinkage"}
     rules["variance_95"] = f"({label('variance_95')})"
-    with choices.open(encoding="utf-8") as file:
-        rows = [
-            [
-                *(row["scaling"], rules[row["rule"]], row["k"] or "–"),
-                *(percent(float(row[cost] or "nan")) for cost in costs),
-                row["note"] or ("costs accuracy" if row["costs_accuracy"] == "True" else ""),
-            ]
-            for row in csv.DictReader(file)
-            if row["rule"] in rules
+    rows = [
+        [
+            *(row["scaling"], rules[row["rule"]], row["k"] or "–"),
+            *(percent(row[cost]) for cost in costs),
+            row["note"] or ("costs accuracy" if row["costs_accuracy"] else ""),
         ]
+        for row in read_rows(choices)
+        if row["rule"] in rules
+    ]
     headers = ["Scaling", "Goal", "Keep k", "Variance", "Shrinkage p95", "Recall", "Accuracy", ""]
     return str(tabulate(rows, headers, colalign=["left"] * 2 + ["right"] * 5 + ["left"]))

@@ -50,6 +50,8 @@ rule describe:
         dataset=DATASET / "dataset.json",
     log:
         LOG / "describe.log",
+    # First, with all that it needs, so that bad input shows at once.
+    priority: 2
     localrule: True
     conda:
         ENV

@@ -66,8 +66,6 @@ rule summarize:
         provenance="results/{scope}provenance.json",
     log:
         "logs/{scope}summarize.log",
-    group:
-        "study"
     conda:
         ENV
     threads: 1

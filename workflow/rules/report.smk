@@ -87,8 +87,8 @@ rule study_figures:
         ),
     log:
         "logs/{scope}study_figures.log",
-    group:
-        "study"
+    # Before the datasets' figures, which then keep every core busy to the end.
+    priority: 1
     conda:
         ENV
     threads: 1
@@ -115,8 +115,6 @@ rule study_report:
         page="results/{scope}report.html",
     log:
         "logs/{scope}study_report.log",
-    group:
-        "study"
     conda:
         ENV
     threads: 1

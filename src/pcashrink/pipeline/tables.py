@@ -1,15 +1,12 @@
 """Result tables: tidy CSV at full precision, in which users' text stays text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from pcashrink.pipeline.documents import read_json
+from pcashrink.pipeline.documents import TEXT, USER_TEXT
 
-USER_TEXT = ("class", "first_class", "second_class", "feature", "x", "y")
-TEXT = (*USER_TEXT, "dataset", "scaling", "classifier", "strength", "note")
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 FORMULA = r"^(?![-+]\d+(?:\.\d+)?$)(?=[=+\-@\t\r'])"
 
@@ -26,13 +23,6 @@ def read_table(path: Path | str) -> pd.DataFrame:
     for name in set(TEXT) & set(table):
         table[name] = table[name].fillna("").str.removeprefix("'")
     return table
-
-
-def read_results(files: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """The tables and documents among a job's named inputs."""
-    readers = {".csv": read_table, ".json": read_json}
-    suffixes = ((name, path, Path(path).suffix) for name, path in files if isinstance(path, str))
-    return {name: readers[suffix](path) for name, path, suffix in suffixes if suffix in readers}
 
 
 def stack(tables: Mapping[str, pd.DataFrame], key: str = "scaling") -> pd.DataFrame:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pcashrink.report import words
@@ -13,7 +12,7 @@ from pcashrink.report.captions import CAPTIONS
 
 
 def render_page(template: str, results: Mapping[str, Any], figures: Path) -> str:
-    """Tables reach the template as lists of rows, with None for an empty cell."""
+    """Tables in `results` are lists of rows, with None for an empty cell."""
     environment = Environment(
         loader=PackageLoader("pcashrink.report"),
         autoescape=True,
@@ -26,10 +25,4 @@ def render_page(template: str, results: Mapping[str, Any], figures: Path) -> str
         captions=CAPTIONS,
         images={p.stem: base64.b64encode(p.read_bytes()).decode() for p in figures.glob("*.png")},
     )
-    context = {
-        name: value.astype(object).where(value.notna(), None).to_dict("records")
-        if isinstance(value, pd.DataFrame)
-        else value
-        for name, value in results.items()
-    }
-    return environment.get_template(template).render(context)
+    return environment.get_template(template).render(results)

@@ -50,6 +50,14 @@ SETTINGS: dict[Any, Any] = {
 }
 
 
+class VisibleTicks(MaxNLocator):
+    """Ticks take most of the drawing time, and the parent makes two more beyond the limits."""
+
+    def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        margin = 1e-9 * (vmax - vmin)
+        return [t for t in super().tick_values(vmin, vmax) if vmin - margin <= t <= vmax + margin]
+
+
 def save_figures(
     drawings: Iterable[Drawing], results: Results, folder: Path, subject: str = ""
 ) -> None:
@@ -88,7 +96,7 @@ def panels(
     grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins)
     for axes in grid.flat:
         for axis in axes.xaxis, axes.yaxis:
-            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(VisibleTicks(5, steps=[1, 2, 2.5, 5, 10]))
             axis.set_major_formatter(tick)
     return figure, grid
 
@@ -111,7 +119,7 @@ def k_axis(axes: Axes, rank: int) -> None:
         axes.set_xlim(0.75, rank * 1.1)
     else:
         axes.xaxis.set_major_locator(
-            MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+            VisibleTicks(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
         )
         axes.set_xlim(0.4, rank + 0.6)
 

@@ -53,7 +53,8 @@ def column_correlations(results: Results) -> Figure:
     scaling, table = by_scaling(results["column_correlations"])[-1]
     figure, grid = style.panels(1, 2, 2.3, left=1.55, right=0.75, bottom=1.3, gap=(0.5, 0))
     for axes, (stage, rows) in zip(grid[0], grouped(table, "stage"), strict=True):
-        image = _heatmap(axes, rows, "x", "y", "correlation")
+        step = 1 if stage == "before" else 1 + rows["x"].nunique() // 6
+        image = _heatmap(axes, rows, "x", "y", "correlation", step)
         axes.tick_params(axis="x", labelrotation=90)
         axes.set_title("Columns" if stage == "before" else f"Components ({scaling})")
     _colour_bar(figure, grid[0, -1], image, "Pearson's r")
@@ -71,13 +72,13 @@ def loadings(results: Results) -> Figure:
     return figure
 
 
-def _heatmap(axes: Axes, rows: pd.DataFrame, x: str, y: str, value: str) -> Any:
+def _heatmap(axes: Axes, rows: pd.DataFrame, x: str, y: str, value: str, step: int = 1) -> Any:
     xs, ys = rows[x].unique(), rows[y].unique()
     matrix = rows[value].to_numpy().reshape(len(xs), len(ys)).T
     image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="none")
     axes.tick_params(length=0, labelsize=7)
-    axes.set_xticks(range(len(xs)), [plain(str(name), 20) for name in xs])
-    axes.set_yticks(range(len(ys)), [plain(str(name), 24) for name in ys])
+    axes.set_xticks(range(0, len(xs), step), [plain(str(name), 20) for name in xs[::step]])
+    axes.set_yticks(range(0, len(ys), step), [plain(str(name), 24) for name in ys[::step]])
     axes.spines[:].set_visible(False)
     return image
 
