@@ -1,4 +1,24 @@
+# For `snakemake --sdm conda`. The libraries are the same builds as in requirements.txt, so the
+# tables are the same too. pcashrink itself comes from the environment that runs Snakemake.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - pip
+  - pip:
+      - certifi==2026.10.19.post1
+      - fonttools==4.69.1
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - liac-arff==2.5.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - tenacity==9.2.1
+      - threadpoolctl==3.8.0
+      - ucimlrepo==0.0.7

@@ -1,4 +1,8 @@
+from typing import Any
+
 from pcashrink.pipeline.job import Job, run
+
+import numpy as np
 
 from pcashrink.arrays import Array
 from pcashrink.geometry.neighbors import neighbor_sums, neighbor_table
@@ -11,15 +15,13 @@ def main(job: Job) -> None:
     search = {key: job.settings[key] for key in ("neighbors", "metric", "exact", "seed")}
 
     def measure(shard: int, shards: int) -> dict[str, Array]:
-        work = {"threads": job.threads, "shard": shard, "shards": shards}
-        return {
-            s: neighbor_sums(read_scores(job.input.scores, s), **search, **work) for s in scalings
-        }
+        work: dict[str, Any] = search | {"threads": job.threads, "shard": shard, "shards": shards}
+        return {s: neighbor_sums(read_scores(job.input.scores, s), **work) for s in scalings}
 
     if shards := gather_shards(job, measure):
         tables = {
             scaling: neighbor_table(
-                sum(shard[scaling] for shard in shards), rows, search["neighbors"]
+                np.sum([shard[scaling] for shard in shards], axis=0), rows, search["neighbors"]
             )
             for scaling in scalings
         }

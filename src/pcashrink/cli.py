@@ -139,7 +139,7 @@ def _snakemake(*arguments: str) -> list[str]:
 def _entry(name: str, file: Path, keys: dict[str, Any]) -> dict[str, Any]:
     """The dataset's entry in a config, from the options that were given."""
     given = {k: v for k, v in keys.items() if v is not None and v is not False and v != ()}
-    entry = {k: list(v) if isinstance(v, tuple) else v for k, v in given.items()}
+    entry: dict[str, Any] = {k: list(v) if isinstance(v, tuple) else v for k, v in given.items()}
     entry |= {"name": name, "path": str(file.absolute())}
     entry["relabel"] = _pairs(keys["relabel"], "--relabel")
     if "labels" in entry:

@@ -14,7 +14,9 @@ rule cross_validate_shard:
         mem_mb=study.mem_mb("cross_validate"),
         runtime=study.runtime("cross_validate"),
     params:
-        settings=study.settings("cross_validate", "scalings", "metric", "classifiers", "cv", "exact", "seed"),
+        settings=study.settings(
+            "cross_validate", "scalings", "metric", "classifiers", "cv", "exact", "seed"
+        ),
     script:
         "../../scripts/cross_validate.py"
 
@@ -38,7 +40,9 @@ rule cross_validate:
         mem_mb=study.mem_mb("cross_validate"),
         runtime=study.runtime("cross_validate"),
     params:
-        settings=study.settings("cross_validate", "scalings", "metric", "classifiers", "cv", "exact", "seed"),
+        settings=study.settings(
+            "cross_validate", "scalings", "metric", "classifiers", "cv", "exact", "seed"
+        ),
     script:
         "../../scripts/cross_validate.py"
 

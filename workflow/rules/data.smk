@@ -23,7 +23,7 @@ rule download:
 rule prepare:
     """Turn the source into a clean matrix with labels."""
     input:
-        unpack(study.source_files(ancient)),
+        unpack(study.if_uci(rules.download.output)),
     output:
         prepared=DATASET / "work/prepared.npz",
         description=DATASET / "work/description.json",

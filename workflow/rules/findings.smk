@@ -43,7 +43,9 @@ rule choose:
         mem_mb=study.mem_mb("choose"),
         runtime=study.runtime("choose"),
     params:
-        settings=study.settings("choose", "scalings", "metric", "classifiers", "goals", "neighbors", "seed"),
+        settings=study.settings(
+            "choose", "scalings", "metric", "classifiers", "goals", "neighbors", "seed"
+        ),
     script:
         "../../scripts/choose.py"
 

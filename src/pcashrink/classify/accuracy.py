@@ -57,7 +57,7 @@ class Scorer:
             train, labels, complete = train[taken], labels[taken], False
         ks = np.arange(1, self.rank + 1) if name in NESTED else thinning_grid(self.rank)
         if len(rows) == 0:
-            predicted = np.empty((0, len(ks)))
+            predicted: Array = np.empty((0, len(ks)))
         elif name in NESTED:
             predicted = at_components(NESTED[name](train, labels, test, self.threads), ks)
         else:

@@ -68,4 +68,4 @@ def resampling_units(rows: int, groups: Array | None, seed: int) -> Array:
     intervals keep their meaning at a fixed cost.
     """
     units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-    return np.random.default_rng(seed).permutation(units.max() + 1)[units] % MOST_UNITS
+    return np.asarray(np.random.default_rng(seed).permutation(units.max() + 1)[units] % MOST_UNITS)

@@ -18,7 +18,7 @@ def majority(found: Array, labels: Array) -> Array:
         for k in range(rank):
             for place in range(count):
                 near[place] = labels[found[q, k, place]]
-            winner, most = 0, 0
+            winner, most = near[0], 0
             for label in near:
                 votes = 0
                 for other in near:

@@ -79,7 +79,9 @@ def _methods(
 def _shrinkage_sums(points: Array, first: Array, second: Array, full: Array) -> Array:
     shrinkage = full - np.array(list(distances_by_k(points, first, second)))
     relative = shrinkage / full
-    return np.array([np.ones_like(relative), shrinkage, relative, relative < -1e-9]).sum(axis=2)
+    return np.asarray(
+        np.sum([np.ones_like(relative), shrinkage, relative, relative < -1e-9], axis=2)
+    )
 
 
 def _method_table(method: str, sums: Array, tally: Tally | None) -> pd.DataFrame:

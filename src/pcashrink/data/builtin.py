@@ -51,8 +51,9 @@ def control(name: str, seed: int) -> tuple[Table, pd.Series, dict[str, Any]]:
     X = rng.normal(size=(CONTROL_ROWS, 20))
     if name == "low_rank":
         factors = rng.normal(size=(CONTROL_ROWS, LOW_RANK_FACTORS)) + 3 * np.eye(3)[y]
-        # Loadings of one size leave the noise white after standardizing too.
-        X += 1.5 * factors @ rng.choice([-1, 1], size=(LOW_RANK_FACTORS, 20))
+        # Uncorrelated factors and loadings of one size leave the noise white when standardized.
+        factors = np.linalg.qr(factors - factors.mean(axis=0)).Q * np.sqrt(CONTROL_ROWS)
+        X += 2 * factors @ rng.choice([-1, 1], size=(LOW_RANK_FACTORS, 20))
     elif name == "hidden_signal":
         X = X[:, :8] * np.append(np.linspace(3, 2, 7), 0.02)
         X[:, -1] += 0.3 * y

@@ -53,7 +53,7 @@ def read_delimited(opener: Opener, options: Options) -> Table:
     known = frame.notna().to_numpy()
     phantom = [
         n
-        for n, cell, used in zip(names, cells, known.any(axis=0), strict=True)
+        for n, cell, used in zip(names, cells, list(np.any(known, axis=0)), strict=True)
         if not (cell or used)
     ]
     rows = np.flatnonzero(known.any(axis=1))
@@ -156,7 +156,7 @@ def _parse(
         raise InputError(f"the table cannot be read ({error}); check its quotes") from None
     # Text is read again as it is spelt: "None" is a missing number, but a fair category.
     kinds = frame.dtypes.items()
-    if spelt := [name for name, kind in kinds if kind.kind == "O" and name not in text]:
+    if spelt := [str(name) for name, kind in kinds if kind.kind == "O" and name not in text]:
         frame[spelt] = read(usecols=spelt, na_values=[""], dtype="str")
     return frame
 

@@ -43,7 +43,7 @@ def clean_labels(
         return None
     _check_classes(classes, len(text), options)
     _check_case(classes, {*relabel.values()})
-    merged = defaultdict(list)
+    merged: dict[str, list[str]] = defaultdict(list)
     for key, name in names.items():
         merged[name] += spellings[key]
     notes += [

@@ -42,15 +42,22 @@ def split_lines(text: str, separator: str) -> list[Line]:
 
 def choose_separator(head: str) -> str:
     """The separator that cuts the first lines evenly, and into the most numbers."""
-    fits = {separator: _fit(head, separator) for separator in ("\t", ";", "|", ",")}
+    fits = {separator: _fit(head, separator) for separator in ("\t", ";", "|", ",", WHITESPACE)}
     even = {separator: fit for separator, fit in fits.items() if fit[0] >= 0.7}
+    if "," in even and any(_commas_are_decimal(head, other) for other in even if other != ","):
+        del even[","]
+    spaced = even.pop(WHITESPACE, (0.0, 0.0))  # the last resort: labels and dates hold spaces
     if not even:
         return WHITESPACE
     best = max(even, key=lambda separator: even[separator][0] * (even[separator][1] + 0.1))
-    (evenness, numeric), spaced = even[best], _fit(head, WHITESPACE)
-    padded_with_tabs = best == "\t" and evenness < spaced[0] == 1
-    commas_are_decimal = best == "," and spaced[0] >= evenness and spaced[1] > numeric + 0.3
-    return WHITESPACE if padded_with_tabs or commas_are_decimal else best
+    padded_with_tabs = best == "\t" and even[best][0] < spaced[0] == 1
+    return WHITESPACE if padded_with_tabs else best
+
+
+def _commas_are_decimal(head: str, separator: str) -> bool:
+    lines = split_lines(head, separator)
+    cells = (cell for line in lines[len(lines) // 2 :] for cell in line.cells[:JUDGED_COLUMNS])
+    return all(decimal_marks(cell) for cell in cells if "," in cell)
 
 
 def _fit(head: str, separator: str) -> tuple[float, float]:

@@ -50,12 +50,10 @@ def check_matrix(
         raise InputError("no column is left to analyse; give at least one column of measurements")
     bad = np.isinf(X) if imputed else ~np.isfinite(X)
     if bad.any():
-        i, j = np.unravel_index(np.argmax(bad), X.shape)
+        i, j = divmod(int(np.argmax(bad)), X.shape[1])
         column = j if names is None else repr(names[j])
         value = "NaN" if np.isnan(X[i, j]) else "infinity"
-        raise InputError(
-            f"{row(int(i))}, column {column} holds {value}; correct it or remove the row"
-        )
+        raise InputError(f"{row(i)}, column {column} holds {value}; correct it or remove the row")
     low, high = (extreme(X, axis=0).astype(float) for extreme in (np.nanmin, np.nanmax))
     size = np.maximum(np.abs(low), np.abs(high))
     if not np.any(high - low > 4 * float(np.finfo(X.dtype).eps) * size):

@@ -27,7 +27,9 @@ def correlation_table(
 ) -> pd.DataFrame:
     """The columns of correlations.csv. `curves` has one row a k, of spectrum and shrinkage."""
     geometry = {x: curves[x].to_numpy()[:-1] for x in ("reconstruction_error", "mean_shrinkage")}
-    row = _correlate(*geometry.values(), None, "shrinkage")
+    row = _correlate(
+        geometry["reconstruction_error"], geometry["mean_shrinkage"], None, "shrinkage"
+    )
     if "pearson" in row:
         basis = "exact" if curves["exact"].iloc[0] else "from sampled pairs"
         row["note"] = f"shrinkage is {basis} and no row is held out, so the interval is a point"

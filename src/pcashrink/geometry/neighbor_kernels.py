@@ -57,7 +57,7 @@ def _collect(running: Array, offset: int, bound: float, best: Array, found: Arra
         for j in range(len(chunk)):  # one bit a row, so that this loop has no branch
             candidates |= (chunk[j] < bound) << j
         while candidates:
-            j = trailing_zeros(candidates)
+            j = trailing_zeros(candidates)  # type: ignore[call-arg]
             candidates &= candidates - 1
             place = len(best) - 1
             if chunk[j] < best[place]:
@@ -188,7 +188,7 @@ def most_collapsed(
             for component in range(rank):
                 running = kept if component < k else lost
                 value = queries[q, component]
-                _advance(running, columns[component, start:], value, np.bool_(False), -np.inf)
+                _advance(running, columns[component, start:], value, False, -np.inf)
             for j in range(len(kept)):
                 full = kept[j] + lost[j]
                 closer = kept[j] < least[q] * full and full > floor**2

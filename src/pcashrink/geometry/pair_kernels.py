@@ -12,13 +12,15 @@ from pcashrink.arrays import Array
 # The rows of a table of sums, which has one column for each k.
 SHRINKAGE, SQUARES, COMPONENT, WITHIN, BETWEEN, WITHIN_PAIRS, BETWEEN_PAIRS, LARGEST = range(8)
 TILE = 512
+# A constant is passed as np.int64, or numba would compile the callee once more for its value.
+Index = int | np.int64
 
 # Reordering lets a sum use vector lanes. The order is fixed at compile time, so runs agree.
 kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
 @kernel
-def _squared_distances(point: Array, columns: Array, start: int, stop: int, out: Array) -> None:
+def _squared_distances(point: Array, columns: Array, start: Index, stop: Index, out: Array) -> None:
     out[:] = 0.0
     grouped = len(point) - len(point) % 4
     for k in range(0, grouped, 4):  # four at a time: storing to `out` is what takes the time
@@ -35,7 +37,7 @@ def _squared_distances(point: Array, columns: Array, start: int, stop: int, out:
 
 @kernel
 def _add_pairs(
-    point: Array, columns: Array, start: int, stop: int, kind: int, floor: float, sums: Array
+    point: Array, columns: Array, start: Index, stop: Index, kind: Index, floor: float, sums: Array
 ) -> None:
     """Add the pairs of one point with rows start..stop, all WITHIN or all BETWEEN classes."""
     count, last = stop - start, len(point) - 1

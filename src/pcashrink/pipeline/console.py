@@ -15,10 +15,12 @@ class Console(logging.Filter):
     def __init__(self) -> None:
         super().__init__()
         self.start = self.printed = time.monotonic()
-        self.closed = False
+        self.running = self.closed = False
 
     def filter(self, record: Any) -> bool:
         event = str(getattr(record, "event", ""))
+        if not self.running:
+            return event not in ("workflow_started", "resources_info")
         now = time.monotonic()
         if event == "progress" and now - self.printed >= SECONDS_BETWEEN_LINES:
             elapsed = timedelta(seconds=round(now - self.start))

@@ -1,5 +1,6 @@
 """The kept copies of UCI datasets. They are no rule's output, so no failed job can delete one."""
 
+import hashlib
 import shutil
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from pcashrink.data.download import download
 from pcashrink.errors import InputError
 from pcashrink.pipeline.documents import read_json, write_json
-from pcashrink.pipeline.fingerprint import file_digest
 from pcashrink.pipeline.layout import DOWNLOADS
 
 
@@ -16,7 +16,8 @@ def kept_copy(uci_id: int, url: str, pin: str | None, scratch: Path) -> tuple[Pa
     table, record_file = (DOWNLOADS / f"uci-{uci_id}.{suffix}" for suffix in ("csv", "json"))
     if table.is_file() and record_file.is_file():
         record = read_json(record_file)
-        if file_digest(table) == record["sha256"] == (pin or record["sha256"]).lower():
+        digest = hashlib.sha256(table.read_bytes()).hexdigest()
+        if digest == record["sha256"] == (pin or record["sha256"]).lower():
             return table, record
     content, record = download(uci_id, url)
     if pin and pin.lower() != record["sha256"]:

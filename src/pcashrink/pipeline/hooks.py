@@ -24,6 +24,10 @@ class Hooks:
         self.console = Console()
         self.lock = FileLock(layout.LOCK, thread_local=False)
         self.jobs: list[Any] = []
+        if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
+            for handler in logging.getLogger("snakemake.logging").handlers:
+                if not isinstance(handler, logging.FileHandler):
+                    handler.addFilter(self.console)
 
     def start(self) -> None:
         # Snakemake's own lock outlives a killed run. The operating system's does not.
@@ -41,11 +45,7 @@ class Hooks:
             shutil.rmtree(layout.PARTIAL, ignore_errors=True)
         if any(not job.wildcards.get("scope") for job in changing):
             _retire_summary()
-        output = self.workflow.output_settings
-        if not (output.verbose or output.printshellcmds):
-            for handler in logging.getLogger("snakemake.logging").handlers:
-                if not isinstance(handler, logging.FileHandler):
-                    handler.addFilter(self.console)
+        self.console.running = True
 
     def succeed(self) -> None:
         built = [Path(path) for job in self.jobs for path in job.output]

@@ -16,26 +16,26 @@ from pcashrink.pipeline.documents import read_json
 
 
 def load_dataset(
-    settings: Mapping[str, Any], files: Mapping[str, Any]
+    settings: Mapping[str, Any], download: Mapping[str, str]
 ) -> tuple[Dataset, dict[str, Any]]:
     """The dataset, and the `source` and `sha256` of dataset.json."""
     options = Options(**{field.name: settings[field.name] for field in fields(Options)})
-    labels, sha256 = None, settings["digests"].get("table")
+    labels, sha256 = None, ""
     if settings["uci"]:
-        record = read_json(files["record"])
-        table, options = read_uci(Path(files["table"]), record["variables"], options)
+        record = read_json(download["record"])
+        table, options = read_uci(Path(download["table"]), record["variables"], options)
         cited = ("uci_id", "title", "creators", "year", "doi", "url")
         source, sha256 = {"kind": "uci", **{key: record[key] for key in cited}}, record["sha256"]
-    elif "table" in files:
-        path = Path(files["table"])
+    elif "table" in settings:
+        path, sha256 = Path(settings["table"]["path"]), settings["table"]["sha256"]
         if (settings["sha256"] or sha256).lower() != sha256:
             raise InputError(
                 f"the sha256 of {path.name} is {sha256}; check it, then update `sha256`"
             )
         table, source = read_table(path, options), {"kind": "file", "title": path.name}
-        if "labels" in files:
-            labels = read_labels(Path(files["labels"]), len(table.frame), options)
-            source["labels_sha256"] = settings["digests"]["labels"]
+        if "labels" in settings:
+            labels = read_labels(Path(settings["labels"]["path"]), len(table.frame), options)
+            source["labels_sha256"] = settings["labels"]["sha256"]
     elif settings["bundled"]:
         table, labels, source = builtin.bundled(settings["bundled"])
     else:

@@ -17,7 +17,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     """Nested dicts become keys such as "raw/scores". None is left out."""
 
     def flat(values: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-        result = {}
+        result: dict[str, Any] = {}
         for key, value in values.items():
             if isinstance(value, Mapping):
                 result |= flat(value, f"{prefix}{key}/")

@@ -51,12 +51,19 @@ class Study:
         return select
 
     def reading_settings(self, wildcards: Wildcards) -> Settings:
-        """For `prepare`. Files count by their content, whatever their time stamp says."""
-        seeded = ["seed"] if self.datasets[wildcards.dataset]["control"] else []
-        digests = {key: file_digest(path) for key, path in self._files(wildcards.dataset).items()}
-        return _sorted(
-            self.settings("prepare", *READING, *seeded)(wildcards) | {"digests": digests}
-        )
+        """For `prepare`. Users' files count by their content, and are no input of the rule.
+
+        Snakemake would go by their time stamps, and take braces in their names for wildcards.
+        """
+        name = wildcards.dataset
+        if cause := self._absent_file(name):
+            sys.exit(f"error: dataset {name!r}: {cause}")
+        seeded = ["seed"] if self.datasets[name]["control"] else []
+        files = {
+            key: {"path": str(path), "sha256": file_digest(path)}
+            for key, path in self._files(name).items()
+        }
+        return _sorted(self.settings("prepare", *READING, *seeded)(wildcards) | files)
 
     def summary_settings(self, wildcards: Wildcards) -> Settings:
         def relevant(settings: Settings) -> Settings:
@@ -76,17 +83,10 @@ class Study:
             | self._code("summarize")
         )
 
-    def source_files(self, mark: Callable[[str], Any]) -> Callable[[Wildcards], dict[str, Any]]:
-        """The inputs of `prepare`. `mark` is applied to users' own files."""
-
-        def select(wildcards: Wildcards) -> dict[str, Any]:
-            name = wildcards.dataset
-            if self.datasets[name]["uci"]:
-                work = layout.DATASETS / name / "work"
-                return {"table": f"{work}/download.csv", "record": f"{work}/download.json"}
-            if cause := self._absent_file(name):
-                sys.exit(f"error: dataset {name!r}: {cause}")
-            return {key: mark(str(path)) for key, path in self._files(name).items()}
+    def if_uci(self, patterns: Mapping[str, str]) -> Callable[[Wildcards], dict[str, str]]:
+        def select(wildcards: Wildcards) -> dict[str, str]:
+            paths = {key: pattern.format(**wildcards) for key, pattern in patterns.items()}
+            return paths if self.datasets[wildcards.dataset]["uci"] else {}
 
         return select
 

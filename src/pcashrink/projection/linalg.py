@@ -20,7 +20,7 @@ def triangular_factor(
 
     def factor(block: slice) -> Array:
         rows = read(block)
-        packed = dgeqrt(min(32, *rows.shape), rows)[0]
+        packed: Array = dgeqrt(min(32, *rows.shape), rows)[0]
         return np.triu(packed[: shape[1]])
 
     parts = list(ordered_map(factor, blocks(shape[0], max(4096, 16 * shape[1])), threads))

@@ -55,7 +55,7 @@ class ProjectedSplit:
 
 def fit_pca(X: Array, scaling: str = "raw", metric: str = "euclidean", threads: int = 1) -> PCA:
     """Fit PCA to a table in which something varies."""
-    pca = _fit(X, fit_scaler(X, scaling, metric, threads), threads)
+    pca = _fit(X, fit_scaler(X, scaling, metric, np.isnan(X.min()), threads), threads)
     if pca.rank == 0:
         raise InputError("no column varies beyond round-off, so PCA has nothing to find")
     return pca
@@ -66,7 +66,7 @@ def project_split(
 ) -> ProjectedSplit:
     """Fit scaling and PCA on the training rows, and project both parts."""
     fitted_on = X[train]
-    scaler = fit_scaler(fitted_on, scaling, metric, threads)
+    scaler = fit_scaler(fitted_on, scaling, metric, np.isnan(X.min()), threads)
     if X.shape[1] <= len(X):
         pca = _fit(fitted_on, scaler, threads)
         components, eigenvalues = pca.components, pca.eigenvalues

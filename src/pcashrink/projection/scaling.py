@@ -38,7 +38,7 @@ class Scaler:
         return rows
 
 
-def fit_scaler(X: Array, scaling: str, metric: str, threads: int = 1) -> Scaler:
+def fit_scaler(X: Array, scaling: str, metric: str, impute: bool, threads: int = 1) -> Scaler:
     """Fit on these rows alone, so that held-out rows leak nothing.
 
     Between unit vectors Euclidean distance ranks as the cosine does, and centring keeps it.
@@ -46,7 +46,8 @@ def fit_scaler(X: Array, scaling: str, metric: str, threads: int = 1) -> Scaler:
     """
     precision = float(np.finfo(X.dtype).eps) if X.dtype.kind == "f" else EPSILON
     zeros, ones = np.zeros(X.shape[1]), np.ones(X.shape[1])
-    scaler = Scaler("euclidean", zeros, ones, _medians(X), zeros, ones > 0)
+    median = _medians(X) if impute else zeros * np.nan
+    scaler = Scaler("euclidean", zeros, ones, median, zeros, ones > 0)
     mean, deviation = _moments(X, scaler.uncentred, threads)
     varies = deviation > 2 * precision * np.abs(mean)
     scale = np.where(varies, deviation, 1.0) if scaling == "standardized" else ones
@@ -61,8 +62,6 @@ def fit_scaler(X: Array, scaling: str, metric: str, threads: int = 1) -> Scaler:
 
 
 def _medians(X: Array) -> Array:
-    if not np.isnan(X.min()):
-        return np.full(X.shape[1], np.nan)
     known = (column[~np.isnan(column)].astype(np.float64) for column in X.T)
     return np.array([np.median(values) if len(values) else 0.0 for values in known])
 

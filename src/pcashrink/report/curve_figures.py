@@ -163,7 +163,7 @@ def ppca(results: Results) -> Figure | None:
     for axes, (scaling, rows) in zip(grid[0], parts, strict=True):
         values = rows["log_likelihood"]
         _line(axes, rows, "log_likelihood", color=COLOURS["pca"])
-        axes.plot(rows["k"][values.idxmax()], values.max(), "o", ms=9, mfc="none", color=INK)
+        axes.plot(rows["k"].iloc[values.argmax()], values.max(), "o", ms=9, mfc="none", color=INK)
         if (reach := values.max() - min(values.iloc[0], values.median())) > 0:
             axes.set_ylim(
                 max(values.min(), values.max() - 2 * reach) - reach / 12, values.max() + reach / 12

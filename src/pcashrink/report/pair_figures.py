@@ -74,7 +74,7 @@ def _draw_pair(axes: Axes, pair: Any) -> None:
     x, y = [0, pair["projected_distance"]], [0.25 * size, 0.25 * size + pair["tight_bound"]]
     axes.vlines(x, 0, y, color=GREY, ls=":", lw=1)
     axes.plot(x, y, "o-", color=INK, ms=6, label="The rows")
-    after = {"color": COLOURS["mean_shrinkage"], "clip_on": False, "zorder": 5}
+    after: dict[str, Any] = {"color": COLOURS["mean_shrinkage"], "clip_on": False, "zorder": 5}
     axes.plot(x, [0, 0], "s-", lw=3, ms=6, label="After truncation", **after)
     for end, point, rise in zip(("first", "second"), zip(x, y, strict=True), (-11, 6), strict=True):
         name = f" ({plain(pair[f'{end}_class'], 16)})" if pair[f"{end}_class"] else ""

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -103,7 +104,7 @@ def panels(
 
 def label_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
     """Labels at a fixed distance, so that they line up from panel to panel."""
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = np.divide(axes.bbox.size, axes.figure.dpi)
     axes.set(xlabel=x, ylabel=y, title=title)
     axes.xaxis.set_label_coords(0.5, -0.27 / height)
     axes.yaxis.set_label_coords(-0.54 / width, 0.5)
@@ -126,12 +127,12 @@ def k_axis(axes: Axes, rank: int) -> None:
 
 def legend(figure: Figure, grid: Sequence[Axes], columns: int = 6) -> None:
     """One legend below the panels. They need a bottom margin of 0.8 inches."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in grid:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
-        figure.legend(entries.values(), entries, loc="lower center", ncols=columns)
+        figure.legend(list(entries.values()), list(entries), loc="lower center", ncols=columns)
 
 
 def series(name: str) -> dict[str, Any]:

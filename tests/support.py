@@ -1,0 +1,95 @@
+"""Sample data, and a folder in which to run the workflow as a user would."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+QUICK = {"scalings": ["raw"], "classifiers": ["lda"], "cv": {"folds": 3, "repeats": 1}}
+rng = np.random.default_rng
+
+
+def blobs(rows=120, columns=6, classes=3, seed=0):
+    """Overlapping classes on correlated columns, with no ties."""
+    random = rng(seed)
+    y = random.permutation(rows) % classes
+    X = random.normal(size=(rows, columns)) + random.normal(size=(classes, columns))[y]
+    return X @ random.normal(size=(columns, columns)), y
+
+
+def blob_frame(**shape):
+    X, y = blobs(**shape)
+    return pd.DataFrame(X.round(4)).add_prefix("x").assign(kind=np.array(list("abc"))[y])
+
+
+def rotation(size, seed):
+    return np.linalg.qr(rng(seed).normal(size=(size, size))).Q
+
+
+def code_blocks(page, language):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+class Project:
+    def __init__(self, folder, root=ROOT):
+        self.folder, self.root = folder, root
+        self.results = folder / "results"
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def configure(self, *datasets, **settings):
+        config = yaml.safe_dump({"datasets": list(datasets), **settings})
+        (self.folder / "config.yaml").write_text(config)
+        return self
+
+    def add_csv(self, name, **shape):
+        blob_frame(**shape).to_csv(self.folder / f"{name}.csv", index=False)
+        return {"name": name, "path": f"{name}.csv", "target": "kind"}
+
+    def copy(self, folder):
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        return Project(folder, self.root)
+
+    def start(self, *arguments, cores=2, through=(), **options):
+        command = [*through, BIN / "snakemake", *arguments, "--snakefile", self.root / "Snakefile"]
+        return subprocess.Popen(
+            command + (["--cores", str(cores)] if cores else []),
+            cwd=self.folder,
+            env=os.environ | {"PYTHONPATH": str(self.root / "src")},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **options,
+        )
+
+    def run(self, *arguments, fails=False, **options):
+        process = self.start(*arguments, **options)
+        output = process.communicate()[0]
+        assert bool(process.returncode) == fails, output
+        return output
+
+    def pending(self, *arguments):
+        """The jobs that a run would start, as (rule, dataset), the target rule aside."""
+        jobs = re.split(
+            r"^ *(?:local)?rule ", self.run(*arguments, "--dry-run"), flags=re.MULTILINE
+        )
+        names = (
+            (job.split(":")[0], re.search(r"wildcards: dataset=(\w+)", job)) for job in jobs[1:]
+        )
+        return {(rule, found and found[1]) for rule, found in names if rule != "all"}
+
+    def tables(self, under=""):
+        folder = self.results / under
+        files = (path for path in folder.rglob("*.csv") if ".staging" not in path.parts)
+        return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+    def table(self, dataset, name):
+        return pd.read_csv(self.results / "datasets" / dataset / f"{name}.csv")

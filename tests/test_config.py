@@ -1,0 +1,100 @@
+import re
+import subprocess
+import sys
+import tomllib
+from dataclasses import asdict
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from support import ROOT
+
+from pcashrink import InputError
+from pcashrink.classify.nested import NESTED
+from pcashrink.classify.refitted import REFITTED
+from pcashrink.data.table import Options
+from pcashrink.findings.goals import Goals
+from pcashrink.pipeline.config import load_schema, resolve
+from pcashrink.pipeline.resources import Size, step_cost
+
+SCHEMA = load_schema(ROOT)
+WINE = {"name": "wine", "bundled": "wine"}
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({}, "'datasets' is a required property"),
+        (
+            {"datasets": [WINE], "scaling": ["raw"]},
+            "unknown key 'scaling'; did you mean 'scalings'?",
+        ),
+        ({"datasets": [WINE | {"traget": "y"}]}, "dataset 'wine': unknown key 'traget'"),
+        ({"datasets": [WINE], "cv": {"folds": 1}}, "key `cv.folds`"),
+        ({"datasets": [WINE], "classifiers": ["tree"]}, "key `classifiers`"),
+        ({"datasets": [WINE, WINE | {"name": "Wine"}]}, "`name` is repeated"),
+        ({"datasets": [WINE | {"uci": 1}]}, "the sources 'bundled', 'uci'"),
+        ({"datasets": [{"name": "x"}]}, "no source"),
+        ({"datasets": [WINE | {"name": "../up"}]}, "key `name`"),
+        ({"datasets": [WINE | {"sheet": 1}]}, "'sheet' has no use"),
+    ],
+)
+def test_mistakes_are_named_in_one_line(config, message):
+    with pytest.raises(InputError, match=re.escape(message)) as caught:
+        resolve(config, SCHEMA)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_password_is_refused_and_not_repeated():
+    with pytest.raises(InputError, match="uci_url") as caught:
+        resolve({"datasets": [WINE], "uci_url": "http://me:secret@127.0.0.1"}, SCHEMA)
+    assert "secret" not in str(caught.value)
+
+
+def test_a_dataset_overrides_the_study_key_by_key():
+    entry = {"name": "t", "path": "t.csv", "target": 2020, "relabel": {1: 2}, "cv": {"folds": "3"}}
+    settings = resolve({"datasets": [entry], "cv": {"repeats": 7}}, SCHEMA)[1]["t"]
+    assert settings["cv"] == {"folds": 3, "repeats": 7}
+    assert (settings["target"], settings["relabel"]) == ("2020", {"1": "2"})
+
+
+def test_the_schema_the_default_config_and_the_library_agree():
+    defaults, datasets = resolve({"datasets": [WINE]}, SCHEMA)
+    assert resolve(yaml.safe_load((ROOT / "config.yaml").read_text()), SCHEMA)[0] == defaults
+    assert defaults["goals"] == asdict(Goals())
+    assert asdict(Options(drop=[], keep=[])).items() <= datasets["wine"].items()
+    assert SCHEMA["properties"]["classifiers"]["items"]["enum"] == [*NESTED, *REFITTED]
+
+
+def test_the_env_the_pins_and_pyproject_agree():
+    def pins(name):
+        lines = (ROOT / "envs" / name).read_text().splitlines()
+        return dict(line.split("==") for line in lines if not line.startswith("#"))
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    runtime = pins("requirements.txt")
+    for wanted, pinned in (
+        (project["dependencies"], runtime),
+        (project["optional-dependencies"]["dev"], runtime | pins("requirements-dev.txt")),
+    ):
+        for requirement in map(Requirement, wanted):
+            assert pinned[requirement.name] in requirement.specifier
+    names = {Requirement(each).name for each in project["dependencies"]}
+    launcher = {"click", "filelock", "jsonschema", "pyyaml", "tabulate"}
+    expected = [f"{n}=={runtime[n]}" for n in sorted(names - launcher) if "snakemake" not in n]
+    environment = yaml.safe_load((ROOT / "envs/pcashrink.yaml").read_text())
+    assert environment["dependencies"][-1]["pip"] == expected
+
+
+def test_resources_follow_size_and_grow_on_a_retry():
+    cost, small, large = step_cost("cross_validate", 5, 3, 0), Size(150, 4), Size(10**6, 100)
+    assert cost.threads(small) == 1 < cost.threads(large)
+    assert cost.mem_mb(small, 1) < cost.mem_mb(small, 2) < cost.mem_mb(large, 1)
+    sampled, exact = (cost.minutes(large, exact, 1, 8, 1) for exact in (False, True))
+    assert cost.minutes(small, False, 1, 1, 1) < sampled < exact
+    assert cost.minutes(large, True, 1 / 100, 8, 1) < exact / 20
+
+
+def test_importing_the_package_is_light():
+    code = "import sys, pcashrink; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

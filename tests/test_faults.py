@@ -1,0 +1,121 @@
+"""After each fault, the same plain command gives the tables of an undisturbed run."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+from support import QUICK, Project
+
+pytestmark = pytest.mark.system
+
+
+def new_project(folder, **settings):
+    project = Project(folder)
+    return project.configure(project.add_csv("a", rows=1500), **QUICK, **settings)
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    project = new_project(tmp_path_factory.mktemp("undisturbed"))
+    project.run(cores=1)
+    return project.tables()
+
+
+def start_until(project, step):
+    """Start a run in a process group of its own, and return once `step` is under way."""
+    # A shell's background jobs ignore Ctrl-C, and would pass that on.
+    restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
+    process = project.start(start_new_session=True, preexec_fn=restore)
+    while not any(project.folder.glob(f"logs/**/{step}.log")):
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.005)
+    return process
+
+
+@pytest.mark.parametrize(
+    "interrupt",
+    [
+        lambda process: os.killpg(process.pid, signal.SIGKILL),
+        lambda process: process.kill(),
+        lambda process: os.killpg(process.pid, signal.SIGINT),
+    ],
+    ids=["kill everything", "kill the scheduler", "Ctrl-C"],
+)
+def test_interruptions(tmp_path, undisturbed, interrupt):
+    project, groups = new_project(tmp_path), []
+    try:
+        for step in "prepare", "shrinkage", "figures":
+            process = start_until(project, step)
+            groups.append(process.pid)
+            interrupt(process)
+            assert process.wait() != 0
+        project.run()
+    finally:
+        for group in groups:
+            with suppress(ProcessLookupError):
+                os.killpg(group, signal.SIGKILL)
+    assert project.tables() == undisturbed
+    assert project.pending() == set()
+
+
+def test_a_second_run_is_refused(tmp_path, undisturbed):
+    project = new_project(tmp_path)
+    first = start_until(project, "prepare")
+    assert "another run is working in this folder" in project.run(fails=True).splitlines()[-1]
+    output = first.communicate()[0]
+    assert first.returncode == 0, output
+    assert project.tables() == undisturbed
+
+
+def test_a_full_disk_leaves_no_partial_file(tmp_path, undisturbed):
+    project = new_project(tmp_path)
+    project.results.mkdir()
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=500k", "tmpfs", project.results]
+    ).returncode:
+        assert not os.environ.get("CI"), "cannot mount a small disk"
+        pytest.skip("mounting a small disk needs root")
+    try:
+        assert "No space left on device" in project.run(fails=True).splitlines()[-1]
+        assert project.tables()
+        assert project.tables().items() < undisturbed.items()
+        subprocess.run(["mount", "-o", "remount,size=50m", project.results], check=True)
+        project.run()
+        assert project.tables() == undisturbed
+    finally:
+        subprocess.run(["umount", project.results], check=True)
+
+
+def test_shards_give_the_same_tables_and_only_a_lost_one_is_redone(tmp_path, undisturbed):
+    project = new_project(tmp_path, shards=4)
+    project.run()
+    assert project.tables() == undisturbed
+    work = project.results / "datasets/a/work"
+    (work / "shrinkage_2_of_4.npz").unlink()
+    (work.parent / "shrinkage.csv").unlink()
+    others = {path: path.stat().st_mtime_ns for path in work.glob("*_of_4.npz")}
+    project.run("results/datasets/a/shrinkage.csv")
+    assert len(others) == 11
+    assert others == {path: path.stat().st_mtime_ns for path in others}
+    assert project.tables()["datasets/a/shrinkage.csv"] == undisturbed["datasets/a/shrinkage.csv"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "x,kind\n1,a\n2,b\n4,a\n",
+        "x,y,kind\n" + "1,2,a\n" * 30 + "2,3,b\n",
+        "x,y,kind\n" + "1,5,a\n2,7,b\n3,1,c\n" * 9,
+    ],
+    ids=["three rows", "one row differs", "duplicates"],
+)
+def test_degenerate_data_runs_to_the_end(tmp_path, table):
+    (tmp_path / "t.csv").write_text(table)
+    project = Project(tmp_path).configure({"name": "t", "path": "t.csv", "target": "kind"})
+    project.run()
+    assert project.table("t", "theorems")["holds"].all()
+    assert "nan" not in (project.results / "report.html").read_text().split()
+    assert {log.read_text().strip() for log in tmp_path.glob("logs/**/[!d]*.log")} == {"done"}

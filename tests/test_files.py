@@ -1,0 +1,199 @@
+"""Files as people save them give the clean file's result, or a message that names the cause."""
+
+import csv
+import gzip
+import re
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from support import blob_frame
+
+from pcashrink import InputError
+from pcashrink.data import limits
+from pcashrink.data.files import read_labels, read_table
+from pcashrink.data.prepare import prepare
+from pcashrink.data.table import Options
+
+FRAME = blob_frame(rows=30, columns=3)
+CLEAN = FRAME.to_csv(index=False)
+BODY = CLEAN.partition("\n")[2]
+write = partial(FRAME.to_csv, index=False)
+
+
+def load(path, content=None, **keys):
+    if content is not None:
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    options = Options(**{"target": "kind"} | keys)
+    return prepare(read_table(path, options), options)
+
+
+def assert_clean(dataset):
+    assert_array_equal(dataset.X, FRAME.iloc[:, :3])
+    assert_array_equal(np.array(dataset.classes)[dataset.y], FRAME["kind"])
+    assert dataset.rows.tolist() == list(range(30))
+
+
+SPELLINGS = {
+    "clean": CLEAN,
+    "tabs": write(sep="\t"),
+    "bars": write(sep="|"),
+    "aligned": FRAME.to_string(index=False),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "decimal commas": write(sep=";", decimal=","),
+    "quoted decimal commas": write(decimal=","),
+    "decimal commas between spaces": write(sep=" ", decimal=","),
+    "all quoted": write(quoting=csv.QUOTE_ALL),
+    "true minus": CLEAN.replace("-", "−"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "empty rows": "\n" + CLEAN.replace("a\n", "a\n\n,,,\n") + "\n\n",
+    "title": "Plants, by kind\n\n" + CLEAN,
+    "padded title": "Plants,,,\nExported 2020-01-01,,,\n" + CLEAN,
+    "long title": "All the plants that we measured\n" + write(sep=" "),
+    "comments": "# plants\n# x in cm, y in cm, z in cm, no unit, no more\n" + CLEAN,
+    "trailing commas": CLEAN.replace("\n", ",\n"),
+    "trailing commas below the header": "x0,x1,x2,kind\n" + BODY.replace("\n", ",\n"),
+    "target in capitals": CLEAN.replace("kind", " KIND "),
+    "pandas index": FRAME.to_csv(),
+    "R row names": FRAME.set_axis(range(101, 131)).to_csv(sep=" ", index_label=False),
+    "numbered columns": "0,1,2,kind\n" + BODY,
+    "totals": "name," + FRAME.rename(index="p{}".format).to_csv()[1:] + "Total,1,2,3,a\n",
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_same_result_as_the_clean_file(tmp_path, spelling):
+    assert_clean(load(tmp_path / "t.csv", SPELLINGS[spelling]))
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_no_header(tmp_path, mark):
+    assert_clean(load(tmp_path / "t.data", mark + BODY, target="column_4"))
+
+
+def test_other_formats(tmp_path):
+    assert_clean(load(tmp_path / "t.csv.gz", gzip.compress(CLEAN.encode())))
+    assert_clean(load(tmp_path / "t.txt", CLEAN.encode("utf-16"), encoding="utf-16"))
+    FRAME.to_excel(tmp_path / "t.XLSX", startrow=2, startcol=1, index=False, engine="openpyxl")
+    assert_clean(load(tmp_path / "t.XLSX"))
+    FRAME.to_parquet(tmp_path / "t.parquet")
+    assert_clean(load(tmp_path / "t.parquet"))
+    pd.DataFrame({"v": list(FRAME.iloc[:, :3].to_numpy()), "kind": FRAME["kind"]}).to_parquet(
+        tmp_path / "v.parquet"
+    )
+    assert_clean(load(tmp_path / "v.parquet"))
+    columns = "".join(f"@attribute x{i} numeric\n" for i in range(3))
+    assert_clean(
+        load(
+            tmp_path / "t.arff",
+            f"% t\n@relation t\n{columns}@attribute kind {{a,b,c}}\n@data\n{BODY}",
+        )
+    )
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_samples_in_columns(tmp_path, header):
+    text = FRAME.rename(index="s{}".format).T.to_csv(header=header)
+    assert_clean(load(tmp_path / "t.csv", text, transpose=True))
+
+
+@pytest.mark.parametrize("name", ["y.npy", "y.txt", "y.csv"])
+def test_an_array_with_labels(tmp_path, name):
+    np.save(tmp_path / "X.npy", FRAME.iloc[:, :3].to_numpy().T)
+    np.save(tmp_path / "y.npy", FRAME["kind"].to_numpy(str))
+    FRAME["kind"].to_csv(tmp_path / "y.txt", index=False, header=False)
+    FRAME["kind"].to_csv(tmp_path / "y.csv", index=False)
+    options = Options(transpose=True)
+    labels = read_labels(tmp_path / name, 30, options)
+    assert_clean(prepare(read_table(tmp_path / "X.npy", options), options, labels))
+    with pytest.raises(InputError, match="labels for 50 rows"):
+        read_labels(tmp_path / name, 50, options)
+
+
+def test_several_sheets_need_a_choice(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        FRAME[:5].to_excel(book, sheet_name="Pilot", index=False)
+        FRAME.to_excel(book, sheet_name="Main", index=False)
+    with pytest.raises(InputError, match=r"`sheet`.*'Pilot', 'Main'"):
+        load(tmp_path / "t.xlsx")
+    assert_clean(load(tmp_path / "t.xlsx", sheet="main"))
+    assert_clean(load(tmp_path / "t.xlsx", sheet=2))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", "", "empty"),
+        ("t.csv", CLEAN.replace("kind", "type"), "the columns are 'x0', 'x1', 'x2', 'type'"),
+        ("t.csv", CLEAN + "1,2,3,a,5\n", "line 32 has 5 cells"),
+        ("t.csv", CLEAN + BODY * 20 + "1,2,3,a,5\n", "line 632 has 5 cells"),
+        ("t.csv", "x0,x1,x2,kind\ncm,cm,cm,text\n" + BODY, "lines 1 and 2 both look like a header"),
+        ("t.csv", "1,oops,3,a\n" + BODY, "set `header`"),
+        ("t.csv", "v;kind\n1,234;a\n2,345;b\n3,456;a\n", "set `decimal`"),
+        ("t.csv", CLEAN + '1,2,3,"a\n', "quotes"),
+        ("t.csv", "größe".encode("cp1252") + CLEAN.encode(), "set `encoding`"),
+        ("t.xlsx", CLEAN, "extension"),
+        ("t.parquet", CLEAN, "extension"),
+        ("t.npy", CLEAN, "extension"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-20], "save the file again"),
+    ],
+)
+def test_messages(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=re.escape(message)) as caught:
+        load(tmp_path / name, content)
+    assert "\n" not in str(caught.value)
+
+
+def test_the_decimal_key_settles_thousands(tmp_path):
+    text = "v;kind\n1,234;a\n2,345;b\n3,456;a\n"
+    assert load(tmp_path / "t.csv", text, decimal=".").X[0, 0] == 1234
+    assert load(tmp_path / "t.csv", text, decimal=",").X[0, 0] == 1.234
+    assert load(tmp_path / "t.csv", "v;kind\n1.234,5;a\n2,5;b\n3.456;a\n").X[:, 0].tolist() == [
+        1234.5,
+        2.5,
+        3456,
+    ]
+
+
+def test_pickles_are_never_loaded(tmp_path):
+    np.save(tmp_path / "t.npy", np.array([[{}]]))
+    with pytest.raises(InputError, match="pickled"):
+        load(tmp_path / "t.npy")
+
+
+def test_size_is_refused_before_parsing(tmp_path, monkeypatch):
+    np.lib.format.open_memmap(tmp_path / "t.npy", "w+", np.int8, (10**6, 300))
+    FRAME.to_parquet(tmp_path / "t.parquet")
+    FRAME.to_excel(tmp_path / "t.xlsx")
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    monkeypatch.setattr(limits, "CELLS", 100)
+    monkeypatch.delattr(pd, "read_csv")
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match="the limit is 100;"):
+            load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "shape", "classes"),
+    [
+        ("iris.data", "column_5", (150, 4), 3),
+        ("breast-cancer-wisconsin.data", "column_11", (683, 9), 2),
+        ("ecoli.data", "column_9", (336, 7), 8),
+        ("seeds_dataset.txt", "column_8", (210, 7), 3),
+        ("winequality-red.csv", "quality", (1599, 11), 6),
+        ("kaggle_Iris.csv", "species", (150, 4), 3),
+        ("Raisin_Dataset.xlsx", "Class", (900, 7), 2),
+        ("glass.arff", "Type", (214, 9), 6),
+        ("Rice_headerless.arff", "column_8", (3810, 7), 2),
+        ("penguins.csv", "species", (342, 5 + 3 + 3), 3),
+        ("Dry_Bean_decimal_comma.csv", "Class", (13611, 16), 7),
+    ],
+)
+def test_real_files(test_data, name, target, shape, classes):
+    drop = ["column_1"] if name.startswith("breast") else []
+    dataset = load(test_data / "tables" / name, target=target, drop=drop)
+    assert (dataset.X.shape, len(dataset.classes)) == (shape, classes)

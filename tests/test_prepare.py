@@ -1,0 +1,165 @@
+"""What becomes of each kind of column and label."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import blob_frame, rng
+
+from pcashrink import InputError
+from pcashrink.data.delimited import read_delimited
+from pcashrink.data.prepare import prepare
+from pcashrink.data.table import Options
+
+N = 60
+DAYS = pd.date_range("2020-01-01", periods=6).repeat(10)
+
+
+def load(columns, **keys):
+    filled = {
+        name: np.resize(np.array(values, dtype=object), N) for name, values in columns.items()
+    }
+    text = blob_frame(rows=N, columns=2).assign(**filled).to_csv(index=False)
+    options = Options(**{"target": "kind"} | keys)
+    return prepare(read_delimited(lambda: io.StringIO(text), options), options)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("n", range(1, N + 1), "counter"),
+        ("n", rng(0).permutation(N), "counter"),
+        ("No.", range(500, 500 + 2 * N, 2), "counter"),
+        ("PatientId", [7, 9, 1003], "identifier"),
+        ("name", [f"p{i}" for i in range(N)], "identifier"),
+        ("blank", [""], "empty"),
+        ("city", ["a", "b"], "categorical"),
+        *(
+            ("when", DAYS.strftime(form), "dates")
+            for form in (
+                "%Y-%m-%d",
+                "%d.%m.%Y",
+                "%m/%d/%y %H:%M",
+                "%d %b %Y",
+                "%B %d, %Y",
+                "%FT%TZ",
+            )
+        ),
+    ],
+)
+def test_left_out_with_a_note(name, values, reason):
+    dataset = load({name: values}, categorical="drop" if name == "city" else "onehot")
+    assert dataset.features == ["x0", "x1"]
+    assert re.search(f"'{name}': .*{reason}", " ".join(dataset.notes))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("year", range(1960, 1960 + N)),
+        ("weight", np.cumsum(rng(0).integers(1, 9, N))),
+        ("index", np.linspace(1.3, 1.6, N)),
+        ("acid", [1, 2, 3]),
+        ("passed", ["TRUE", "false"]),
+        ("price", ["$1.50", "$2.25"]),
+    ],
+)
+def test_measurements_stay(name, values):
+    assert load({name: values}).features == ["x0", "x1", name]
+
+
+def test_keep_overrides_the_guess():
+    assert load({"dose": range(N)}, keep=["dose"]).features[-1] == "dose"
+
+
+def test_one_hot_with_missing_as_a_level():
+    dataset = load({"pain": ["None", " mild", "?", "", "mild"], "doors": [2, 3, 4, "5more"]})
+    assert dataset.features[2:5] == ["pain=(missing)", "pain=None", "pain=mild"]
+    assert dataset.X[:5, 2:5].argmax(axis=1).tolist() == [1, 2, 0, 0, 2]
+    assert dataset.features[-1] == "doors=5more"
+
+
+def test_levels_that_differ_by_case_need_a_choice():
+    sex = {"sex": ["Male", "male", "male", "female"]}
+    with pytest.raises(InputError, match="level_case"):
+        load(sex)
+    assert load(sex, level_case="merge").features[2:] == ["sex=female", "sex=male"]
+    assert len(load(sex, level_case="keep").features) == 5
+
+
+@pytest.mark.parametrize("numbers", [np.linspace(0, 1, N), np.arange(N) % 3])
+def test_a_stray_word_is_an_error_with_its_place(numbers):
+    values = [*numbers[:4], "lost", *numbers[5:]]
+    with pytest.raises(InputError, match=re.escape("row 5 (line 6), column 'v' holds 'lost'")):
+        load({"v": values})
+
+
+def test_missing_values():
+    few = load({"v": ["?", "NA", "", *np.linspace(0, 1, N - 3)]})
+    assert few.rows.tolist() == list(range(3, N))
+    many = {"v": [1.5, "?", 2.5]}
+    with pytest.raises(InputError, match=r"'v' would cost 20 of 60.*missing: median"):
+        load(many)
+    assert len(load(many, missing="drop").X) == 40
+    assert np.isnan(load(many, missing="median").X).sum() == 20  # imputed later, fold by fold
+
+
+def test_a_class_called_na():
+    regions = {"kind": ["NA", "EU", "None"]}
+    with pytest.raises(InputError, match="relabel"):
+        load(regions)
+    assert load(regions, relabel={"NA": "NA"}).classes == ["EU", "NA", "None"]
+
+
+def test_label_spellings():
+    assert load({"kind": ["yes", "yes.", " yes ", "U.S."]}).describe()["classes"] == {
+        "U.S.": 15,
+        "yes": 45,
+    }
+    assert load({"kind": ["10", "2.", "2.0", "2"]}).classes == ["2", "10"]
+    genotypes = {"kind": ["Aa", "aa", "b"]}
+    with pytest.raises(InputError, match="'Aa', 'aa' differ only by letter case"):
+        load(genotypes)
+    assert load(genotypes, relabel={"aa": "Aa"}).classes == ["Aa", "b"]
+    assert load(genotypes, relabel={"aa": "aa"}).classes == ["Aa", "aa", "b"]
+
+
+@pytest.mark.parametrize("values", [np.linspace(0, 1, 20), rng(0).integers(18, 90, N)])
+def test_a_continuous_target_gives_geometry_only(values):
+    dataset = load({"kind": values})
+    assert (dataset.y, dataset.features) == (None, ["x0", "x1"])
+    assert "continuous" in " ".join(dataset.notes)
+    assert len(load({"kind": values}, target_is="classes").classes) == len(set(values))
+
+
+def test_groups_rare_classes_and_duplicates_are_reported():
+    columns = {
+        "x0": [1.5, 2.5],
+        "x1": [1.5, 2.5, 4],
+        "who": [1, 2, 3],
+        "kind": ["rare"] + ["a"] * 59,
+    }
+    description = load(columns, groups="WHO").describe()
+    assert (description["features"], description["groups"], description["duplicate_rows"]) == (
+        2,
+        3,
+        54,
+    )
+    assert "'rare'" in " ".join(description["notes"])
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"v": [1.5, "inf"]}, "row 2 (line 3), column 'v' holds infinity"),
+        ({"x0": [1], "x1": [2]}, "no column varies"),
+        ({"kind": ["a"]}, "one class"),
+        ({"kind": [f"p{i}" for i in range(N)]}, "almost every row"),
+        ({"v": [f"{i / 2} kg" for i in range(N)]}, "unit"),
+    ],
+)
+def test_refused(columns, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        load(columns)
