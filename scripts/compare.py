@@ -2,8 +2,7 @@ from pcashrink.pipeline.job import Job, run
 
 from pcashrink.classify.accuracy import Scorer
 from pcashrink.classify.folds import assign_folds, splits_of
-from pcashrink.classify.methods import compare_methods
-from pcashrink.geometry.work import is_exact
+from pcashrink.classify.methods import REPEATED_CELLS, compare_methods
 from pcashrink.pipeline.store import Prepared
 from pcashrink.pipeline.tables import read_table, rows_for, stack, write_table
 
@@ -12,12 +11,11 @@ def main(job: Job) -> None:
     data, settings = Prepared(job.input.prepared), job.settings
     work = {"seed": settings["seed"], "threads": job.threads}
     folds = assign_folds(len(data.rows), data.y, data.groups, **settings["cv"], seed=work["seed"])
+    splits = splits_of(folds if data.X.size <= REPEATED_CELLS else folds[:1])
     methods, ppca = {}, {}
     for scaling in settings["scalings"]:
         eigenvalues = rows_for(read_table(job.input.spectrum), scaling)["eigenvalue"].to_numpy()
         scorer = None if data.y is None else Scorer(data.y, len(eigenvalues), data.groups, **work)
-        # Beyond the work limit the rows are so many that another shuffle changes next to nothing.
-        splits = splits_of(folds if is_exact(len(data.rows), len(eigenvalues)) else folds[:1])
         methods[scaling], ppca[scaling] = compare_methods(
             data.X, eigenvalues, scorer, splits, scaling=scaling, metric=settings["metric"], **work
         )

@@ -89,7 +89,7 @@ def test_beyond_the_limit_queries_are_sampled(monkeypatch):
     monkeypatch.setattr(work, "WORK_LIMIT", 0)
     X = blobs(3000, 4)[0]
     sampled, exact = neighbor_curve(X)[:-1], neighbor_curve(X, exact=True)[:-1]
-    assert (sampled["queries"][0], exact["queries"][0]) == (1000, 3000)
+    assert (sampled["queries"][0], exact["queries"][0]) == (500, 3000)
     assert (abs(sampled["recall"] - exact["recall"]) < 4 * sampled["recall_se"]).all()
 
 

@@ -9,12 +9,29 @@ Array = NDArray[Any]
 EPSILON = float(np.finfo(np.float64).eps)
 
 
+class SomeRows:
+    """Chosen rows of a matrix, gathered a block at a time so that they are never copied whole."""
+
+    def __init__(self, X: Array, rows: Array) -> None:
+        self.X, self.rows = X, rows
+        self.shape, self.dtype = (len(rows), X.shape[1]), X.dtype
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, block: slice) -> Array:
+        return self.X.take(self.rows[block], axis=0)
+
+
+Rows = Array | SomeRows
+
+
 def blocks(length: int, size: int) -> list[slice]:
     """Cut 0..length into slices. They never depend on the thread count, so no digit does."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def row_blocks(X: Array) -> list[slice]:
+def row_blocks(X: Rows) -> list[slice]:
     """Slices of rows that fit the processor's cache."""
     return blocks(len(X), max(8, 2**18 // max(1, X.shape[1])))
 

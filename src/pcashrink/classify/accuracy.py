@@ -19,6 +19,7 @@ from pcashrink.parallel import with_progress
 from pcashrink.projection.pca import ProjectedSplit, project_split
 
 QUADRATIC = ("knn", "svm")
+FEWEST_SCORED = 1_000  # a hit or a miss says less than a query's recall, so more rows are needed
 ACCURACY_COLUMNS = ["k", "scored_rows", "accuracy", "accuracy_se", "balanced_accuracy", "exact"]
 
 
@@ -42,7 +43,7 @@ class Scorer:
     def queried(self) -> Array:
         """The rows that a quadratic classifier predicts when they are held out."""
         mask = np.zeros(len(self.y), dtype=bool)
-        mask[query_rows(len(self.y), self.rank, self.exact, self.seed)] = True
+        mask[query_rows(len(self.y), self.rank, self.exact, self.seed, FEWEST_SCORED)] = True
         return mask
 
     def score(self, classifier: Any, split: Split, train: Array, test: Array) -> Tally:

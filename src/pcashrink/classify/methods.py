@@ -18,6 +18,7 @@ from pcashrink.projection.pca import ProjectedSplit, project_split
 from pcashrink.projection.ppca import held_out_log_likelihood, noise_variance
 
 PAIRS_PER_FOLD = 2_000
+REPEATED_CELLS = 100_000  # a larger table gets one repeat: each costs four searches for neighbours
 
 
 def compare_methods(

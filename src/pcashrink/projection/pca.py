@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import EPSILON, Array, row_blocks, sums_beyond
+from pcashrink.arrays import EPSILON, Array, Rows, SomeRows, row_blocks, sums_beyond
 from pcashrink.errors import InputError
 from pcashrink.parallel import ordered_map
 from pcashrink.projection.linalg import span_coordinates, triangular_factor
@@ -32,12 +32,12 @@ class PCA:
     def rank(self) -> int:
         return len(self.eigenvalues)
 
-    def transform(self, X: Array, threads: int = 1) -> Array:
+    def transform(self, X: Rows, threads: int = 1) -> Array:
         """The scores, N x rank, stored component by component as the kernels read them."""
         scores = np.empty((self.rank, len(X)))
 
         def fill(block: slice) -> None:
-            scores[:, block] = self.components @ self.scaler.apply(X[block]).T
+            np.matmul(self.components, self.scaler.apply(X[block]).T, out=scores[:, block])
 
         list(ordered_map(fill, row_blocks(X), threads))
         return scores.T
@@ -65,7 +65,7 @@ def project_split(
     X: Array, train: Array, test: Array, scaling: str, metric: str, threads: int = 1
 ) -> ProjectedSplit:
     """Fit scaling and PCA on the training rows, and project both parts."""
-    fitted_on = X[train]
+    fitted_on = SomeRows(X, train)
     scaler = fit_scaler(fitted_on, scaling, metric, np.isnan(X.min()), threads)
     if X.shape[1] <= len(X):
         pca = _fit(fitted_on, scaler, threads)
@@ -105,7 +105,7 @@ def components_for_variance(eigenvalues: Array, share: float) -> int:
     return int(np.argmax(kept >= share * kept[-1] * (1 - 1e-12))) + 1
 
 
-def _fit(X: Array, scaler: Scaler, threads: int) -> PCA:
+def _fit(X: Rows, scaler: Scaler, threads: int) -> PCA:
     def read(block: slice) -> Array:
         rows = scaler.apply(X[block])
         rows[:, ~scaler.varies] = 0.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcashrink.arrays import EPSILON, Array, row_blocks
+from pcashrink.arrays import EPSILON, Array, Rows, row_blocks
 from pcashrink.parallel import ordered_map
 
 SCALINGS = ("raw", "standardized")
@@ -38,7 +38,7 @@ class Scaler:
         return rows
 
 
-def fit_scaler(X: Array, scaling: str, metric: str, impute: bool, threads: int = 1) -> Scaler:
+def fit_scaler(X: Rows, scaling: str, metric: str, impute: bool, threads: int = 1) -> Scaler:
     """Fit on these rows alone, so that held-out rows leak nothing.
 
     Between unit vectors Euclidean distance ranks as the cosine does, and centring keeps it.
@@ -46,7 +46,7 @@ def fit_scaler(X: Array, scaling: str, metric: str, impute: bool, threads: int =
     """
     precision = float(np.finfo(X.dtype).eps) if X.dtype.kind == "f" else EPSILON
     zeros, ones = np.zeros(X.shape[1]), np.ones(X.shape[1])
-    median = _medians(X) if impute else zeros * np.nan
+    median = _medians(X[:]) if impute else zeros * np.nan
     scaler = Scaler("euclidean", zeros, ones, median, zeros, ones > 0)
     mean, deviation = _moments(X, scaler.uncentred, threads)
     varies = deviation > 2 * precision * np.abs(mean)
@@ -66,7 +66,7 @@ def _medians(X: Array) -> Array:
     return np.array([np.median(values) if len(values) else 0.0 for values in known])
 
 
-def _moments(X: Array, convert: Callable[[Array], Array], threads: int) -> tuple[Array, Array]:
+def _moments(X: Rows, convert: Callable[[Array], Array], threads: int) -> tuple[Array, Array]:
     """Each column's mean and standard deviation (1/N), merged over blocks of rows."""
     origin = convert(X[:1])[0]  # measuring from a row keeps a large offset out of the sums
 
