@@ -9,7 +9,11 @@ from support import ROOT, code_blocks
 from pcashrink.pipeline.config import load_schema, resolve
 
 SCHEMA = load_schema(ROOT)
-PAGES = ["README.md", "results/README.md", *(f"docs/{p.name}" for p in sorted(ROOT.glob("docs/*.md")))]
+PAGES = [
+    "README.md",
+    "results/README.md",
+    *(f"docs/{p.name}" for p in sorted(ROOT.glob("docs/*.md"))),
+]
 
 
 def described(properties, prefix=""):

@@ -111,7 +111,7 @@ def test_the_terminal_shows_notes_and_no_job_records(study):
 
 def test_every_figure_has_a_png_and_a_pdf(study):
     folders = study.results / "figures", study.results / "datasets/blobs/figures"
-    files = {path.name for folder in folders for path in folder.iterdir()}
+    files = {path.name for folder in folders for path in folder.glob("[!.]*")}
     assert files == {f"{name}.{suffix}" for name in CAPTIONS for suffix in ("png", "pdf")}
     assert (study.results / "datasets/blobs/report.html").stat().st_size < 3e6
 

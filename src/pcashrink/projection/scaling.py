@@ -30,7 +30,7 @@ class Scaler:
         return rows
 
     def uncentred(self, X: Array) -> Array:
-        rows = X.astype(np.float64)
+        rows = X.astype(np.float64, order="C")  # or the layout would change the last digit
         if not np.isnan(self.median[0]):
             np.copyto(rows, self.median, where=np.isnan(rows))
         if self.metric == "cosine":
