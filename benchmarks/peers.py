@@ -94,7 +94,7 @@ def zadu_sweep(specification, X, scores, ks):
     """Seconds to build one ZADU object, seconds for the sweep, and its results."""
     setup, zadu = timed(lambda: ZADU([specification], X))
     embeddings = (np.ascontiguousarray(scores[:, :k]) for k in ks)
-    sweep, results = timed(lambda: [r.scores[0] for r in zadu.iter_measure_many(embeddings)])
+    sweep, results = timed(lambda: [r.result[0] for r in zadu.iter_measure_many(embeddings)])
     return setup, sweep, pd.DataFrame(results)
 
 
