@@ -20,49 +20,55 @@ kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", 
 
 
 @kernel
-def _squared_distances(point: Array, columns: Array, start: Index, stop: Index, out: Array) -> None:
-    out[:] = 0.0
-    grouped = len(point) - len(point) % 4
-    for k in range(0, grouped, 4):  # four at a time: storing to `out` is what takes the time
-        a, b = columns[k, start:stop], columns[k + 1, start:stop]
-        c, d = columns[k + 2, start:stop], columns[k + 3, start:stop]
-        pa, pb, pc, pd = point[k], point[k + 1], point[k + 2], point[k + 3]
-        for j in range(len(out)):
-            out[j] += (a[j] - pa) ** 2 + (b[j] - pb) ** 2 + (c[j] - pc) ** 2 + (d[j] - pd) ** 2
-    for k in range(grouped, len(point)):
-        a, pa = columns[k, start:stop], point[k]
-        for j in range(len(out)):
-            out[j] += (a[j] - pa) ** 2
+def _squared_distances(point: Array, columns: Array, start: Index, stop: int) -> Array:
+    squared = np.zeros(stop - start)
+    for k in range(len(point)):
+        column, value = columns[k, start:stop], point[k]
+        for j in range(len(squared)):
+            squared[j] += (column[j] - value) ** 2
+    return squared
 
 
 @kernel
 def _add_pairs(
-    point: Array, columns: Array, start: Index, stop: Index, kind: Index, floor: float, sums: Array
+    points: Array,
+    columns: Array,
+    start: Index,
+    squared: Array,
+    kind: Index,
+    floor: float,
+    sums: Array,
 ) -> None:
-    """Add the pairs of one point with rows start..stop, all WITHIN or all BETWEEN classes."""
-    count, last = stop - start, len(point) - 1
-    if count <= 0:
+    """Add the pairs of `points[0]` with the rows from `start`, all WITHIN or all BETWEEN classes.
+
+    `squared` holds their D^2, and is left holding that of `points[-1]`, the next point. Those
+    sums cost no time here, where the adders would wait for the square-root unit.
+    """
+    count, last = len(squared), len(columns) - 1
+    if count == 0:
         return
     full, inverse, running = np.empty(count), np.empty(count), np.zeros(count)
-    _squared_distances(point, columns, start, stop, full)
-    column, value = columns[last, start:stop], point[last]
+    column, value, following = columns[last, start:], points[0, last], points[-1, last]
     different = component = 0.0
     for j in range(count):
-        distance = np.sqrt(full[j])
+        distance = np.sqrt(squared[j])
         full[j] = distance
         inverse[j] = (distance > floor) / max(distance, floor)
         different += distance > floor
         component += (column[j] - value) ** 2
+        squared[j] = (column[j] - following) ** 2
     sums[WITHIN_PAIRS if kind == WITHIN else BETWEEN_PAIRS, last] += different
     sums[COMPONENT, last] += component
     for k in range(last):  # nothing shrinks at the last k
-        column, value = columns[k, start:stop], point[k]
+        column, value, following = columns[k, start:], points[0, k], points[-1, k]
         total = squares = relative = component = 0.0
         largest = np.int64(0)
         for j in range(count):
-            step = (column[j] - value) ** 2
+            score = column[j]
+            step = (score - value) ** 2
             running[j] += step
             shrinkage = full[j] - np.sqrt(running[j])
+            squared[j] += (score - following) ** 2
             component += step
             total += shrinkage
             squares += shrinkage * shrinkage
@@ -87,11 +93,13 @@ def strip_sums(columns: Array, class_end: Array, first: int, last: int, floor: f
     points = columns[:, first:last].T.copy()
     for tile in range(first, rows, TILE):
         stop = min(tile + TILE, rows)
+        squared = _squared_distances(points[0], columns, tile, stop)
         for i in range(first, last):
-            start = max(tile, i + 1)
+            start, two = max(tile, i + 1), points[i - first : i - first + 2]
             border = min(max(class_end[i], start), stop)
-            _add_pairs(points[i - first], columns, start, border, np.int64(WITHIN), floor, sums)
-            _add_pairs(points[i - first], columns, border, stop, np.int64(BETWEEN), floor, sums)
+            within, between = squared[start - tile : border - tile], squared[border - tile :]
+            _add_pairs(two, columns, start, within, np.int64(WITHIN), floor, sums)
+            _add_pairs(two, columns, border, between, np.int64(BETWEEN), floor, sums)
     return sums
 
 
@@ -99,6 +107,7 @@ def strip_sums(columns: Array, class_end: Array, first: int, last: int, floor: f
 def difference_sums(differences: Array, kind: int, floor: float) -> Array:
     """Sums over pairs that are given as their differences, one column a pair."""
     rank, pairs = differences.shape
-    sums = np.zeros((LARGEST + 1, rank))
-    _add_pairs(np.zeros(rank), differences, np.int64(0), pairs, kind, floor, sums)
+    sums, origin = np.zeros((LARGEST + 1, rank)), np.zeros((1, rank))
+    squared = _squared_distances(origin[0], differences, np.int64(0), pairs)
+    _add_pairs(origin, differences, np.int64(0), squared, kind, floor, sums)
     return sums
