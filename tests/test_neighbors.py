@@ -12,6 +12,7 @@ from zadu.measures import trustworthiness_continuity
 
 from pcashrink import InputError, neighbor_curve
 from pcashrink.geometry import work
+from pcashrink.geometry.neighbor_kernels import nearest
 from pcashrink.geometry.neighbors import neighbor_sums
 from pcashrink.projection.pca import fit_pca
 
@@ -37,6 +38,19 @@ def test_agrees_with_scikit_learn_and_zadu(rows, count):
         assert_allclose(row.trustworthiness, zadu["trustworthiness"])
         assert_allclose(row.continuity, zadu["continuity"])
         assert_allclose(row.recall, recall(cdist(X, X), cdist(kept, kept), count))
+
+
+@pytest.mark.parametrize("decay", [0.6, 0.9, 1])
+def test_ruling_rows_out_early_finds_the_same_neighbours(decay):
+    # Whole numbers and repeated rows: distances are exact, and many tie.
+    scores = np.round(30 * rng(0).normal(size=(2500, 40)) * decay ** np.arange(40))
+    scores[2000:] = scores[:500]
+    own = np.arange(0, 2500, 41)
+    found, best = nearest(scores[own], scores.T.copy(), own, 7, False)
+    distances = np.cumsum((scores[own, :, None] - scores.T) ** 2, axis=1)
+    distances[np.arange(len(own)), :, own] = np.inf
+    assert np.array_equal(found, np.argsort(distances, kind="stable")[..., :7])
+    assert np.array_equal(best, np.sort(distances)[..., :7])
 
 
 def test_cosine_and_dot_recall_agree_with_a_direct_search():

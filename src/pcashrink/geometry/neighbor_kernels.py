@@ -13,6 +13,7 @@ from pcashrink.arrays import Array
 
 TILE = 1024
 MOST_NEIGHBORS = 1000  # the first tile has to hold a full set
+CHECK, FEW = 6, 16  # every 6 components, see whether only one row in 16 is left
 TIE = 1e-12  # distances this close, relative to the longest row, are equal
 
 kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
@@ -50,8 +51,26 @@ def _count_below(running: Array, bound: float) -> int:
 
 
 @inlined
+def _insert(row: int, distance: float, best: Array, found: Array) -> None:
+    """Insert a row into a sorted list. Of equal rows the earlier stays."""
+    place = len(best) - 1
+    while place > 0 and best[place - 1] > distance:
+        best[place], found[place] = best[place - 1], found[place - 1]
+        place -= 1
+    best[place], found[place] = distance, row
+
+
+@inlined
+def _distance(query: Array, columns: Array, row: int, dot: bool) -> float:
+    distance = 0.0
+    for k in range(len(query)):
+        distance += _term(columns[k, row], query[k], dot)
+    return distance
+
+
+@inlined
 def _collect(running: Array, offset: int, bound: float, best: Array, found: Array) -> None:
-    """Insert the rows below `bound` into a sorted list. Of equal rows the earlier stays."""
+    """Insert the rows below `bound`."""
     for start in range(0, len(running), 64):
         chunk, candidates = running[start : start + 64], 0
         for j in range(len(chunk)):  # one bit a row, so that this loop has no branch
@@ -59,13 +78,35 @@ def _collect(running: Array, offset: int, bound: float, best: Array, found: Arra
         while candidates:
             j = trailing_zeros(candidates)  # type: ignore[call-arg]
             candidates &= candidates - 1
-            place = len(best) - 1
-            if chunk[j] < best[place]:
-                while place > 0 and best[place - 1] > chunk[j]:
-                    best[place], found[place] = best[place - 1], found[place - 1]
-                    place -= 1
-                best[place], found[place] = chunk[j], offset + start + j
+            if chunk[j] < best[-1]:
+                _insert(offset + start + j, chunk[j], best, found)
         bound = min(bound, best[-1])
+
+
+@kernel
+def _finish_early(
+    query: Array, columns: Array, running: Array, start: int, done: int, best: Array, found: Array
+) -> bool:
+    """If few rows of the tile can still become neighbours, follow only them to the last k.
+
+    Distances only grow with k, so a row is out once it passes a full set's original distances.
+    """
+    reach = best[-1, -1]
+    if start == 0:
+        reach = 0.0
+        for row in found[done - 1]:
+            reach = max(reach, _distance(query, columns, row, False))
+    reach = np.nextafter(reach * (1 + TIE), np.inf)
+    if _count_below(running, reach) * FEW > len(running):
+        return False
+    for j in range(len(running)):
+        distance, k = running[j], done
+        while distance < reach and k < len(query):
+            distance += _term(columns[k, start + j], query[k], False)
+            if distance < best[k, -1]:
+                _insert(start + j, distance, best[k], found[k])
+            k += 1
+    return True
 
 
 @kernel
@@ -81,6 +122,9 @@ def nearest(
         for q in range(len(queries)):
             _restart(running, own[q] - start)
             for k in range(rank):
+                due = k % CHECK == 0 and 0 < k < rank - 2 * CHECK and not dot
+                if due and _finish_early(queries[q], columns, running, start, k, best[q], found[q]):
+                    break
                 bound = best[q, k, -1]
                 if not _advance(running, columns[k, start:], queries[q, k], dot, bound):
                     continue
@@ -120,10 +164,7 @@ def intruders(
             for place in range(count):
                 row = found[q, k, place]
                 if seen_by[row] != q:
-                    distance = 0.0
-                    for component in range(rank):
-                        distance += _term(columns[component, row], queries[q, component], dot)
-                    bound = _untied(distance, dot, size)
+                    bound = _untied(_distance(queries[q], columns, row, dot), dot, size)
                     seen_by[row], place_of[row] = q, -1
                     if bound > best[q, -1, -1]:
                         bounds[q, used], place_of[row] = bound, used
