@@ -5,7 +5,7 @@ Both variants run the kernel's inner loop on a tile in cache, and must agree to 
 
 import numpy as np
 from numba import njit
-from timing import publish, warm
+from timing import publish, race
 
 from pcashrink.geometry.pair_kernels import TILE
 
@@ -28,35 +28,34 @@ def newton(x):
 
 def inner_loop(root):
     @njit(fastmath=True, error_model="numpy")
-    def run(columns, full, inverse, repeats):
-        total = squares = relative = 0.0
-        largest = np.int64(0)
-        for repeat in range(repeats):
-            running = np.zeros(len(full))
-            for column in columns:
-                value = column[repeat % len(full)]
-                for j in range(len(full)):
-                    running[j] += (column[j] - value) ** 2
-                    shrinkage = full[j] - root(running[j])
-                    total += shrinkage
-                    squares += shrinkage * shrinkage
-                    relative += shrinkage * inverse[j]
-                    largest = max(largest, np.float64(shrinkage).view(np.int64))
-        return total, squares, relative, np.int64(largest).view(np.float64)
+    def one_point(point, columns, full, inverse):
+        running, sums = np.zeros(len(full)), np.zeros((3, len(point)))
+        for k in range(len(point)):
+            column, value = columns[k], point[k]
+            total = squares = relative = 0.0
+            for j in range(len(full)):
+                running[j] += (column[j] - value) ** 2
+                shrinkage = full[j] - root(running[j])
+                total += shrinkage
+                squares += shrinkage * shrinkage
+                relative += shrinkage * inverse[j]
+            sums[0, k], sums[1, k], sums[2, k] = total, squares, relative
+        return sums
 
-    return run
+    return one_point
 
 
 def main():
-    columns, full = np.random.default_rng(0).normal(size=(64, TILE)), np.full(TILE, 20.0)
-    rows, answers = [], []
-    for root in hardware, newton:
-        run = inner_loop(root)
-        seconds, answer = warm(lambda run=run: run(columns, full, 1 / full, 10_000))
-        rows.append({"Root": root.__name__, "Terms a second": columns.size * 10_000 / seconds})
-        answers.append(answer)
+    rng = np.random.default_rng(0)
+    points, columns = rng.normal(size=(2_000, 64)), rng.normal(size=(64, 2 * TILE))
+    full = np.full(2 * TILE, 20.0)
+    roots, tile = (hardware, newton), (columns, full, 1 / full)
+    runs = [lambda run=run: [run(p, *tile) for p in points] for run in map(inner_loop, roots)]
+    seconds, answers = race(10, *runs)
     np.testing.assert_allclose(*answers, rtol=1e-11)
-    publish("newton", rows)
+    rates = len(points) * columns.size / np.array(seconds)
+    rows = zip(roots, rates, strict=True)
+    publish("newton", [{"Root": root.__name__, "Terms a second": rate} for root, rate in rows])
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ Our times are those of the public functions, PCA included. The geometry peers ge
 """
 
 import argparse
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
-from timing import OUTPUT, publish, timed, warm
+from timing import OUTPUT, publish, race
 from zadu import ZADU
 
 import pcashrink
@@ -75,57 +76,60 @@ def tiled_numpy(scores, tile=160):
 
 def shrinkage_64():
     X, scores = decaying(64)
-    work = "Shrinkage, 5,000 × 64"
-    ours, table = warm(lambda: pcashrink.shrinkage_curve(X))
+    work, ours = "Shrinkage, 5,000 × 64", partial(pcashrink.shrinkage_curve, X)
+    table = ours()
     for name, peer in ("pdist for each k", pdist_for_each_k), ("tiled NumPy", tiled_numpy):
-        seconds, answer = timed(lambda peer=peer: peer(scores))
+        seconds, (answer, _) = race(3, partial(peer, scores), ours)
         assert_allclose(table[["mean_shrinkage", "stress"]], answer, atol=1e-10)
-        yield row(work, name, seconds, ours)
+        yield row(work, name, *seconds)
     values, out = np.random.default_rng(0).random((2, 2**14))
-    seconds, _ = warm(lambda: [np.sqrt(values, out=out) for _ in range(2_000)])
-    terms = int(table["pairs"].sum())
-    yield row(work, "np.sqrt alone, in cache (scaled)", seconds * terms / (2_000 * len(out)), ours)
-    two, same = warm(lambda: pcashrink.shrinkage_curve(X, n_jobs=2))
-    assert same.equals(table)
-    yield row(f"{work}, two threads", "ourselves on one", ours, two)
+    calls = range(table["pairs"].sum() // len(values))
+    seconds, _ = race(10, lambda: [np.sqrt(values, out=out) for _ in calls], ours)
+    yield row(work, "np.sqrt alone on as many terms, in cache", *seconds)
+    seconds, (_, threaded) = race(10, ours, partial(ours, n_jobs=2))
+    assert threaded.equals(table)
+    yield row(f"{work}, two threads", "ourselves on one", *seconds)
 
 
-def zadu_sweep(specification, X, scores, ks):
-    """Seconds to build one ZADU object, seconds for the sweep, and its results."""
-    setup, zadu = timed(lambda: ZADU([specification], X))
+def zadu_sweep(zadu, scores, ks):
     embeddings = (np.ascontiguousarray(scores[:, :k]) for k in ks)
-    sweep, results = timed(lambda: [r.result[0] for r in zadu.iter_measure_many(embeddings)])
-    return setup, sweep, pd.DataFrame(results)
+    return pd.DataFrame([each.result[0] for each in zadu.iter_measure_many(embeddings)])
 
 
 def shrinkage_384():
     X, scores = decaying(384)
-    ours, table = warm(lambda: pcashrink.shrinkage_curve(X), 2)
-    ks = np.arange(8, 384, 16)  # the middle of each run of 16, as the cost is linear in k
-    setup, sweep, answer = zadu_sweep({"id": "stress", "params": {}}, X, scores, ks)
+    ks = np.arange(16, 384, 32)  # the middle of each run of 32, as the cost is linear in k
+    (setup,), (zadu,) = race(1, lambda: ZADU([{"id": "stress", "params": {}}], X))
+    (sweep, ours), (answer, table) = race(
+        3, lambda: zadu_sweep(zadu, scores, ks), lambda: pcashrink.shrinkage_curve(X)
+    )
     assert_allclose(table["stress"][ks - 1], answer["stress"], rtol=1e-6)
-    peer = "ZADU (extrapolated from 24 values of k)"
-    yield row("Shrinkage and stress, 5,000 × 384", peer, setup + 16 * sweep, ours)
+    peer = f"ZADU (extrapolated from {len(ks)} values of k)"
+    return row("Shrinkage and stress, 5,000 × 384", peer, setup + 32 * sweep, ours)
 
 
 def neighbors():
     X = load_digits().data
-    ours, table = warm(lambda: pcashrink.neighbor_curve(X))
-    scores = PCA(svd_solver="full").fit_transform(X)
-    setup, sweep, answer = zadu_sweep({"id": "tnc", "params": {"k": 10}}, X, scores, table["k"])
+    scores, ks = PCA(svd_solver="full").fit_transform(X), pcashrink.neighbor_curve(X)["k"]
+    seconds, (answer, table) = race(
+        3,
+        lambda: zadu_sweep(ZADU([{"id": "tnc", "params": {"k": 10}}], X), scores, ks),
+        lambda: pcashrink.neighbor_curve(X),
+    )
     # Pixels are whole numbers, so distances tie, and ZADU breaks ties by position.
     assert_allclose(table[list(answer)], answer, atol=5e-4)
-    yield row("Trustworthiness and continuity, digits", "ZADU", setup + sweep, ours)
+    return row("Trustworthiness and continuity, digits", "ZADU", *seconds)
 
 
 def accuracy(name, X, y, classifier):
-    ours, table = warm(lambda: pcashrink.accuracy_curve(X, y, classifier=classifier))
+    ours = partial(pcashrink.accuracy_curve, X, y, classifier=classifier)
+    table = ours()
     pipeline = make_pipeline(PCA(svd_solver="covariance_eigh"), ESTIMATORS[classifier])
     search = GridSearchCV(pipeline, {"pca__n_components": table["k"].tolist()}, refit=False)
-    seconds, _ = timed(lambda: search.fit(X, y))
+    seconds, _ = race(3, lambda: search.fit(X, y), ours)
     # Some folds have a lower rank, and there scikit-learn takes round-off for a component.
     assert_allclose(table["accuracy"][:-3], search.cv_results_["mean_test_score"][:-3], atol=1e-3)
-    return row(f"{classifier} accuracy, {name}", "GridSearchCV", seconds, ours)
+    return row(f"{classifier} accuracy, {name}", "GridSearchCV", *seconds)
 
 
 def draw(rows):
@@ -152,7 +156,7 @@ def main():
     )
     optdigits = parser.parse_args().optdigits
     with threadpool_limits(1):
-        rows = [*shrinkage_384(), *shrinkage_64(), *neighbors()]
+        rows = [*shrinkage_64(), shrinkage_384(), neighbors()]
         rows += [accuracy("digits", *load_digits(return_X_y=True), name) for name in ESTIMATORS]
         if optdigits:
             table = pd.read_csv(optdigits).to_numpy(float)

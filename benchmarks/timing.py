@@ -10,19 +10,15 @@ from tabulate import tabulate
 OUTPUT = Path(__file__).parent / "output"
 
 
-def timed(function, repeats=1):
-    """The fastest of some calls, in seconds, and the result."""
-    best = float("inf")
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = function()
-        best = min(best, time.perf_counter() - start)
-    return best, result
-
-
-def warm(function, repeats=5):
-    function()
-    return timed(function, repeats)
+def race(rounds, *functions):
+    """Each function's fastest time, and its result. They take turns, to share any slow spell."""
+    seconds, results = [float("inf")] * len(functions), [None] * len(functions)
+    for _ in range(rounds):
+        for place, function in enumerate(functions):
+            start = time.perf_counter()
+            results[place] = function()
+            seconds[place] = min(seconds[place], time.perf_counter() - start)
+    return seconds, results
 
 
 def publish(name, rows):
