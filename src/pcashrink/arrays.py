@@ -63,4 +63,4 @@ def sums_beyond(values: Array) -> Array:
 
 def at_components(curve: Array, ks: Array) -> Array:
     """Read a curve over k, along its last axis. A curve that ends early keeps its last value."""
-    return curve[..., np.minimum(ks, curve.shape[-1]) - 1]
+    return curve.take(ks - 1, axis=-1, mode="clip")

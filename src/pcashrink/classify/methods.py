@@ -1,7 +1,8 @@
 """PCA beside its alternatives, all fitted inside the folds and measured on held-out rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from pcashrink.classify.tally import Tally
 from pcashrink.geometry.pairs import differing_pairs, distances_by_k
 from pcashrink.parallel import with_progress
 from pcashrink.projection.fisher import fisher_axes
-from pcashrink.projection.linalg import random_rotation
+from pcashrink.projection.linalg import product, random_rotation
 from pcashrink.projection.pca import ProjectedSplit, project_split
 from pcashrink.projection.ppca import held_out_log_likelihood, noise_variance
 
@@ -42,13 +43,12 @@ def compare_methods(
         projected = project_split(X, *split, scaling, metric, threads)
         pairs = differing_pairs(projected.test_rows, PAIRS_PER_FOLD, seed)
         labels = scorer.y[split[0]] if scorer else None
-        for method, axes in _methods(projected, labels, rng):
-            test = (axes.T @ projected.test.T).T
+        for method, apply in _methods(projected, labels, rng, threads):
+            test = apply(projected.test)
             pair_sums[method] += at_components(_shrinkage_sums(test, *pairs), ks)
             if scorer:
-                train = (axes.T @ projected.train.T).T
-                add_tallies(tallies, {method: scorer.score("knn", split, train, test)})
-                del train
+                tally = scorer.score("knn", split, apply(projected.train), test)
+                add_tallies(tallies, {method: tally})
         fold = held_out_log_likelihood(projected, X.shape[1])
         likelihood += len(split[1]) * at_components(np.append(fold, np.nan), ks)
         del projected
@@ -66,15 +66,15 @@ def compare_methods(
 
 
 def _methods(
-    projected: ProjectedSplit, labels: Array | None, rng: np.random.Generator
-) -> Iterator[tuple[str, Array]]:
+    projected: ProjectedSplit, labels: Array | None, rng: np.random.Generator, threads: int
+) -> Iterator[tuple[str, Callable[[Array], Array]]]:
     """Each method as a map from PCA's scores, which span all that the training rows do."""
-    eigenvalues = projected.eigenvalues
-    yield "pca", np.eye(len(eigenvalues))
-    yield "whitened", np.diag(np.where(eigenvalues > 0, eigenvalues, 1.0) ** -0.5)
+    eigenvalues, onto = projected.eigenvalues, partial(product, threads=threads)
+    yield "pca", np.asarray
+    yield "whitened", partial(onto, axes=np.diag(np.where(eigenvalues > 0, eigenvalues, 1) ** -0.5))
     if labels is not None:
-        yield "fisher", fisher_axes(projected.train, labels)
-    yield "random", random_rotation(len(eigenvalues), rng)
+        yield "fisher", partial(onto, axes=fisher_axes(projected.train, labels, threads))
+    yield "random", partial(onto, axes=random_rotation(len(eigenvalues), rng))
 
 
 def _shrinkage_sums(points: Array, first: Array, second: Array, full: Array) -> Array:

@@ -12,7 +12,7 @@ from pcashrink.classify import kernels
 from pcashrink.geometry.neighbor_kernels import nearest
 from pcashrink.geometry.neighbors import query_blocks
 from pcashrink.parallel import ordered_map
-from pcashrink.projection.fisher import ClassMoments, class_moments, sphering
+from pcashrink.projection.fisher import Classes, sphering
 
 KNN_NEIGHBORS = 5
 VARIANCE_SMOOTHING = 1e-9  # scikit-learn's default
@@ -31,27 +31,27 @@ def knn(train: Array, y: Array, test: Array, threads: int) -> Array:
 
 
 def lda(train: Array, y: Array, test: Array, threads: int) -> Array:
-    moments = class_moments(train, y)
-    sphere = sphering(moments)
-    unit = np.ones_like(moments.means)
-    return _gaussian(test @ sphere, moments.means @ sphere, unit, moments, threads)
+    classes = Classes(train, y, threads)
+    sphere = sphering(classes)
+    means = classes.means @ sphere
+    return _gaussian(test, lambda rows: rows @ sphere, means, np.ones_like(means), classes)
 
 
 def naive_bayes(train: Array, y: Array, test: Array, threads: int) -> Array:
-    moments = class_moments(train, y)
-    smoothing = VARIANCE_SMOOTHING * train[:, 0].var() or 1.0
-    return _gaussian(test, moments.means, moments.variances + smoothing, moments, threads)
+    classes = Classes(train, y, threads)
+    variances = classes.variances() + (VARIANCE_SMOOTHING * train[:, 0].var() or 1.0)
+    return _gaussian(test, np.ascontiguousarray, classes.means, variances, classes)
 
 
 def _gaussian(
-    test: Array, means: Array, variances: Array, moments: ClassMoments, threads: int
+    test: Array, convert: Callable[[Array], Array], means: Array, variances: Array, classes: Classes
 ) -> Array:
-    model = np.ascontiguousarray(means.T), np.ascontiguousarray(variances.T), moments.priors
+    model = np.ascontiguousarray(means.T), np.ascontiguousarray(variances.T), classes.priors
 
     def predict(block: slice) -> Array:
-        return moments.classes[kernels.most_likely(np.ascontiguousarray(test[block]), *model)]
+        return classes.labels.take(kernels.most_likely(convert(test[block]), *model))
 
-    return np.vstack(list(ordered_map(predict, row_blocks(test), threads)))
+    return np.vstack(list(ordered_map(predict, row_blocks(test), classes.threads)))
 
 
 NESTED: dict[str, Callable[[Array, Array, Array, int], Array]] = {

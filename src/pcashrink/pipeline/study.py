@@ -17,7 +17,7 @@ READING = (
     *("relabel", "categorical", "level_case", "missing", "transpose", "sheet", "encoding"),
     *("separator", "decimal", "header", "metric"),
 )
-REFITTED = {"logistic", "svm", "random_forest"}
+REFITTED = {"logistic", "svm", "random_forest"}  # importing it from classify would load NumPy
 # A failed job loses its outputs, so a dataset that has all of these is complete.
 STEP_OUTPUTS = (
     *("work/prepared.npz", "dataset.json", "spectrum.csv", "shrinkage.csv", "neighbors.csv"),

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg.lapack import dgeqrt
 
 from pcashrink.arrays import Array, blocks
 from pcashrink.parallel import ordered_map
+from pcashrink.projection.lapack import qr_factor
 
 
 def triangular_factor(
@@ -17,13 +17,8 @@ def triangular_factor(
     R has the matrix's singular values and right singular vectors. The covariance has them too,
     but forming it squares the condition number and loses the small eigenvalues.
     """
-
-    def factor(block: slice) -> Array:
-        rows = read(block)
-        packed: Array = dgeqrt(min(32, *rows.shape), rows)[0]
-        return np.triu(packed[: shape[1]])
-
-    parts = list(ordered_map(factor, blocks(shape[0], max(4096, 16 * shape[1])), threads))
+    cuts = blocks(shape[0], max(2048, 12 * shape[1]))
+    parts = list(ordered_map(lambda block: qr_factor(read(block)), cuts, threads))
     if len(parts) == 1:
         return parts[0]
     stacked = np.vstack(parts)
@@ -35,6 +30,17 @@ def span_coordinates(rows: Array, threads: int = 1) -> Array:
     if rows.shape[1] <= len(rows):
         return rows
     return triangular_factor(rows.T.__getitem__, rows.T.shape, threads).T
+
+
+def product(rows: Array, axes: Array, threads: int = 1) -> Array:
+    """`rows @ axes`, stored column by column as the kernels read it."""
+    result = np.empty((axes.shape[1], len(rows)))
+
+    def fill(block: slice) -> None:
+        np.matmul(axes.T, rows[block].T, out=result[:, block])
+
+    list(ordered_map(fill, blocks(len(rows), 4096), threads))
+    return result.T
 
 
 def random_rotation(size: int, rng: np.random.Generator) -> Array:

@@ -10,7 +10,7 @@ import pandas as pd
 from pcashrink.arrays import EPSILON, Array, Rows, SomeRows, row_blocks, sums_beyond
 from pcashrink.errors import InputError
 from pcashrink.parallel import ordered_map
-from pcashrink.projection.linalg import span_coordinates, triangular_factor
+from pcashrink.projection.linalg import product, span_coordinates, triangular_factor
 from pcashrink.projection.scaling import Scaler, fit_scaler
 
 
@@ -70,20 +70,21 @@ def project_split(
     if X.shape[1] <= len(X):
         pca = _fit(fitted_on, scaler, threads)
         components, eigenvalues = pca.components, pca.eigenvalues
-        scores, test_rows = pca.transform(fitted_on, threads), scaler.apply(X[test])
+        scores = pca.transform(fitted_on, threads)
+        test_rows = scaler.apply_by_block(SomeRows(X, test), threads)
     else:
         # A rotation into the rows' own span changes no score, and spares the long loadings.
-        rows = scaler.apply(X[np.concatenate([train, test])])
+        rows = scaler.apply_by_block(SomeRows(X, np.concatenate([train, test])), threads)
         rows[: len(train), ~scaler.varies] = 0.0
         train_rows, test_rows = np.split(span_coordinates(rows, threads), [len(train)])
         round_off = np.full(train_rows.shape[1], np.sqrt(np.mean(scaler.round_off**2)))
         components, eigenvalues = _decompose(train_rows, fitted_on.shape, round_off)
-        scores = (components @ train_rows.T).T
+        scores = product(train_rows, components.T)
     if len(eigenvalues) == 0:  # identical training rows: all that is left is one point
         return ProjectedSplit(
             np.zeros((len(train), 1)), np.zeros((len(test), 1)), test_rows, np.zeros(1)
         )
-    return ProjectedSplit(scores, (components @ test_rows.T).T, test_rows, eigenvalues)
+    return ProjectedSplit(scores, product(test_rows, components.T, threads), test_rows, eigenvalues)
 
 
 def spectrum_table(eigenvalues: Array) -> pd.DataFrame:

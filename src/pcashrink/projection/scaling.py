@@ -29,6 +29,16 @@ class Scaler:
         rows /= self.scale
         return rows
 
+    def apply_by_block(self, X: Rows, threads: int) -> Array:
+        """The same for many rows, with no second copy of them."""
+        rows = np.empty(X.shape)
+
+        def fill(block: slice) -> None:
+            rows[block] = self.apply(X[block])
+
+        list(ordered_map(fill, row_blocks(X), threads))
+        return rows
+
     def uncentred(self, X: Array) -> Array:
         rows = X.astype(np.float64, order="C")  # or the layout would change the last digit
         if not np.isnan(self.median[0]):
