@@ -10,7 +10,8 @@ def main(job: Job) -> None:
     write_json(job.output["dataset"], description)
     shape = "{rows:,} rows, {features:,} features".format(**description)
     notes = "".join(f"\n    {shorten(note, 200)}" for note in description["notes"])
-    logger.info("%s, %d classes%s", shape, len(description["classes"]), notes)
+    classes = f", {len(description['classes'])} classes" if description["classes"] else ""
+    logger.info("%s%s%s", shape, classes, notes)
 
 
 if __name__ == "__main__":

@@ -132,6 +132,7 @@ def test_several_sheets_need_a_choice(tmp_path):
         ("t.csv", CLEAN + "1,2,3,a,5\n", "line 32 has 5 cells"),
         ("t.csv", CLEAN + BODY * 20 + "1,2,3,a,5\n", "line 632 has 5 cells"),
         ("t.csv", "x0,x1,x2,kind\ncm,cm,cm,text\n" + BODY, "lines 1 and 2 both look like a header"),
+        ("t.csv", "x0,x1,x2,kind\ncm,cm,cm,\n" + BODY, "lines 1 and 2 both look like a header"),
         ("t.csv", "1,oops,3,a\n" + BODY, "set `header`"),
         ("t.csv", "v;kind\n1,234;a\n2,345;b\n3,456;a\n", "set `decimal`"),
         ("t.csv", CLEAN + '1,2,3,"a\n', "quotes"),

@@ -122,6 +122,8 @@ def test_label_spellings():
     genotypes = {"kind": ["Aa", "aa", "b"]}
     with pytest.raises(InputError, match="'Aa', 'aa' differ only by letter case"):
         load(genotypes)
+    with pytest.raises(InputError, match="differ only by letter case or form"):
+        load({"kind": ["b", "\N{FULLWIDTH LATIN SMALL LETTER B}", "c"]})
     assert load(genotypes, relabel={"aa": "Aa"}).classes == ["Aa", "b"]
     assert load(genotypes, relabel={"aa": "aa"}).classes == ["Aa", "aa", "b"]
 

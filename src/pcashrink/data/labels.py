@@ -97,12 +97,12 @@ def _check_case(classes: set[str], settled: set[str]) -> None:
     """Setosa and setosa are one class, but Aa and aa are two: only the user can tell."""
     by_case = defaultdict(set)
     for name in classes:
-        by_case[name.casefold()].add(name)
+        by_case[unicodedata.normalize("NFKC", name).casefold()].add(name)
     for names in by_case.values():
         if len(names) > 1 and not names & settled:
             first, second, *_ = sorted(names)
             raise InputError(
-                f"the labels {listing(sorted(names))} differ only by letter case; set "
+                f"the labels {listing(sorted(names))} differ only by letter case or form; set "
                 f"`relabel: {{{second!r}: {first!r}}}` to merge them, or "
                 f"`relabel: {{{second!r}: {second!r}}}` to keep them apart"
             )

@@ -104,7 +104,8 @@ def split_header(lines: list[Line], options: Options) -> tuple[Line | None, list
     numeric = _numeric_columns(lines[len(lines) // 2 :])
     while len(lines) > 2 and _mostly_words(lines[0], numeric) and _mostly_words(lines[1], numeric):
         first, second = lines[:2]
-        if first.width == second.width and first.number + 1 == second.number:
+        units = first.width > second.width and len(first.cells) == len(second.cells)
+        if (units or first.width == second.width) and first.number + 1 == second.number:
             raise InputError(
                 f"lines {first.number} and {second.number} both look like a header; "
                 "remove one, or set `header` to the number of the last line above the data"

@@ -26,7 +26,7 @@ def prepare(table: Table, options: Options, labels: pd.Series | None = None) -> 
     """`labels` come from outside the table. Without them, `target` names a column of it."""
     notes = list(table.notes)
     if len(table.frame) < 3:
-        raise InputError(f"there are {len(table.frame)} rows; give at least 3 rows")
+        raise InputError("the table has too few rows of data; give at least 3 rows")
     if labels is None:
         table = _without_totals(table, notes)
     dropped = [table.find(name, "drop") for name in options.drop]
@@ -58,7 +58,8 @@ def prepare(table: Table, options: Options, labels: pd.Series | None = None) -> 
         notes.append(f"Constant, so they add no component: {listing(constant)}.")
     duplicates = len(X) - len({hash((row + 0.0).tobytes()) for row in X})
     if duplicates:
-        notes.append(f"Duplicate rows: {duplicates:,}. They are kept, and may flatter accuracy.")
+        effect = ", and may flatter accuracy" if classes else ""
+        notes.append(f"Duplicate rows: {duplicates:,}. They are kept{effect}.")
     return Dataset(X, y, codes, rows, features, classes, notes, duplicates)
 
 
