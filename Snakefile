@@ -2,7 +2,8 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from pcashrink.pipeline.hooks import Hooks, use_bare_interpreter
+from pcashrink.pipeline.environment import prepare_environment
+from pcashrink.pipeline.hooks import Hooks
 from pcashrink.pipeline.study import Study
 from pcashrink.report.captions import CAPTIONS
 
@@ -14,7 +15,7 @@ if not workflow.overwrite_configfiles and Path("config.yaml").exists():
 
 study = Study(config, workflow.basedir)
 hooks = Hooks(workflow)
-use_bare_interpreter()
+prepare_environment()
 
 
 report: "workflow/report/workflow.rst"

@@ -38,7 +38,9 @@ def main(job: Job) -> None:
         scores, k = read_scores(job.input.scores, scaling), shown_k(pca.eigenvalues)
         sums = [shard[scaling] for shard in shards]
         shrinkage[scaling] = shrinkage_table(scores, data.y, sums, exact=exact, seed=seed)
-        theorems[scaling] = theorem_table(data.X, pca, scores, shrinkage[scaling], seed)
+        theorems[scaling] = theorem_table(
+            data.X, pca, scores, shrinkage[scaling], seed, job.threads
+        )
         require_theorems(theorems[scaling], scaling)
         pairs[scaling] = named(sampled_pairs(scores, k, seed))
         collisions[scaling] = named(collapsed_pairs(scores, data.y, seed, job.threads))

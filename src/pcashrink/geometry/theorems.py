@@ -13,6 +13,7 @@ import pandas as pd
 from pcashrink.arrays import Array, blocks, row_blocks, sums_beyond, thinning_grid
 from pcashrink.geometry.pairs import distances, distances_by_k
 from pcashrink.geometry.work import sample_pairs
+from pcashrink.parallel import ordered_map
 from pcashrink.projection.linalg import random_rotation
 from pcashrink.projection.pca import PCA
 
@@ -44,10 +45,10 @@ class Residuals:
 
 
 def theorem_table(
-    X: Array, pca: PCA, scores: Array, shrinkage: pd.DataFrame, seed: int = 0
+    X: Array, pca: PCA, scores: Array, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
 ) -> pd.DataFrame:
     """The columns of theorems.csv."""
-    residuals = _residuals(X, pca, scores)
+    residuals = _residuals(X, pca, scores, threads)
     checks = [
         *_theorem_1(X, pca, residuals),
         *_pair_theorems(X, pca, scores, residuals, seed),
@@ -77,14 +78,14 @@ def _shrinking_rows(rows: Array, scores: Array, pca: PCA) -> Iterator[Array]:
         yield rows
 
 
-def _residuals(X: Array, pca: PCA, scores: Array) -> Residuals:
-    sums, largest = [], []
-    for block in row_blocks(X):
+def _residuals(X: Array, pca: PCA, scores: Array, threads: int) -> Residuals:
+    def measure(block: slice) -> tuple[Array, Array]:
         rows = pca.scaler.apply(X[block])
         squares = [np.einsum("ij,ij->i", rows, rows)]
         squares += [np.einsum("ij,ij->i", r, r) for r in _shrinking_rows(rows, scores[block], pca)]
-        sums.append(np.sum(squares, axis=1))
-        largest.append(np.max(squares, axis=1))
+        return np.sum(squares, axis=1), np.max(squares, axis=1)
+
+    sums, largest = zip(*ordered_map(measure, row_blocks(X), threads), strict=True)
     mean, most = np.sum(sums, axis=0) / len(X), np.max(largest, axis=0)
     return Residuals(thinning_grid(pca.rank), mean[1:], most[1:], mean[0], np.sqrt(most[0]))
 

@@ -1,8 +1,6 @@
 """What happens when a run starts, succeeds or fails."""
 
 import logging
-import os
-import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -84,11 +82,3 @@ def _retire_summary() -> None:
         layout.OUTDATED.mkdir()
         for path in current:
             path.rename(layout.OUTDATED / path.name)
-
-
-def use_bare_interpreter() -> None:
-    """Snakemake hands the interpreter's path to the shell unquoted, so it must hold no space."""
-    interpreter = Path(sys.executable)
-    if shlex.quote(sys.executable) != sys.executable:
-        os.environ["PATH"] = f"{interpreter.parent}{os.pathsep}{os.environ['PATH']}"
-        sys.executable = interpreter.name
