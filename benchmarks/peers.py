@@ -139,9 +139,8 @@ def draw(rows):
     names = [f"{each['Work']}\nagainst {each['Peer']}" for each in rows]
     bars = axes.barh(names, np.subtract(ratios, 1), left=1, color="#0072B2")
     axes.bar_label(bars, [f"{ratio:.3g}×" for ratio in ratios], padding=3)
-    axes.set(
-        xscale="log", xlim=(min(1, *ratios), 1.6 * max(ratios)), xlabel="Peer's time / our time"
-    )
+    limits = min(1, *ratios) / 2, max(ratios) * 2
+    axes.set(xscale="log", xlim=limits, xlabel="Peer's time / our time")
     axes.set_title("Every k at once, against each peer")
     axes.invert_yaxis()
     axes.tick_params(axis="y", labelsize=8)

@@ -33,7 +33,7 @@ def pair_sums(
         order = np.argsort(labels, kind="stable")
         columns = np.take(scores.T, order, axis=1)
         class_end = np.searchsorted(labels[order], labels[order], side="right")
-        parts = blocks(rows, 64 * max(1, rows // 100_000))[shard::shards]
+        parts = blocks(rows, 128 * max(1, rows // 200_000))[shard::shards]
         weights = [rows - part.start for part in parts]
 
         def measure(part: slice) -> Array:
@@ -57,7 +57,13 @@ def pair_sums(
 
 
 def shrinkage_table(
-    scores: Array, y: Array | None, shards: Sequence[Array], *, exact: bool = False, seed: int = 0
+    scores: Array,
+    y: Array | None,
+    shards: Sequence[Array],
+    *,
+    exact: bool = False,
+    seed: int = 0,
+    threads: int = 1,
 ) -> pd.DataFrame:
     """The columns of shrinkage.csv, from every shard's `pair_sums`, in the shards' order."""
     rows, rank = scores.shape
@@ -71,7 +77,7 @@ def shrinkage_table(
     deviation = np.sqrt(np.maximum(sums[kernels.SQUARES] / pairs - mean**2, 0.0))
     within, between = sums[kernels.WITHIN], sums[kernels.BETWEEN]
     within_pairs, between_pairs = sums[[kernels.WITHIN_PAIRS, kernels.BETWEEN_PAIRS], -1]
-    p50, p95, p99 = relative_quantiles(scores, [0.5, 0.95, 0.99], seed)
+    p50, p95, p99 = relative_quantiles(scores, [0.5, 0.95, 0.99], seed, threads)
     return pd.DataFrame(
         {
             "k": np.arange(1, rank + 1),
