@@ -1,5 +1,3 @@
-from typing import Any
-
 from pcashrink.pipeline.job import Job, run
 
 import pandas as pd
@@ -15,12 +13,17 @@ from pcashrink.projection.pca import PCA
 
 def main(job: Job) -> None:
     data, scalings = Prepared(job.input.prepared), job.settings["scalings"]
-    seed = job.settings["seed"]
-    work: dict[str, Any] = {"exact": job.settings["exact"], "seed": seed, "threads": job.threads}
+    exact, seed = job.settings["exact"], job.settings["seed"]
 
     def measure(shard: int, shards: int) -> dict[str, Array]:
-        part = work | {"shard": shard, "shards": shards}
-        return {s: pair_sums(read_scores(job.input.scores, s), data.y, **part) for s in scalings}
+        work = {
+            "exact": exact,
+            "seed": seed,
+            "threads": job.threads,
+            "shard": shard,
+            "shards": shards,
+        }
+        return {s: pair_sums(read_scores(job.input.scores, s), data.y, **work) for s in scalings}
 
     def named(pairs: pd.DataFrame) -> pd.DataFrame:
         ends = {end: pairs[end].to_numpy() for end in ("first", "second")}
@@ -34,7 +37,7 @@ def main(job: Job) -> None:
         pca = PCA.from_arrays(read_arrays(job.input.pca, scaling)[scaling])
         scores, k = read_scores(job.input.scores, scaling), shown_k(pca.eigenvalues)
         sums = [shard[scaling] for shard in shards]
-        shrinkage[scaling] = shrinkage_table(scores, data.y, sums, **work)
+        shrinkage[scaling] = shrinkage_table(scores, data.y, sums, exact=exact, seed=seed)
         theorems[scaling] = theorem_table(
             data.X, pca, scores, shrinkage[scaling], seed, job.threads
         )

@@ -59,7 +59,7 @@ def shrinkage_curve(
         pca = fit_pca(X, scaling, metric, threads)
         scores = pca.transform(X, threads)
         sums = pair_sums(scores, y, exact=exact, seed=seed, threads=threads)
-        table = shrinkage_table(scores, y, [sums], exact=exact, seed=seed, threads=threads)
+        table = shrinkage_table(scores, y, [sums], exact=exact, seed=seed)
     return _labelled(spectrum_table(pca.eigenvalues).merge(table), scaling=scaling)
 
 

@@ -1,13 +1,11 @@
 """Distances of chosen pairs, for the quantiles and for comparing projections."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
 from pcashrink.arrays import Array, blocks
 from pcashrink.geometry.work import resolution, sample_pairs
-from pcashrink.parallel import ordered_map
 
 QUANTILE_PAIRS = 50_000
 
@@ -39,7 +37,7 @@ def differing_pairs(rows: Array, count: int, seed: int) -> tuple[Array, Array, A
     return first[differ], second[differ], full[differ]
 
 
-def relative_quantiles(scores: Array, levels: list[float], seed: int, threads: int = 1) -> Array:
+def relative_quantiles(scores: Array, levels: list[float], seed: int) -> Array:
     """Quantiles of relative shrinkage: one row a level, one column a k."""
     first, second, full = differing_pairs(scores, QUANTILE_PAIRS, seed)
     if len(full) == 0:
@@ -47,14 +45,9 @@ def relative_quantiles(scores: Array, levels: list[float], seed: int, threads: i
     # The same as np.quantile, whose partition is slower than a vectorised sort.
     positions = np.subtract(1, levels) * (len(full) - 1)
     places = np.unique([np.floor(positions), np.ceil(positions)]).astype(int)
-
-    def measure(kept: Array) -> Array:
+    quantiles = np.zeros((len(levels), scores.shape[1]))
+    for k, kept in enumerate(distances_by_k(scores[:, :-1], first, second)):
         kept /= full
         kept.sort()
-        return np.asarray(1 - np.interp(positions, places, kept[places]))
-
-    by_k = distances_by_k(scores[:, :-1], first, second)
-    quantiles: list[Array] = []
-    while batch := list(islice(by_k, 4 * threads)):  # all at once would not fit the cache
-        quantiles += ordered_map(measure, batch, threads)
-    return np.column_stack([*quantiles, np.zeros(len(levels))]).clip(min=0.0)
+        quantiles[:, k] = 1 - np.interp(positions, places, kept[places])
+    return quantiles.clip(min=0.0)

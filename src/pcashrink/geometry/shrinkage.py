@@ -57,13 +57,7 @@ def pair_sums(
 
 
 def shrinkage_table(
-    scores: Array,
-    y: Array | None,
-    shards: Sequence[Array],
-    *,
-    exact: bool = False,
-    seed: int = 0,
-    threads: int = 1,
+    scores: Array, y: Array | None, shards: Sequence[Array], *, exact: bool = False, seed: int = 0
 ) -> pd.DataFrame:
     """The columns of shrinkage.csv, from every shard's `pair_sums`, in the shards' order."""
     rows, rank = scores.shape
@@ -77,7 +71,7 @@ def shrinkage_table(
     deviation = np.sqrt(np.maximum(sums[kernels.SQUARES] / pairs - mean**2, 0.0))
     within, between = sums[kernels.WITHIN], sums[kernels.BETWEEN]
     within_pairs, between_pairs = sums[[kernels.WITHIN_PAIRS, kernels.BETWEEN_PAIRS], -1]
-    p50, p95, p99 = relative_quantiles(scores, [0.5, 0.95, 0.99], seed, threads)
+    p50, p95, p99 = relative_quantiles(scores, [0.5, 0.95, 0.99], seed)
     return pd.DataFrame(
         {
             "k": np.arange(1, rank + 1),
