@@ -144,7 +144,10 @@ def test_analyze_exports_what_the_documented_lines_apply(tmp_path, monkeypatch):
     X = np.float32(rng(0).normal(size=(80, 8)) + 2)
     np.save(tmp_path / "vectors.npy", X)
     command = [BIN / "pcashrink", "analyze", "vectors.npy", "--metric", "cosine", "--export", "3"]
-    output = subprocess.check_output([*command, "--out", "out"], cwd=tmp_path, text=True)
+    output = subprocess.check_output(
+        [*command, "--out", "out"], cwd=tmp_path, text=True, stderr=subprocess.STDOUT
+    )
+    assert "steps done" in output
     assert "Recall" in output
     assert output.endswith("Report: out/results/datasets/vectors/report.html\n")
     monkeypatch.chdir(tmp_path / "out/results/datasets/vectors/projections/raw")

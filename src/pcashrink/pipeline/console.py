@@ -14,7 +14,7 @@ class Console(logging.Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self.start = self.printed = time.monotonic()
+        self.start, self.printed = time.monotonic(), float("-inf")
         self.running = self.closed = False
 
     def filter(self, record: Any) -> bool:

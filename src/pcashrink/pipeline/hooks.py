@@ -25,7 +25,7 @@ class Hooks:
         if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
             for handler in logging.getLogger("snakemake.logging").handlers:
                 if not isinstance(handler, logging.FileHandler):
-                    handler.addFilter(self.console)
+                    handler.filters.insert(0, self.console)  # ahead of --quiet, for progress
 
     def start(self) -> None:
         # Snakemake's own lock outlives a killed run. The operating system's does not.
