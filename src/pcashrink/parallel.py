@@ -16,14 +16,16 @@ logger = logging.getLogger("pcashrink")
 
 def with_progress(items: Iterable[Item], weights: Sequence[float], label: str) -> Iterator[Item]:
     """Pass items through, logging the share done and the time left. Quick work logs nothing."""
-    start = reported = time.monotonic()
+    start = reported = 0.0
     total, done = sum(weights), 0.0
     for item, weight in zip(items, weights, strict=True):
         yield item
         done += weight
         now = time.monotonic()
-        if now - reported >= SECONDS_BETWEEN_REPORTS and 0 < done < total:
-            left = timedelta(seconds=round((now - start) * (total - done) / done))
+        if done == weights[0]:  # the clock starts here: the first item may compile the kernels
+            start = reported = now
+        elif now - reported >= SECONDS_BETWEEN_REPORTS and done < total:
+            left = timedelta(seconds=round((now - start) * (total - done) / (done - weights[0])))
             logger.info("%s %.0f%% done, %s left", label, 100 * done / total, left)
             reported = now
 
