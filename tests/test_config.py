@@ -14,6 +14,7 @@ from pcashrink.classify.nested import NESTED
 from pcashrink.classify.refitted import REFITTED
 from pcashrink.data.table import Options
 from pcashrink.findings.goals import Goals
+from pcashrink.pipeline import study
 from pcashrink.pipeline.config import load_schema, resolve
 from pcashrink.pipeline.resources import Size, step_cost
 
@@ -64,6 +65,7 @@ def test_the_schema_the_default_config_and_the_library_agree():
     assert defaults["goals"] == asdict(Goals())
     assert asdict(Options(drop=[], keep=[])).items() <= datasets["wine"].items()
     assert SCHEMA["properties"]["classifiers"]["items"]["enum"] == [*NESTED, *REFITTED]
+    assert set(REFITTED) == study.REFITTED
 
 
 def test_the_env_the_pins_and_pyproject_agree():

@@ -36,6 +36,11 @@ def row_blocks(X: Rows) -> list[slice]:
     return blocks(len(X), max(8, 2**18 // max(1, X.shape[1])))
 
 
+def tall_blocks(rows: int, columns: int) -> list[slice]:
+    """Slices of rows that each reduce to a square matrix, and are many times taller than it."""
+    return blocks(rows, max(2048, 12 * columns))
+
+
 def sample_rows(rows: int, count: int, seed: int) -> Array:
     """A sorted, seeded sample of row numbers; all of them if there are no more than `count`."""
     if count >= rows:

@@ -17,7 +17,7 @@ from pcashrink.classify.nested import NESTED
 from pcashrink.classify.tally import Tally
 from pcashrink.geometry.neighbors import query_recall
 from pcashrink.geometry.pairs import differing_pairs, distances_by_k
-from pcashrink.geometry.work import query_rows
+from pcashrink.geometry.work import query_count
 from pcashrink.parallel import with_progress
 from pcashrink.projection.pca import ProjectedSplit, project_split
 
@@ -106,7 +106,7 @@ class Chooser:
 
     def _add_geometry(self, evidence: Evidence, projected: ProjectedSplit, splits: int) -> None:
         ks, test = np.arange(1, self.rank + 1), projected.test
-        budget = min(QUERIES, len(query_rows(len(self.X), self.rank, False, self.seed)))
+        budget = min(QUERIES, query_count(len(self.X), self.rank))
         queries = test[sample_rows(len(test), max(1, budget // splits), self.seed)]
         new = np.full(len(queries), -1)
         # Recall is easier among fewer rows. Fewer neighbours give the whole table's radius back.

@@ -6,6 +6,7 @@ from pcashrink.arrays import EPSILON, Array, sample_rows
 
 WORK_LIMIT = 2 * 10**10  # (pair, k) terms; UCI Shuttle, 58,000 x 9, has 1.5e10
 SAMPLED_PAIRS = 1_000_000
+FEWEST_QUERIES = 500
 
 
 def pair_count(rows: int) -> int:
@@ -17,11 +18,15 @@ def is_exact(rows: int, rank: int, exact: bool = False) -> bool:
     return exact or pair_count(rows) * rank <= WORK_LIMIT or pair_count(rows) <= SAMPLED_PAIRS
 
 
-def query_rows(rows: int, rank: int, exact: bool, seed: int, fewest: int = 500) -> Array:
-    """The rows whose neighbours are searched, each among all rows."""
+def query_count(rows: int, rank: int, exact: bool = False, fewest: int = FEWEST_QUERIES) -> int:
+    """How many rows have their neighbours searched, each among all rows."""
     if is_exact(rows, rank, exact):
-        return np.arange(rows)
-    return sample_rows(rows, max(fewest, 2 * WORK_LIMIT // (rows * rank)), seed)
+        return rows
+    return min(rows, max(fewest, 2 * WORK_LIMIT // (rows * rank)))
+
+
+def query_rows(rows: int, rank: int, exact: bool, seed: int, fewest: int = FEWEST_QUERIES) -> Array:
+    return sample_rows(rows, query_count(rows, rank, exact, fewest), seed)
 
 
 def sample_pairs(rows: int, count: int, seed: int) -> tuple[Array, Array]:

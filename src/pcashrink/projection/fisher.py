@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from pcashrink.arrays import Array, blocks
+from pcashrink.arrays import Array, tall_blocks
 from pcashrink.parallel import ordered_map
 from pcashrink.projection.pca import orient
 
@@ -34,7 +34,7 @@ class Classes:
             centred = self.columns[:, block] - self.means.T.take(self.codes[block], axis=1)
             return np.asarray(centred @ centred.T)
 
-        cuts = blocks(len(self.codes), max(2048, 12 * len(self.columns)))
+        cuts = tall_blocks(len(self.codes), len(self.columns))
         return np.asarray(sum(ordered_map(scatter, cuts, self.threads)) / len(self.codes))
 
     def _average(self, values: Callable[[int], Array]) -> Array:

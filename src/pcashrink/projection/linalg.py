@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pcashrink.arrays import Array, blocks
+from pcashrink.arrays import Array, blocks, tall_blocks
 from pcashrink.parallel import ordered_map
 from pcashrink.projection.lapack import qr_factor
 
@@ -17,8 +17,7 @@ def triangular_factor(
     R has the matrix's singular values and right singular vectors. The covariance has them too,
     but forming it squares the condition number and loses the small eigenvalues.
     """
-    cuts = blocks(shape[0], max(2048, 12 * shape[1]))
-    parts = list(ordered_map(lambda block: qr_factor(read(block)), cuts, threads))
+    parts = list(ordered_map(lambda block: qr_factor(read(block)), tall_blocks(*shape), threads))
     if len(parts) == 1:
         return parts[0]
     stacked = np.vstack(parts)
