@@ -12,7 +12,7 @@ from support import ROOT
 from pcashrink import InputError
 from pcashrink.classify.nested import NESTED
 from pcashrink.classify.refitted import REFITTED
-from pcashrink.data.table import Options
+from pcashrink.data.options import Options
 from pcashrink.findings.goals import Goals
 from pcashrink.pipeline import study
 from pcashrink.pipeline.config import load_schema, resolve

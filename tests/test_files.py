@@ -14,8 +14,8 @@ from support import blob_frame
 from pcashrink import InputError
 from pcashrink.data import limits
 from pcashrink.data.files import read_labels, read_table
+from pcashrink.data.options import Options
 from pcashrink.data.prepare import prepare
-from pcashrink.data.table import Options
 
 FRAME = blob_frame(rows=30, columns=3)
 CLEAN = FRAME.to_csv(index=False)

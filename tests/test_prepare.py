@@ -10,8 +10,8 @@ from support import blob_frame, rng
 
 from pcashrink import InputError
 from pcashrink.data.delimited import read_delimited
+from pcashrink.data.options import Options
 from pcashrink.data.prepare import prepare
-from pcashrink.data.table import Options
 
 N = 60
 DAYS = pd.date_range("2020-01-01", periods=6).repeat(10)

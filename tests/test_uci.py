@@ -9,8 +9,8 @@ from uci_server import Server
 
 from pcashrink import InputError
 from pcashrink.data import download
+from pcashrink.data.options import Options
 from pcashrink.data.prepare import prepare
-from pcashrink.data.table import Options
 from pcashrink.data.uci import read_uci
 from pcashrink.pipeline.downloads import kept_copy
 

@@ -1,12 +1,23 @@
 """Array types and slicing shared by the mathematics."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 EPSILON = float(np.finfo(np.float64).eps)
+
+
+class Rows(Protocol):
+    """A matrix that may be too large to hold. Reading some of its rows may compute them."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: slice | Array, /) -> Array: ...
 
 
 class SomeRows:
@@ -19,11 +30,8 @@ class SomeRows:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, block: slice) -> Array:
+    def __getitem__(self, block: slice | Array) -> Array:
         return self.X.take(self.rows[block], axis=0)
-
-
-Rows = Array | SomeRows
 
 
 def blocks(length: int, size: int) -> list[slice]:

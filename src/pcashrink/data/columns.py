@@ -8,7 +8,8 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.data import cells, limits
-from pcashrink.data.table import Options, Table
+from pcashrink.data.options import Options
+from pcashrink.data.table import Table
 from pcashrink.errors import InputError, listing
 
 MISSING_LEVEL = "(missing)"

@@ -14,7 +14,8 @@ import pandas as pd
 
 from pcashrink.data import layout, limits
 from pcashrink.data.cells import MISSING_NUMBERS, decimal_of
-from pcashrink.data.table import Options, Table, column_names, name_key
+from pcashrink.data.options import Options, name_key
+from pcashrink.data.table import Table, column_names
 from pcashrink.errors import InputError, listing
 
 Opener = Callable[[], TextIO]

@@ -18,7 +18,8 @@ from pcashrink.arrays import Array
 from pcashrink.data import limits
 from pcashrink.data.delimited import cells_as_text, read_delimited
 from pcashrink.data.matrix import numeric_matrix
-from pcashrink.data.table import Options, Table, column_names
+from pcashrink.data.options import Options
+from pcashrink.data.table import Table, column_names
 from pcashrink.errors import InputError, listing
 
 UNSUPPORTED = (".xls", ".ods", ".pkl", ".pickle", ".npz", ".zip", ".json", ".h5", ".mat", ".rds")

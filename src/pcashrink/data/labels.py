@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.data import cells, limits
-from pcashrink.data.table import Options
+from pcashrink.data.options import Options
 from pcashrink.errors import InputError, listing
 
 

@@ -9,7 +9,7 @@ from statistics import median
 import numpy as np
 
 from pcashrink.data.cells import decimal_marks, is_word
-from pcashrink.data.table import Options, name_key
+from pcashrink.data.options import Options, name_key
 from pcashrink.errors import InputError, listing
 
 WHITESPACE = " "

@@ -12,7 +12,8 @@ from pcashrink.data import cells, limits
 from pcashrink.data.columns import LeftOut, interpret
 from pcashrink.data.labels import clean_labels, label_key, sorted_classes
 from pcashrink.data.matrix import check_matrix, numeric_matrix
-from pcashrink.data.table import Dataset, Options, Table, column_names
+from pcashrink.data.options import Options
+from pcashrink.data.table import Dataset, Table, column_names
 from pcashrink.errors import InputError, listing
 
 MOST_DROPPED = 0.2  # of the rows, unless the user says otherwise

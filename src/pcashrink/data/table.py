@@ -1,43 +1,15 @@
-"""A table as it was read, the options for reading it, and the dataset that it becomes."""
+"""A table as it was read, and the dataset that it becomes."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from pcashrink.arrays import Array
+from pcashrink.data.options import name_key
 from pcashrink.errors import InputError, listing
-
-
-@dataclass(frozen=True)
-class Options:
-    """The dataset keys that decide how a source is read. The config schema describes each."""
-
-    target: str | None = None
-    target_is: str = "auto"
-    groups: str | None = None
-    drop: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    relabel: Mapping[str, str] = field(default_factory=dict)
-    categorical: str = "onehot"
-    level_case: str = "ask"
-    missing: str = "auto"
-    transpose: bool = False
-    sheet: str | int | None = None
-    encoding: str = "utf-8"
-    separator: str | None = None
-    decimal: str | None = None
-    header: int | bool | None = None
-    metric: str = "euclidean"
-
-    @property
-    def text_columns(self) -> set[str]:
-        """The columns to read as they are spelt, by `name_key`."""
-        return {name_key(name) for name in (self.target, self.groups) if name}
 
 
 @dataclass
@@ -89,10 +61,6 @@ class Dataset:
             "notes": self.notes,
             "feature_names": self.features,
         }
-
-
-def name_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def column_names(cells: Iterable[object]) -> list[str]:

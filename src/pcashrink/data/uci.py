@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.data import cells
-from pcashrink.data.table import Options, Table, column_names, name_key
+from pcashrink.data.options import Options, name_key
+from pcashrink.data.table import Table, column_names
 from pcashrink.errors import InputError, listing
 
 

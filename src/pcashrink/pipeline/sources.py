@@ -8,8 +8,9 @@ from typing import Any
 
 from pcashrink.data import builtin
 from pcashrink.data.files import read_labels, read_table
+from pcashrink.data.options import Options
 from pcashrink.data.prepare import prepare
-from pcashrink.data.table import Dataset, Options
+from pcashrink.data.table import Dataset
 from pcashrink.data.uci import read_uci
 from pcashrink.errors import InputError
 from pcashrink.pipeline.documents import read_json
@@ -19,7 +20,7 @@ def load_dataset(
     settings: Mapping[str, Any], download: Mapping[str, str]
 ) -> tuple[Dataset, dict[str, Any]]:
     """The dataset, and the `source` and `sha256` of dataset.json."""
-    options = Options(**{field.name: settings[field.name] for field in fields(Options)})
+    options = Options(**{f.name: settings[f.name] for f in fields(Options) if f.name in settings})
     labels, sha256 = None, ""
     if settings["uci"]:
         record = read_json(download["record"])

@@ -1,0 +1,1 @@
+"""One analysis: the data, the folds and each fitted projection."""

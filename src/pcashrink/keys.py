@@ -1,0 +1,12 @@
+"""How a config key is declared. The checks, the options and the manual's table follow from it."""
+
+from copy import copy
+from dataclasses import field
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+
+def key(default: Value, description: str) -> Value:
+    """A field of a dataclass of keys. Its type, with `annotated_types`, says what is allowed."""
+    return field(default_factory=lambda: copy(default), metadata={"description": description})
