@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, blocks
+from pcashrink.arrays import Array, Rows, blocks
 from pcashrink.geometry import work
 from pcashrink.geometry.neighbor_kernels import most_collapsed
-from pcashrink.geometry.pairs import distances
 from pcashrink.parallel import ordered_map
 from pcashrink.projection.pca import components_for_variance
 
@@ -21,11 +20,11 @@ def shown_k(eigenvalues: Array) -> int:
     return max(1, min(components_for_variance(eigenvalues, SHOWN_VARIANCE), len(eigenvalues) - 1))
 
 
-def sampled_pairs(scores: Array, k: int, seed: int) -> pd.DataFrame:
+def sampled_pairs(scores: Rows, k: int, seed: int) -> pd.DataFrame:
     return _describe(scores, k, *work.sample_pairs(len(scores), SHOWN_PAIRS, seed))
 
 
-def collapsed_pairs(scores: Array, y: Array | None, seed: int, threads: int = 1) -> pd.DataFrame:
+def collapsed_pairs(scores: Rows, y: Array | None, seed: int, threads: int = 1) -> pd.DataFrame:
     """The pairs that keep the least share of their distance, of different classes if any.
 
     Each query row names its one most collapsed partner, and the best of those pairs are listed.
@@ -33,6 +32,7 @@ def collapsed_pairs(scores: Array, y: Array | None, seed: int, threads: int = 1)
     k = max(1, min(PLOTTED_K, scores.shape[1] - 1))
     queries = work.query_rows(len(scores), scores.shape[1], exact=False, seed=seed)
     labels = np.arange(len(scores)) if y is None else y
+    scores = scores[:]
     columns, floor = np.ascontiguousarray(scores.T), work.resolution(scores)
 
     def search(block: slice) -> tuple[Array, Array]:
@@ -48,9 +48,11 @@ def collapsed_pairs(scores: Array, y: Array | None, seed: int, threads: int = 1)
     return pairs.head(LISTED_PAIRS).assign(queries=len(queries))
 
 
-def _describe(scores: Array, k: int, first: Array, second: Array) -> pd.DataFrame:
-    full, kept = distances(scores, first, second), distances(scores[:, :k], first, second)
-    residuals = [np.linalg.norm(scores[rows, k:], axis=1) for rows in (first, second)]
+def _describe(scores: Rows, k: int, first: Array, second: Array) -> pd.DataFrame:
+    ends = scores[first], scores[second]
+    step = ends[0] - ends[1]
+    full, kept, lost = (np.linalg.norm(part, axis=1) for part in (step, step[:, :k], step[:, k:]))
+    residuals = [np.linalg.norm(end[:, k:], axis=1) for end in ends]
     return pd.DataFrame(
         {
             "k": k,
@@ -60,6 +62,6 @@ def _describe(scores: Array, k: int, first: Array, second: Array) -> pd.DataFram
             "projected_distance": kept,
             "shrinkage": full - kept,
             "residual_bound": residuals[0] + residuals[1],
-            "tight_bound": distances(scores[:, k:], first, second),
+            "tight_bound": lost,
         }
     )

@@ -1,12 +1,18 @@
 """Recall, trustworthiness and continuity for every k."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, blocks
+from pcashrink.arrays import Array, Rows, blocks
 from pcashrink.geometry import neighbor_kernels as kernels
 from pcashrink.geometry import work
 from pcashrink.parallel import ordered_map, with_progress
+
+MOST_RANKED_CELLS = 250_000_000  # beyond this, ranks would cost many times the search itself
+
+OfNeighbors = Callable[[Array, slice], Array]
 
 
 def query_blocks(queries: int, rank: int, count: int) -> list[slice]:
@@ -15,9 +21,10 @@ def query_blocks(queries: int, rank: int, count: int) -> list[slice]:
 
 
 def neighbor_sums(
-    scores: Array,
+    scores: Rows,
     *,
     neighbors: int = 10,
+    dot: bool = False,
     metric: str = "euclidean",
     exact: bool = False,
     seed: int = 0,
@@ -27,12 +34,17 @@ def neighbor_sums(
 ) -> Array:
     """Integer sums, for each k, over the queries that fall to this shard.
 
-    In order: queries, neighbours kept, their square, and the two rank penalties.
+    In order: queries, neighbours kept, their square, and the two rank penalties, which are left
+    out beyond `MOST_RANKED_CELLS`.
     """
     rows, rank = scores.shape
-    count = min(neighbors, rows - 1)
+    count, dot = min(neighbors, rows - 1), dot or metric == "dot"
     queries = work.query_rows(rows, rank, exact, seed)[shard::shards]
-    columns, dot, size = np.ascontiguousarray(scores.T), metric == "dot", work.longest_row(scores)
+    if rows * rank > MOST_RANKED_CELLS:
+        recall = query_recall(scores, scores[queries], count, dot=dot, own=queries, threads=threads)
+        return recall_sums(recall, count)
+    scores = scores[:]
+    columns, size = np.ascontiguousarray(scores.T), work.longest_row(scores)
 
     def measure(block: slice) -> Array:
         own = queries[block]
@@ -53,47 +65,133 @@ def neighbor_sums(
     return sum(sums, np.zeros((5, rank), dtype=np.int64))
 
 
-def neighbor_table(sums: Array, rows: int, neighbors: int) -> pd.DataFrame:
-    """The columns of neighbors.csv, from the total of every shard's `neighbor_sums`."""
-    count, queries = min(neighbors, rows - 1), sums[0, 0]
-    kept, kept_squared, intruding, left = sums[1:] / queries
-    variance = (kept_squared - kept**2).clip(min=0.0) * (1 - queries / rows)
-    worst = _worst_penalty(rows, count)
+def recall_sums(recall: Array, count: int) -> Array:
+    """The first three of `neighbor_sums`, from each query's recall of `count` neighbours."""
+    kept = np.rint(recall * count).astype(np.int64)
+    return np.array([np.sum(kept**power, axis=0) for power in range(3)])
+
+
+def neighbor_table(sums: Array, rows: int, neighbors: int, separate: bool = False) -> pd.DataFrame:
+    """The columns of neighbors.csv, from the total of every shard's sums.
+
+    `separate` queries are no rows of the table, but a sample of all that may be asked.
+    """
+    count, queries = min(neighbors, rows if separate else rows - 1), sums[0, 0]
+    kept, kept_squared, *penalties = sums[1:] / queries
+    unsampled = 1 if separate else 1 - queries / rows
+    variance = (kept_squared - kept**2).clip(min=0.0) * unsampled
+    trustworthiness = continuity = np.nan
+    if separate:
+        note = "trustworthiness and continuity are not defined for separate queries"
+    elif not penalties:
+        note = f"trustworthiness and continuity are skipped beyond {MOST_RANKED_CELLS:,} cells"
+    elif worst := _worst_penalty(rows, count):
+        note, (trustworthiness, continuity) = "", (1 - penalty / worst for penalty in penalties)
+    else:
+        note = "undefined: every other row is a neighbour"
     return pd.DataFrame(
         {
             "k": np.arange(1, len(kept) + 1),
             "queries": queries,
             "recall": kept / count,
-            "trustworthiness": 1 - intruding / (worst or np.nan),
-            "continuity": 1 - left / (worst or np.nan),
+            "trustworthiness": trustworthiness,
+            "continuity": continuity,
             "neighbors": count,
-            "exact": queries == rows,
+            "exact": separate or queries == rows,
             "recall_se": np.sqrt(variance / queries) / count,
-            "note": "" if worst else "undefined: every other row is a neighbour",
+            "note": note,
         }
     )
 
 
-def query_recall(
-    searched: Array, queries: Array, own: Array, neighbors: int, metric: str, threads: int = 1
+def map_neighbors(
+    function: OfNeighbors,
+    searched: Rows,
+    queries: Array,
+    count: int,
+    *,
+    dot: bool = False,
+    own: Array | None = None,
+    owners: Array | None = None,
+    threads: int = 1,
 ) -> Array:
-    """Recall by query and k. `own` gives each query's row in `searched`, or -1 for a new row.
+    """Concatenate `function(found, block)` over blocks of queries.
+
+    `found` holds row numbers by query, k and nearness, and -1 where no row is left. Query q leaves
+    out row `own[q]` or, given each row's group in `owners`, the whole group `own[q]`; -1 is none.
+    """
+    return recall_and_map(
+        function, searched, queries, count, dot=dot, own=own, owners=owners, threads=threads
+    )[1]
+
+
+def query_recall(
+    searched: Rows,
+    queries: Array,
+    count: int,
+    *old: object,
+    dot: bool = False,
+    own: Array | None = None,
+    owners: Array | None = None,
+    threads: int = 1,
+) -> Array:
+    """Recall by query and k, with rows left out as in `map_neighbors`.
 
     What a new row has outside the components is orthogonal to every searched row, so the
     full-rank scores still give its original neighbours.
     """
-    count = min(neighbors, len(searched) - int(own.max() >= 0))
-    columns, dot = np.ascontiguousarray(searched.T), metric == "dot"
-    size = work.longest_row(searched)
+    if old:
+        own, count, dot, threads = count, old[0], old[1] == "dot", old[2]  # type: ignore[assignment]
+    return recall_and_map(
+        lambda found, _: found[:, 0, 0],
+        *(searched, queries, count),
+        dot=dot,
+        own=own,
+        owners=owners,
+        threads=threads,
+    )[0]
 
-    def measure(block: slice) -> Array:
+
+def recall_and_map(
+    function: OfNeighbors,
+    searched: Rows,
+    queries: Array,
+    count: int,
+    *,
+    dot: bool = False,
+    own: Array | None = None,
+    owners: Array | None = None,
+    threads: int = 1,
+) -> tuple[Array, Array]:
+    """`query_recall` and `map_neighbors`, from one search."""
+    scores = searched[:]
+    columns, size = np.ascontiguousarray(scores.T), work.longest_row(scores)
+    left_out = np.full(len(queries), -1) if own is None else own
+
+    def search(points: Array, block: slice) -> tuple[Array, Array]:
+        if owners is None:
+            return kernels.nearest(points, columns, left_out[block], count, dot)
+        found = np.empty((len(points), len(columns), count), dtype=np.int64)
+        best = np.empty(found.shape)
+        for group in np.unique(left_out[block]):
+            asking, others = left_out[block] == group, np.flatnonzero(owners != group)
+            places, best[asking] = kernels.nearest(
+                points[asking], columns.take(others, axis=1), np.full(len(points), -1), count, dot
+            )
+            found[asking] = np.append(others, 0)[places]
+        return found, best
+
+    def measure(block: slice) -> tuple[Array, Array]:
         points = np.ascontiguousarray(queries[block])
-        found, best = kernels.nearest(points, columns, own[block], count, dot)
+        found, best = search(points, block)
         places = kernels.intruders(points, columns, found, best, dot, size)[1]
-        return np.asarray(np.mean(places < 0, axis=2))
+        found[np.isinf(best)] = -1
+        left = np.sum(found >= 0, axis=2).clip(min=1)
+        return (left - np.sum(places >= 0, axis=2)) / left, function(found, block)
 
-    parts = query_blocks(len(queries), len(columns), count)
-    return np.vstack(list(ordered_map(measure, parts, threads)))
+    parts = query_blocks(len(queries), len(columns), count) or [slice(0, 0)]
+    recall, mapped = zip(*ordered_map(measure, parts, threads), strict=True)
+    return np.concatenate(recall), np.concatenate(mapped)
 
 
 def _worst_penalty(rows: int, count: int) -> float:
