@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from pcashrink.arrays import Array
+from pcashrink.data.labels import looks_continuous
 from pcashrink.data.matrix import check_matrix, numeric_matrix
 from pcashrink.errors import InputError, listing
 from pcashrink.geometry.neighbor_kernels import MOST_NEIGHBORS
@@ -49,6 +51,28 @@ def as_labels(y: Any, rows: int) -> Array:
     if codes.max() == 0:
         raise InputError("y has one class; pass at least two, or leave it out for the geometry")
     return codes
+
+
+def as_target(y: ArrayLike, rows: int, continuous: bool | None = None) -> Array:
+    """Class codes from 0 in sorted order, or a continuous target as float64.
+
+    Unless `continuous` says, numbers are continuous if any has a fraction, or if they are too
+    many to be classes.
+    """
+    codes, values = as_codes(y, rows, "y"), np.asarray(y).ravel()
+    if values.dtype == object:
+        values = pd.Series(values).infer_objects().to_numpy()
+    if codes.max() == 0:
+        raise InputError("y has one class or value; pass two, or leave it out for the geometry")
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        raise InputError(f"y is infinite in row {np.argmax(np.isinf(values))}; drop that row")
+    if continuous is None:
+        declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        numeric = values.dtype.kind in "fiu" and not declared
+        continuous = numeric and (np.any(values % 1) or looks_continuous(np.unique(values), rows))
+    if continuous and values.dtype.kind not in "fiub":
+        raise InputError(f"y holds {listing(values[:1])}, which is no number; pass numbers")
+    return values.astype(np.float64) if continuous else codes
 
 
 def as_seed(random_state: int | np.random.RandomState | None) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from pcashrink.arrays import Array
 from pcashrink.data import cells, limits
 from pcashrink.data.options import Options
 from pcashrink.errors import InputError, listing
@@ -77,6 +78,11 @@ def _is_continuous(classes: set[str], rows: int, decimal: str) -> bool:
     numbers = numbers[np.isfinite(numbers)]
     if len(numbers) <= 0.9 * len(classes):
         return False
+    return looks_continuous(numbers, rows)
+
+
+def looks_continuous(numbers: Array, rows: int) -> bool:
+    """Whether a target's distinct values are too many to be classes."""
     if np.any(numbers != np.round(numbers)):
         return len(numbers) > min(10, rows / 2)
     coded = numbers.min() in (0, 1) and np.ptp(numbers) == len(numbers) - 1

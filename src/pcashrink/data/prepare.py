@@ -61,7 +61,8 @@ def prepare(table: Table, options: Options, labels: pd.Series | None = None) -> 
     if duplicates:
         effect = ", and may flatter accuracy" if classes else ""
         notes.append(f"Duplicate rows: {duplicates:,}. They are kept{effect}.")
-    return Dataset(X, y, codes, rows, features, classes, notes, duplicates)
+    named = None if y is None else target or options.target or "label"
+    return Dataset(X, y, codes, rows, features, classes, notes, duplicates, named)
 
 
 def _without_totals(table: Table, notes: list[str]) -> Table:

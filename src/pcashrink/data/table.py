@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
@@ -39,7 +40,11 @@ class Table:
 
 @dataclass(frozen=True)
 class Dataset:
-    """A clean matrix. `y` indexes `classes`, and `rows` counts the source's data rows from 0."""
+    """A clean matrix. `rows` counts the source's data rows from 0.
+
+    `y` indexes `classes` or, as floats, is a continuous target. `encoding` says how raw rows
+    become `X`. `queries` and `relevance` are as in `core.data.Data`.
+    """
 
     X: Array
     y: Array | None
@@ -49,13 +54,21 @@ class Dataset:
     classes: list[str]
     notes: list[str]
     duplicate_rows: int
+    target: str | None = None
+    queries: Array | None = None
+    relevance: Array | None = None
+    encoding: dict[str, Array] = field(default_factory=dict)
 
     def describe(self) -> dict[str, Any]:
-        counts = Counter(() if self.y is None else self.y.tolist())
+        counts = np.bincount(self.y).tolist() if self.y is not None and self.classes else []
+        kind = "classes" if self.classes else "continuous"
         return {
             "rows": len(self.X),
             "features": len(self.features),
-            "classes": {name: counts[code] for code, name in enumerate(self.classes)},
+            "classes": dict(zip(self.classes, counts, strict=True)),
+            "target": self.target,
+            "target_is": None if self.y is None else kind,
+            "queries": None if self.queries is None else len(self.queries),
             "groups": None if self.groups is None else int(self.groups.max()) + 1,
             "duplicate_rows": self.duplicate_rows,
             "notes": self.notes,

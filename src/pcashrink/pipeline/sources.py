@@ -17,7 +17,7 @@ from pcashrink.pipeline.documents import read_json
 
 
 def load_dataset(
-    settings: Mapping[str, Any], download: Mapping[str, str]
+    settings: Mapping[str, Any], download: Mapping[str, str], scratch: Path = Path()
 ) -> tuple[Dataset, dict[str, Any]]:
     """The dataset, and the `source` and `sha256` of dataset.json."""
     options = Options(**{f.name: settings[f.name] for f in fields(Options) if f.name in settings})

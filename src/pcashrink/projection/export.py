@@ -1,6 +1,6 @@
 """A projection as plain arrays, for use without this package."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,10 +11,13 @@ from pcashrink.projection.pca import PCA
 FORMAT_VERSION = 1
 
 
-def exported_arrays(pca: PCA, k: int, features: Sequence[str]) -> dict[str, Array]:
+def exported_arrays(
+    pca: PCA, k: int, features: Sequence[str], encoding: Mapping[str, Array] | None = None
+) -> dict[str, Array]:
     """The contents of kK.npz. Users keep these files: add keys, and change none."""
     if k > pca.rank:
         raise InputError(f"k = {k} is beyond the rank; ask for k between 1 and {pca.rank}")
+    euclidean = pca.scaler.metric == "euclidean" or pca.scaler.mean.any()
     return {
         "format_version": np.array(FORMAT_VERSION),
         "features": np.array(features, dtype=str),
@@ -24,4 +27,7 @@ def exported_arrays(pca: PCA, k: int, features: Sequence[str]) -> dict[str, Arra
         "scale": pca.scaler.scale,
         "components": pca.components[:k],
         "eigenvalues": pca.eigenvalues[:k],
+        # Centring changes every angle, so only an uncentred projection keeps inner products.
+        "search": np.array("euclidean" if euclidean else "inner_product"),
+        **(encoding or {}),
     }

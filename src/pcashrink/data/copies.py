@@ -1,0 +1,180 @@
+"""Copies of a row. Split between folds, they let a model score by memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pcashrink.arrays import Array, blocks
+from pcashrink.errors import InputError
+
+STRAYS = 2  # this many copies never change the folds
+STRAY_SHARE = 0.002  # nor does this share of the rows
+OVER_CHANCE = 2  # related columns coincide more often than shuffled ones
+SCREENED_COLUMNS = 8
+BLOCK_CELLS = 2**16
+
+
+def fold_groups(
+    X: Array, y: Array | None, groups: Array | None, duplicates: str, seed: int = 0
+) -> Array | None:
+    """The groups of rows that must stay in one fold.
+
+    Parameters
+    ----------
+    X : ndarray of shape (rows, columns)
+        It may be a mapped file.
+    y : ndarray or None
+        Class codes, or a continuous target as floats.
+    groups : ndarray or None
+        Codes from 0 of the groups that are known already.
+    duplicates : {"auto", "together", "apart"}
+        Under "auto", copies stay together if there are far more than chance would give.
+    seed : int
+        Of the shuffle that tells what chance would give.
+
+    Returns
+    -------
+    ndarray or None
+        Codes from 0; `groups` itself if copies change nothing.
+
+    Examples
+    --------
+    >>> X = np.array([[1.5, 2.0], [0.5, 4.0], [1.5, 2.0]])
+    >>> fold_groups(X, None, None, "together")
+    array([0, 1, 0])
+    """
+    if duplicates == "apart":
+        return groups
+    return group_copies(X, first_copies(X), y, groups, duplicates, seed)
+
+
+def group_copies(
+    X: Array, first: Array, y: Array | None, groups: Array | None, duplicates: str, seed: int = 0
+) -> Array | None:
+    """`fold_groups`, for a caller who has `first_copies` already."""
+    if duplicates == "apart" or count_copies(first) == 0:
+        return groups
+    if groups is not None and np.array_equal(groups[first], groups):
+        return groups
+    copies = first if duplicates == "together" else _suspect_copies(X, first, y, seed)
+    if copies is None:
+        return groups
+    joined = np.unique(copies, return_inverse=True)[1] if groups is None else _join(groups, copies)
+    if joined.max() > 0:
+        return joined
+    if duplicates == "together":
+        raise InputError("copies of rows link all groups into one; set `duplicates` to apart")
+    return groups
+
+
+def first_copies(X: Array) -> Array:
+    """For each row, the number of the first row that equals it."""
+    first = np.arange(len(X))
+    # A few columns tell most rows apart, and only the rest are read whole.
+    screened = X[:, :: max(1, X.shape[1] // SCREENED_COLUMNS)]
+    rows = np.flatnonzero(_repeated(_row_hashes(screened, first)))
+    first[rows] = rows[_first_of(_row_hashes(X, rows))]
+    return first
+
+
+def count_copies(first: Array) -> int:
+    return int(np.count_nonzero(first != np.arange(len(first))))
+
+
+def _suspect_copies(X: Array, first: Array, y: Array | None, seed: int) -> Array | None:
+    """`first`, if the equal rows are too many to be coincidences."""
+    continuous = y is not None and y.dtype.kind == "f"
+    classes = np.zeros(len(X), dtype=int) if y is None or continuous else y
+    if _beyond_chance(_first_of(_extend(first, classes)), _variables(X), classes, seed):
+        return first
+    if y is not None and continuous:  # few discrete columns, but the target is copied with them
+        with_target = _first_of(_extend(first, y))
+        if _beyond_chance(with_target, _variables(X, y), classes, seed):
+            return with_target
+    return None
+
+
+def _beyond_chance(first: Array, variables: Iterator[Array], classes: Array, seed: int) -> bool:
+    """Compare the copies with those that are left when each variable is shuffled in its class."""
+    copies = count_copies(first)
+    strays = max(STRAYS, STRAY_SHARE * len(first))
+    if copies <= strays:
+        return False
+    rng = np.random.default_rng(seed)
+    members = np.split(np.argsort(classes, kind="stable"), np.cumsum(np.bincount(classes))[:-1])
+    keys = np.sort(classes)
+    for variable in variables:
+        shuffled = np.concatenate([rng.permutation(rows) for rows in members])
+        keys = _extend(keys, variable[shuffled])
+        ordered = np.sort(keys)
+        by_chance = np.count_nonzero(ordered[1:] == ordered[:-1])
+        # Each further variable can only lower the count.
+        if copies > OVER_CHANCE * by_chance + 2 * np.sqrt(by_chance) + strays:
+            return True
+    return False
+
+
+def _variables(X: Array, *more: Array) -> Iterator[Array]:
+    """The columns. Neighbouring indicators that exclude each other are one category."""
+    yield from more
+    category = np.zeros(len(X), dtype=int)
+    for number, strided in enumerate(X.T, 1):
+        column = np.array(strided)
+        marked = column == 1
+        if not np.all(marked | (column == 0)):
+            yield column
+            continue
+        if category[marked].any():
+            yield category
+            category = np.zeros(len(X), dtype=int)
+        category[marked] = number
+    yield category
+
+
+def _join(groups: Array, first: Array) -> Array:
+    """Merge the groups that share a row, until none does."""
+    root = np.arange(groups.max() + 1)
+    while (apart := root[groups] != root[groups[first]]).any():
+        ends = np.sort([root[groups[apart]], root[groups[first[apart]]]], axis=0)
+        np.minimum.at(root, ends[1], ends[0])
+        while np.any(root[root] != root):
+            root = root[root]
+    return np.unique(root[groups], return_inverse=True)[1]
+
+
+def _row_hashes(X: Array, rows: Array) -> Array:
+    salts = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64)
+    hashes = np.empty(len(rows), dtype=np.uint64)
+    for block in blocks(len(rows), max(1, BLOCK_CELLS // X.shape[1])):
+        hashes[block] = _scramble(_bits(X[rows[block]]) + salts).sum(axis=1)
+    return hashes
+
+
+def _extend(keys: Array, values: Array) -> Array:
+    """Keys that are equal where both the old keys and the values are."""
+    return _scramble(_scramble(keys.astype(np.uint64)) + _bits(values))
+
+
+def _bits(values: Array) -> Array:
+    numbers = np.add(values, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+    numbers[np.isnan(numbers)] = np.nan  # and every NaN the same one
+    return np.asarray(numbers).view(np.uint64)
+
+
+def _scramble(bits: Array) -> Array:
+    """Spread every bit over all 64, in place, so that sums of the results do not collide."""
+    for _ in range(2):
+        bits ^= bits >> 32
+        bits *= 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
+    bits ^= bits >> 32
+    return bits
+
+
+def _repeated(keys: Array) -> Array:
+    ordered = np.sort(keys)
+    return np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]])
+
+
+def _first_of(keys: Array) -> Array:
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first[inverse]
