@@ -1,48 +1,145 @@
-"""From a dataset's settings to the prepared dataset, whatever its source."""
+"""The sources of a dataset. Each is declared here alone: its key, what it takes, and its loader.
+
+The config is checked against this module, so the loaders import the numeric libraries themselves.
+"""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pcashrink.data import builtin
-from pcashrink.data.files import read_labels, read_table
-from pcashrink.data.options import Options
-from pcashrink.data.prepare import prepare
-from pcashrink.data.table import Dataset
-from pcashrink.data.uci import read_uci
+from annotated_types import Ge
+
+from pcashrink.data.options import Name, Options
 from pcashrink.errors import InputError
+from pcashrink.keys import key
 from pcashrink.pipeline.documents import read_json
+
+if TYPE_CHECKING:
+    from pcashrink.data.table import Dataset
+
+
+@dataclass(frozen=True)
+class SourceKeys:
+    """The dataset keys that say where the data comes from."""
+
+    bundled: Literal["iris", "wine", "breast_cancer", "digits", "diabetes"] | None = key(
+        None,
+        "Source: scikit-learn's copy of `iris`, `wine`, `breast_cancer`, `digits` or `diabetes`.",
+    )
+    control: Literal["isotropic", "low_rank", "hidden_signal"] | None = key(
+        None,
+        "Source: generated data with a known answer: `isotropic`, `low_rank` or `hidden_signal`.",
+    )
+    uci: Annotated[int, Ge(1)] | None = key(None, "Source: the id of a UCI dataset.")
+    path: Name | None = key(
+        None, "Source: a file, or a folder of vectors, relative to the working folder."
+    )
+    sha256: str | None = key(
+        None, "The 64 hexadecimal digits that the file or the download must have."
+    )
+    labels: Name | None = key(
+        None, "A file of labels: `.npy`, one label a line, or a table with the column `target`."
+    )
+    queries: Name | None = key(None, "A file of query vectors.")
+    relevance: Name | None = key(
+        None, "A file of judgments: `query,row` or `query,row,grade`, counted from 0."
+    )
+
+
+FILES = ("path", "labels", "queries", "relevance")  # the keys that name a user's file
+TABLE_KEYS = ("target", "groups", "sha256")
+FILE_KEYS = (
+    *("labels", "queries", "relevance", "vectors"),
+    *("transpose", "sheet", "encoding", "separator", "decimal", "header"),
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a loader is given. In `settings`, each of `FILES` is its `path` and its `sha256`."""
+
+    settings: Mapping[str, Any]
+    options: Options
+    download: Mapping[str, str]
+    scratch: Path
+
+    def file(self, name: str) -> Path | None:
+        return Path(self.settings[name]["path"]) if self.settings.get(name) else None
+
+
+Credit = dict[str, object]
+Loaded = tuple["Dataset", Credit, str | None]  # the last is the sha256 of what was read
+
+
+@dataclass(frozen=True)
+class Source:
+    load: Callable[[Request], Loaded]
+    unused: tuple[str, ...] = ()  # keys that are refused beside this source
+    reads: tuple[str, ...] = ()  # settings of the study that change the data
+    downloads: bool = False
+
+
+def _bundled(request: Request) -> Loaded:
+    from pcashrink.data.builtin import bundled
+    from pcashrink.data.prepare import prepare
+
+    table, labels, credit = bundled(request.settings["bundled"])
+    return prepare(table, request.options, labels), credit, None
+
+
+def _control(request: Request) -> Loaded:
+    from pcashrink.data.builtin import control
+    from pcashrink.data.prepare import prepare
+
+    table, labels, credit = control(request.settings["control"], request.settings["seed"])
+    return prepare(table, request.options, labels), credit, None
+
+
+def _uci(request: Request) -> Loaded:
+    from pcashrink.data.prepare import prepare
+    from pcashrink.data.uci import read_uci
+
+    record = read_json(request.download["record"])
+    table, options = read_uci(Path(request.download["table"]), record["variables"], request.options)
+    cited = {name: record[name] for name in ("uci_id", "title", "creators", "year", "doi", "url")}
+    return prepare(table, options), {"kind": "uci", **cited}, record["sha256"]
+
+
+def _file(request: Request) -> Loaded:
+    from pcashrink.data.files import read_labels, read_table
+    from pcashrink.data.prepare import prepare
+
+    settings, options = request.settings, request.options
+    file = settings.get("table") or settings["path"]
+    path, sha256 = Path(file["path"]), file["sha256"]
+    if (settings.get("sha256") or sha256).lower() != sha256:
+        raise InputError(f"the sha256 of {path.name} is {sha256}; check it, then update `sha256`")
+    credit: Credit = {"kind": "file", "title": path.name}
+    credit |= {f"{n}_sha256": settings[n]["sha256"] for n in FILES[1:] if settings.get(n)}
+    table, labels = read_table(path, options), None
+    if labels_path := request.file("labels"):
+        labels = read_labels(labels_path, len(table.frame), options)
+    return prepare(table, options, labels), credit, sha256
+
+
+SOURCES = {
+    "bundled": Source(_bundled, unused=FILE_KEYS + TABLE_KEYS),
+    "control": Source(_control, unused=FILE_KEYS + TABLE_KEYS, reads=("seed",)),
+    "uci": Source(_uci, unused=FILE_KEYS, downloads=True),
+    "path": Source(_file),
+}
 
 
 def load_dataset(
     settings: Mapping[str, Any], download: Mapping[str, str], scratch: Path = Path()
-) -> tuple[Dataset, dict[str, Any]]:
+) -> tuple["Dataset", dict[str, object]]:
     """The dataset, and the `source` and `sha256` of dataset.json."""
     options = Options(**{f.name: settings[f.name] for f in fields(Options) if f.name in settings})
-    labels, sha256 = None, ""
-    if settings["uci"]:
-        record = read_json(download["record"])
-        table, options = read_uci(Path(download["table"]), record["variables"], options)
-        cited = ("uci_id", "title", "creators", "year", "doi", "url")
-        source, sha256 = {"kind": "uci", **{key: record[key] for key in cited}}, record["sha256"]
-    elif "table" in settings:
-        path, sha256 = Path(settings["table"]["path"]), settings["table"]["sha256"]
-        if (settings["sha256"] or sha256).lower() != sha256:
-            raise InputError(
-                f"the sha256 of {path.name} is {sha256}; check it, then update `sha256`"
-            )
-        table, source = read_table(path, options), {"kind": "file", "title": path.name}
-        if "labels" in settings:
-            labels = read_labels(Path(settings["labels"]["path"]), len(table.frame), options)
-            source["labels_sha256"] = settings["labels"]["sha256"]
-    elif settings["bundled"]:
-        table, labels, source = builtin.bundled(settings["bundled"])
-    else:
-        table, labels, source = builtin.control(settings["control"], settings["seed"])
-    dataset = prepare(table, options, labels)
+    source = SOURCES[next((name for name in SOURCES if settings.get(name)), "path")]
+    dataset, credit, sha256 = source.load(Request(settings, options, download, scratch))
     return dataset, {
-        "source": source,
+        "source": credit,
         "sha256": sha256 or hashlib.sha256(dataset.X.data).hexdigest(),
     }
