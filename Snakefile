@@ -25,6 +25,14 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/geometry.smk"
 include: "workflow/rules/classify.smk"
+
+
+for stage in "search", "answer":
+    if Path(workflow.basedir, f"workflow/rules/{stage}.smk").exists():
+
+        include: f"workflow/rules/{stage}.smk"
+
+
 include: "workflow/rules/findings.smk"
 include: "workflow/rules/report.smk"
 

@@ -15,10 +15,9 @@ from pcashrink.classify.refitted import REFITTED
 from pcashrink.data.options import Options
 from pcashrink.findings.goals import Goals
 from pcashrink.pipeline import study
-from pcashrink.pipeline.config import load_schema, resolve
+from pcashrink.pipeline.config import resolve
 from pcashrink.pipeline.resources import Size, step_cost
 
-SCHEMA = load_schema(ROOT)
 WINE = {"name": "wine", "bundled": "wine"}
 
 
@@ -42,26 +41,26 @@ WINE = {"name": "wine", "bundled": "wine"}
 )
 def test_mistakes_are_named_in_one_line(config, message):
     with pytest.raises(InputError, match=re.escape(message)) as caught:
-        resolve(config, SCHEMA)
+        resolve(config)
     assert "\n" not in str(caught.value)
 
 
 def test_a_password_is_refused_and_not_repeated():
     with pytest.raises(InputError, match="uci_url") as caught:
-        resolve({"datasets": [WINE], "uci_url": "http://me:secret@127.0.0.1"}, SCHEMA)
+        resolve({"datasets": [WINE], "uci_url": "http://me:secret@127.0.0.1"})
     assert "secret" not in str(caught.value)
 
 
 def test_a_dataset_overrides_the_study_key_by_key():
     entry = {"name": "t", "path": "t.csv", "target": 2020, "relabel": {1: 2}, "cv": {"folds": "3"}}
-    settings = resolve({"datasets": [entry], "cv": {"repeats": 7}}, SCHEMA)[1]["t"]
+    settings = resolve({"datasets": [entry], "cv": {"repeats": 7}})[1]["t"]
     assert settings["cv"] == {"folds": 3, "repeats": 7}
     assert (settings["target"], settings["relabel"]) == ("2020", {"1": "2"})
 
 
 def test_the_schema_the_default_config_and_the_library_agree():
-    defaults, datasets = resolve({"datasets": [WINE]}, SCHEMA)
-    assert resolve(yaml.safe_load((ROOT / "config.yaml").read_text()), SCHEMA)[0] == defaults
+    defaults, datasets = resolve({"datasets": [WINE]})
+    assert resolve(yaml.safe_load((ROOT / "config.yaml").read_text()))[0] == defaults
     assert defaults["goals"] == asdict(Goals())
     assert asdict(Options(drop=[], keep=[])).items() <= datasets["wine"].items()
     assert SCHEMA["properties"]["classifiers"]["items"]["enum"] == [*NESTED, *REFITTED]

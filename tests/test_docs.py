@@ -6,9 +6,8 @@ import pytest
 import yaml
 from support import ROOT, code_blocks
 
-from pcashrink.pipeline.config import load_schema, resolve
+from pcashrink.pipeline.config import resolve
 
-SCHEMA = load_schema(ROOT)
 PAGES = [
     "README.md",
     "results/README.md",
@@ -35,7 +34,7 @@ def test_config_examples_are_valid():
     examples = [block for page in PAGES for block in code_blocks(page, "yaml")]
     assert len(examples) >= 3
     for example in examples:
-        assert resolve(yaml.safe_load(example), SCHEMA)[1]
+        assert resolve(yaml.safe_load(example))[1]
 
 
 def test_library_examples_run():

@@ -14,13 +14,13 @@ from tabulate import tabulate
 
 from pcashrink.errors import InputError
 from pcashrink.pipeline import layout
-from pcashrink.pipeline.config import load_schema, resolve, workflow_root
+from pcashrink.pipeline.config import resolve
 from pcashrink.pipeline.documents import read_rows
+from pcashrink.pipeline.layout import workflow_root
+from pcashrink.pipeline.schema import FILES, KEYS, SOURCES
 from pcashrink.report.words import label, percent
 
-SCHEMA = load_schema(workflow_root())
-DATASET_KEYS = SCHEMA["properties"]["datasets"]["items"]["properties"]
-NOT_OPTIONS = ("name", "bundled", "control", "uci", "uci_url", "path", "cv", "goals")
+NOT_OPTIONS = ("name", "uci_url", *SOURCES)
 ANALYZE_CONFIG = "analyze.yaml"
 EXAMPLES = """\b
 Examples:
@@ -58,24 +58,23 @@ def run(arguments: tuple[str, ...]) -> None:
 
 
 def _dataset_options(command: Any) -> Any:
-    """One option for each dataset key, described by the config schema."""
-    for key, schema in reversed(DATASET_KEYS.items()):
-        if key not in NOT_OPTIONS:
-            kind, choices = schema.get("type"), schema.get("items", schema).get("enum")
-            many = kind in ("array", "object")
+    """One option for each key that can apply to a file, from its declaration."""
+    for name, key in reversed(KEYS.items()):
+        if name not in NOT_OPTIONS and not key.parts:
+            many = bool(key.types & {tuple, dict})
             command = click.option(
-                f"--{key.replace('_', '-')}",
-                type=click.Choice(choices) if choices else {"integer": int}.get(str(kind)),
-                is_flag=kind == "boolean",
+                f"--{name.replace('_', '-')}",
+                type=click.Choice(key.choices) if key.choices else None,
+                is_flag=key.types == {bool},
                 multiple=many,
-                metavar="OLD=NEW" if kind == "object" else None,
-                help=schema["description"].replace("`", "") + " Repeat for more." * many,
+                metavar="OLD=NEW" if dict in key.types else None,
+                help=key.description.replace("`", "") + " Repeat for more." * many,
             )(command)
     return command
 
 
 @main.command(epilog=EXAMPLES)
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -110,8 +109,10 @@ def analyze(
     """
     name = re.sub(r"\W+", "_", Path(file.name.removesuffix(".gz")).stem)[:60].strip("_") or "data"
     config = {"datasets": [_entry(name, file, keys) | {"goals": _pairs(goal, "--goal")}]}
+    if len(goal) == 1 and (aim := goal[0].partition("=")[0]) in KEYS["aim"].choices:
+        config["datasets"][0].setdefault("aim", aim)
     try:
-        settings = resolve(config, SCHEMA)[1][name]
+        settings = resolve(config)[1][name]
     except InputError as error:
         sys.exit(f"error: {error}")
     out = out or Path(f"{name}-pcashrink")
@@ -142,8 +143,8 @@ def _entry(name: str, file: Path, keys: dict[str, Any]) -> dict[str, Any]:
     entry: dict[str, Any] = {k: list(v) if isinstance(v, tuple) else v for k, v in given.items()}
     entry |= {"name": name, "path": str(file.absolute())}
     entry["relabel"] = _pairs(keys["relabel"], "--relabel")
-    if "labels" in entry:
-        entry["labels"] = str(Path(entry["labels"]).absolute())
+    for key in FILES.keys() & entry.keys():
+        entry[key] = str(Path(entry[key]).expanduser().absolute())
     if entry.get("metric", "euclidean") != "euclidean":
         entry.setdefault("scalings", ["raw"])  # embeddings are searched as they are
     return entry

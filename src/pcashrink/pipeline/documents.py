@@ -17,6 +17,7 @@ TEXT = (
     "covers",
     "strength",
     "note",
+    *("spearman_strength", "target", "model", "predictor", "aim", "scoring", "sentence"),
 )
 SPECIAL = {"": None, "True": True, "False": False}
 
@@ -37,7 +38,10 @@ def read_rows(path: Path | str) -> list[dict[str, Any]]:
     def value(column: str, cell: str) -> Any:
         if column in TEXT:
             return cell.removeprefix("'")
-        return SPECIAL[cell] if cell in SPECIAL else json.loads(cell)
+        try:
+            return SPECIAL[cell] if cell in SPECIAL else json.loads(cell)
+        except json.JSONDecodeError:
+            return cell
 
     with Path(path).open(encoding="utf-8", newline="") as file:
         return [{key: value(key, row[key]) for key in row} for row in csv.DictReader(file)]

@@ -53,7 +53,8 @@ class Hooks:
             if report.parent == layout.RESULTS:
                 shutil.rmtree(layout.OUTDATED, ignore_errors=True)
             claims = read_json(report.with_name("claims.json"))
-            say(f"\n{claims['claim_1']['headline']}\n{claims['claim_2']['headline']}")
+            parts = (part for part in claims.values() if isinstance(part, dict))
+            say("\n" + "\n".join(part["headline"] for part in parts if "headline" in part))
         if not any(str(each) == "all" for each in self.workflow.output_settings.quiet or ()):
             for report in study or reports:
                 say(f"Report: {report}")

@@ -16,6 +16,12 @@ DONE = "done"
 FAILED = "error: "
 
 
+def workflow_root() -> Path:
+    """The folder with the Snakefile: inside an installed package, or the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
+
+
 def failure_in(log: Path) -> str | None:
     """Why the job with this log failed; None if it succeeded or never began."""
     if not log.is_file():

@@ -62,6 +62,6 @@ def step_cost(step: str, folds: int, repeats: int, refitted: int) -> Cost:
         "shrinkage": Cost(copies=6, fits=2, passes=2),
         "neighbors": Cost(copies=2, passes=3),
         "cross_validate": Cost(6, splits * (1 + 100 * refitted), repeats * (1 + 10 * refitted)),
-        "compare": Cost(copies=6, fits=2 * splits, passes=3 * repeats),
+        "search": Cost(copies=2, fits=2, passes=6),
         "choose": Cost(copies=6, fits=12, passes=2),
     }.get(step, Cost())

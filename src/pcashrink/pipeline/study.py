@@ -6,18 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from pcashrink.errors import InputError
+from pcashrink.models.catalog import CLASSIFIERS
 from pcashrink.pipeline import layout
-from pcashrink.pipeline.config import Settings, load_schema, resolve
+from pcashrink.pipeline.config import Values, resolve
 from pcashrink.pipeline.documents import read_json
-from pcashrink.pipeline.fingerprint import code_digest, file_digest
+from pcashrink.pipeline.fingerprint import code_digest, content_digest
 from pcashrink.pipeline.resources import BASE_MB, BASE_MINUTES, Cost, Size, step_cost
+from pcashrink.pipeline.schema import FILES, READING, SOURCES
 
-READING = (
-    *("bundled", "control", "uci", "sha256", "target", "target_is", "groups", "drop", "keep"),
-    *("relabel", "categorical", "level_case", "missing", "transpose", "sheet", "encoding"),
-    *("separator", "decimal", "header", "metric"),
-)
-REFITTED = {"logistic", "svm", "random_forest"}  # importing it from classify would load NumPy
 # A failed job loses its outputs, so a dataset that has all of these is complete.
 STEP_OUTPUTS = (
     *("work/prepared.npz", "dataset.json", "spectrum.csv", "shrinkage.csv", "neighbors.csv"),
@@ -36,21 +32,21 @@ class Study:
                 "error: there is no config.yaml here; run `pcashrink init`, or give --configfile"
             )
         try:
-            self.defaults, self.datasets = resolve(config, load_schema(self.root))
+            self.defaults, self.datasets = resolve(config)
         except InputError as error:
             sys.exit(f"error: {error}")
 
-    def settings(self, script: str, *keys: str) -> Callable[[Wildcards], Settings]:
+    def settings(self, script: str, *keys: str) -> Callable[[Wildcards], Values]:
         """Only what the step reads, in one sorted dict: Snakemake compares params as a set."""
 
-        def select(wildcards: Wildcards) -> Settings:
+        def select(wildcards: Wildcards) -> Values:
             name = wildcards.get("dataset")
             values = self.datasets[name] if name else self.defaults
             return _sorted({key: values[key] for key in keys} | self._code(script))
 
         return select
 
-    def reading_settings(self, wildcards: Wildcards) -> Settings:
+    def reading_settings(self, wildcards: Wildcards) -> Values:
         """For `prepare`. Users' files count by their content, and are no input of the rule.
 
         Snakemake would go by their time stamps, and take braces in their names for wildcards.
@@ -58,15 +54,17 @@ class Study:
         name = wildcards.dataset
         if cause := self._absent_file(name):
             sys.exit(f"error: dataset {name!r}: {cause}")
-        seeded = ["seed"] if self.datasets[name]["control"] else []
+        keys = [key for key in READING if key not in FILES]
+        if any(source.seeded and self.datasets[name][key] for key, source in SOURCES.items()):
+            keys.append("seed")
         files = {
-            key: {"path": str(path), "sha256": file_digest(path)}
+            FILES[key]: {"path": str(path), "sha256": content_digest(path)}
             for key, path in self._files(name).items()
         }
-        return _sorted(self.settings("prepare", *READING, *seeded)(wildcards) | files)
+        return _sorted(self.settings("prepare", *keys, "metric")(wildcards) | files)
 
-    def summary_settings(self, wildcards: Wildcards) -> Settings:
-        def relevant(settings: Settings) -> Settings:
+    def summary_settings(self, wildcards: Wildcards) -> Values:
+        def relevant(settings: Values) -> Values:
             # The mirror and the shards change no result. Each download records its own address.
             unused = ("uci_url", "shards")
             return {
@@ -141,23 +139,22 @@ class Study:
 
         return estimate
 
-    def _code(self, script: str) -> Settings:
+    def _code(self, script: str) -> Values:
         return {"code": code_digest(self.root / "scripts" / f"{script}.py")}
 
     def _cost(self, step: str, wildcards: Wildcards) -> Cost:
         settings = self.datasets.get(wildcards.get("dataset"), self.defaults)
-        refitted = len(REFITTED.intersection(settings["classifiers"]))
+        refitted = sum(not CLASSIFIERS[name].nested for name in settings["classifiers"])
         return step_cost(step, **settings["cv"], refitted=refitted)
 
     def _files(self, name: str) -> dict[str, Path]:
-        paths = {"table": self.datasets[name]["path"], "labels": self.datasets[name]["labels"]}
+        paths = {key: self.datasets[name][key] for key in FILES}
         return {key: Path(path).expanduser() for key, path in paths.items() if path}
 
     def _absent_file(self, name: str) -> str | None:
         for key, path in self._files(name).items():
-            if not path.is_file():
-                setting = "path" if key == "table" else key
-                return f"the file {str(path)!r} does not exist; correct `{setting}`"
+            if not path.exists():
+                return f"the file {str(path)!r} does not exist; correct `{key}`"
         return None
 
     def _source_mb(self, name: str) -> int:
@@ -179,5 +176,5 @@ def _size(wildcards: Wildcards) -> Size:
     return Size(**read_json(path)) if path.is_file() else Size()
 
 
-def _sorted(settings: Settings) -> Settings:
+def _sorted(settings: Values) -> Values:
     return {k: _sorted(v) if isinstance(v, dict) else v for k, v in sorted(settings.items())}

@@ -1,0 +1,75 @@
+"""Every config key as one record, read from the dataclasses that declare them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar, get_args, get_origin
+
+from annotated_types import MinLen
+
+from pcashrink.data.options import Options
+from pcashrink.keys import Need
+from pcashrink.models.catalog import CLASSIFIERS
+from pcashrink.pipeline.entries import File, Identity, Mirror, Origin, Source
+from pcashrink.settings import Settings
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Mark = TypeVar("Mark")
+
+
+@dataclass(frozen=True)
+class Key:
+    """A key, or a mapping such as `cv` whose `parts` are keys."""
+
+    name: str
+    hint: object
+    default: object
+    description: str
+    needs: Need | None
+    parts: Mapping[str, "Key"]
+
+    @cached_property
+    def types(self) -> set[object]:
+        """What its value is built from, such as {tuple, str}."""
+        named = (get_origin(hint) or hint for hint in _nested(self.hint))
+        built_from = {kind for kind in named if kind in (bool, int, float, str, tuple, dict)}
+        return built_from | set(map(type, self.choices))
+
+    @cached_property
+    def choices(self) -> list[str]:
+        literals = (hint for hint in _nested(self.hint) if get_origin(hint) is Literal)
+        return [choice for literal in literals for choice in get_args(literal)]
+
+    def mark(self, kind: type[Mark]) -> Mark | None:
+        return next((hint for hint in get_args(self.hint) if isinstance(hint, kind)), None)
+
+
+def _nested(hint: object) -> Iterator[object]:
+    yield hint
+    for argument in get_args(hint):
+        yield from _nested(argument)
+
+
+def _keys(*declarations: "type[DataclassInstance]") -> dict[str, Key]:
+    keys = {}
+    for declaration in declarations:
+        defaults = declaration()
+        for field in (field for field in fields(declaration) if field.metadata):
+            default = getattr(defaults, field.name)
+            parts = _keys(type(default)) if is_dataclass(default) else {}  # type: ignore[arg-type]
+            keys[field.name] = Key(field.name, field.type, default, parts=parts, **field.metadata)
+    return keys
+
+
+SETTINGS = _keys(Settings, Mirror)
+# The library also takes estimators there. A config can only name the catalog's.
+_Classifiers = Annotated[tuple[Literal[*CLASSIFIERS], ...], MinLen(1)]  # type: ignore[valid-type]
+SETTINGS["classifiers"] = replace(SETTINGS["classifiers"], hint=_Classifiers)
+
+READING = _keys(Origin, Options)
+DATASET_KEYS = _keys(Identity) | READING
+KEYS = DATASET_KEYS | SETTINGS
+SOURCES = {name: source for name, key in KEYS.items() if (source := key.mark(Source))}
+FILES = {name: file.passed_as or name for name, key in KEYS.items() if (file := key.mark(File))}
