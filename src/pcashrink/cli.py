@@ -16,12 +16,12 @@ from pcashrink.errors import InputError
 from pcashrink.pipeline import layout
 from pcashrink.pipeline.config import resolve
 from pcashrink.pipeline.documents import read_rows
-from pcashrink.pipeline.layout import workflow_root
-from pcashrink.pipeline.schema import FILES, KEYS, SOURCES
+from pcashrink.pipeline.layout import ANALYZE_CONFIG, workflow_root
+from pcashrink.pipeline.schema import KEYS
+from pcashrink.pipeline.sources import FILES, SOURCES
 from pcashrink.report.words import label, percent
 
 NOT_OPTIONS = ("name", "uci_url", *SOURCES)
-ANALYZE_CONFIG = "analyze.yaml"
 EXAMPLES = """\b
 Examples:
   pcashrink analyze plants.csv --target species
@@ -121,7 +121,9 @@ def analyze(
     folder = layout.DATASETS / name
     exports = [folder / f"projections/{s}/k{k}.npz" for s in settings["scalings"] for k in export]
     targets = map(str, [folder / "report.html", *exports])
-    command = _snakemake(*targets, "--configfile", ANALYZE_CONFIG, "--cores", str(cores or "all"))
+    command = _snakemake(
+        *targets, "--configfile", str(ANALYZE_CONFIG), "--cores", str(cores or "all")
+    )
     if status := subprocess.run([*command, "--quiet", "all"], cwd=out, check=False).returncode:
         sys.exit(status)
     click.echo(f"\n{_recommendations(out / folder / 'choices.csv')}\n")
@@ -143,7 +145,7 @@ def _entry(name: str, file: Path, keys: dict[str, Any]) -> dict[str, Any]:
     entry: dict[str, Any] = {k: list(v) if isinstance(v, tuple) else v for k, v in given.items()}
     entry |= {"name": name, "path": str(file.absolute())}
     entry["relabel"] = _pairs(keys["relabel"], "--relabel")
-    for key in FILES.keys() & entry.keys():
+    for key in entry.keys() & FILES:
         entry[key] = str(Path(entry[key]).expanduser().absolute())
     if entry.get("metric", "euclidean") != "euclidean":
         entry.setdefault("scalings", ["raw"])  # embeddings are searched as they are

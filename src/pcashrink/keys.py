@@ -1,18 +1,20 @@
 """How a config key is declared. The checks, the options and the manual's table follow from it."""
 
+import re
 from copy import copy
 from dataclasses import field
-from typing import Literal, TypeVar
+from typing import TypeVar
+
+from annotated_types import Predicate
 
 Value = TypeVar("Value")
-# What a source may offer: columns with names, or a file of the user's own.
-Need = Literal["table", "file"]
 
 
-def key(default: Value, description: str, needs: Need | None = None) -> Value:
-    """A field of a dataclass of keys. Its type, with `annotated_types`, says what is allowed.
+def key(default: Value, description: str) -> Value:
+    """A field of a dataclass of keys. Its type, with `annotated_types`, says what is allowed."""
+    return field(default_factory=lambda: copy(default), metadata={"description": description})
 
-    A key that `needs` something is refused beside a source that does not offer it.
-    """
-    metadata = {"description": description, "needs": needs}
-    return field(default_factory=lambda: copy(default), metadata=metadata)
+
+def matching(pattern: str) -> Predicate:
+    """Annotates a text that must match the whole pattern."""
+    return Predicate(lambda text: bool(re.fullmatch(pattern, text)))

@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from pcashrink.errors import InputError, listing
-from pcashrink.pipeline.schema import KEYS, SETTINGS, SOURCES, Key
+from pcashrink.pipeline.schema import KEYS, SETTINGS, Key
+from pcashrink.pipeline.sources import SOURCES
 
 Values = dict[str, Any]  # by key; each has the type that its key declares
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -51,8 +52,7 @@ def _checked_entry(entry: object, number: int) -> Values:
     if len(sources) != 1:
         found = f"has the sources {listing(sources)}" if sources else "has no source"
         raise InputError(f"{place}: {found}; give exactly one of {listing(SOURCES)}")
-    offered = (None, *SOURCES[sources[0]].offers)
-    if unused := [key for key in given if KEYS[key].needs not in offered]:
+    if unused := [key for key in SOURCES[sources[0]].unused if key in given]:
         raise InputError(f"{place}: {listing(unused)} has no use with `{sources[0]}`; remove it")
     if "relevance" in given and "queries" not in given:
         raise InputError(f"{place}: `relevance` judges queries; give their file as `queries`")

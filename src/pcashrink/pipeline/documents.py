@@ -38,9 +38,11 @@ def read_rows(path: Path | str) -> list[dict[str, Any]]:
     def value(column: str, cell: str) -> Any:
         if column in TEXT:
             return cell.removeprefix("'")
+        if cell in SPECIAL:
+            return SPECIAL[cell]
         try:
-            return SPECIAL[cell] if cell in SPECIAL else json.loads(cell)
-        except json.JSONDecodeError:
+            return int(cell) if cell.removeprefix("-").isdecimal() else float(cell)
+        except ValueError:
             return cell
 
     with Path(path).open(encoding="utf-8", newline="") as file:

@@ -9,6 +9,7 @@ OUTDATED = RESULTS / "outdated"
 STAGING = RESULTS / ".staging"
 DOWNLOADS = Path("downloads")
 LOGS = Path("logs")
+ANALYZE_CONFIG = Path("analyze.yaml")  # in a folder that `pcashrink analyze` made
 LOCK = Path(".snakemake/pcashrink.lock")
 
 # A log's last line tells how its job ended.

@@ -3,20 +3,35 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Literal, get_args, get_origin
 
 from annotated_types import MinLen
 
 from pcashrink.data.options import Options
-from pcashrink.keys import Need
+from pcashrink.keys import key, matching
 from pcashrink.models.catalog import CLASSIFIERS
-from pcashrink.pipeline.entries import File, Identity, Mirror, Origin, Source
+from pcashrink.pipeline.sources import SourceKeys
 from pcashrink.settings import Settings
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-Mark = TypeVar("Mark")
+
+@dataclass(frozen=True)
+class Identity:
+    name: Annotated[str, matching(r"\w[\w.-]{0,79}")] | None = key(
+        None,
+        "Names the results folder. Up to 80 letters, digits, `_`, `-` and `.`, with no `-` or `.` "
+        "first.",
+    )
+
+
+@dataclass(frozen=True)
+class Mirror:
+    uci_url: Annotated[str, matching(r"""https?://[^@\s{}'"]+""")] = key(
+        "https://archive.ics.uci.edu",
+        "The UCI repository or a mirror, as an http or https address without a password.",
+    )
 
 
 @dataclass(frozen=True)
@@ -27,7 +42,6 @@ class Key:
     hint: object
     default: object
     description: str
-    needs: Need | None
     parts: Mapping[str, "Key"]
 
     @cached_property
@@ -41,9 +55,6 @@ class Key:
     def choices(self) -> list[str]:
         literals = (hint for hint in _nested(self.hint) if get_origin(hint) is Literal)
         return [choice for literal in literals for choice in get_args(literal)]
-
-    def mark(self, kind: type[Mark]) -> Mark | None:
-        return next((hint for hint in get_args(self.hint) if isinstance(hint, kind)), None)
 
 
 def _nested(hint: object) -> Iterator[object]:
@@ -68,8 +79,6 @@ SETTINGS = _keys(Settings, Mirror)
 _Classifiers = Annotated[tuple[Literal[*CLASSIFIERS], ...], MinLen(1)]  # type: ignore[valid-type]
 SETTINGS["classifiers"] = replace(SETTINGS["classifiers"], hint=_Classifiers)
 
-READING = _keys(Origin, Options)
+READING = _keys(SourceKeys, Options)
 DATASET_KEYS = _keys(Identity) | READING
 KEYS = DATASET_KEYS | SETTINGS
-SOURCES = {name: source for name, key in KEYS.items() if (source := key.mark(Source))}
-FILES = {name: file.passed_as or name for name, key in KEYS.items() if (file := key.mark(File))}

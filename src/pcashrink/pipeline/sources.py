@@ -13,7 +13,7 @@ from annotated_types import Ge
 
 from pcashrink.data.options import Name, Options
 from pcashrink.errors import InputError
-from pcashrink.keys import key
+from pcashrink.keys import key, matching
 from pcashrink.pipeline.documents import read_json
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class SourceKeys:
     path: Name | None = key(
         None, "Source: a file, or a folder of vectors, relative to the working folder."
     )
-    sha256: str | None = key(
+    sha256: Annotated[str, matching("[0-9a-fA-F]{64}")] | None = key(
         None, "The 64 hexadecimal digits that the file or the download must have."
     )
     labels: Name | None = key(

@@ -12,7 +12,8 @@ from pcashrink.pipeline.config import Values, resolve
 from pcashrink.pipeline.documents import read_json
 from pcashrink.pipeline.fingerprint import code_digest, content_digest
 from pcashrink.pipeline.resources import BASE_MB, BASE_MINUTES, Cost, Size, step_cost
-from pcashrink.pipeline.schema import FILES, READING, SOURCES
+from pcashrink.pipeline.schema import READING
+from pcashrink.pipeline.sources import FILES, SOURCES, Source
 
 # A failed job loses its outputs, so a dataset that has all of these is complete.
 STEP_OUTPUTS = (
@@ -54,14 +55,12 @@ class Study:
         name = wildcards.dataset
         if cause := self._absent_file(name):
             sys.exit(f"error: dataset {name!r}: {cause}")
-        keys = [key for key in READING if key not in FILES]
-        if any(source.seeded and self.datasets[name][key] for key, source in SOURCES.items()):
-            keys.append("seed")
+        keys = [*READING, "metric", *self._source(name).reads]
         files = {
-            FILES[key]: {"path": str(path), "sha256": content_digest(path)}
+            key: {"path": str(path), "sha256": content_digest(path)}
             for key, path in self._files(name).items()
         }
-        return _sorted(self.settings("prepare", *keys, "metric")(wildcards) | files)
+        return _sorted(self.settings("prepare", *keys)(wildcards) | files)
 
     def summary_settings(self, wildcards: Wildcards) -> Values:
         def relevant(settings: Values) -> Values:
@@ -84,7 +83,7 @@ class Study:
     def if_uci(self, patterns: Mapping[str, str]) -> Callable[[Wildcards], dict[str, str]]:
         def select(wildcards: Wildcards) -> dict[str, str]:
             paths = {key: pattern.format(**wildcards) for key, pattern in patterns.items()}
-            return paths if self.datasets[wildcards.dataset]["uci"] else {}
+            return paths if self._source(wildcards.dataset).downloads else {}
 
         return select
 
@@ -146,6 +145,9 @@ class Study:
         settings = self.datasets.get(wildcards.get("dataset"), self.defaults)
         refitted = sum(not CLASSIFIERS[name].nested for name in settings["classifiers"])
         return step_cost(step, **settings["cv"], refitted=refitted)
+
+    def _source(self, name: str) -> Source:
+        return next(source for key, source in SOURCES.items() if self.datasets[name][key])
 
     def _files(self, name: str) -> dict[str, Path]:
         paths = {key: self.datasets[name][key] for key in FILES}
