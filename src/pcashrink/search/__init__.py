@@ -1,0 +1,1 @@
+"""How few bytes a vector can take: recall by k and precision, and the cheapest index."""
