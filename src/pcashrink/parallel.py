@@ -1,41 +1,73 @@
 """Threads, with results in a fixed order and progress for long work."""
 
+import io
 import logging
-import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SECONDS_BETWEEN_REPORTS = 10.0
+RESULTS_AHEAD = 2  # for each thread: enough to keep it busy, and a bound on memory
 logger = logging.getLogger("pcashrink")
 
 
 def with_progress(items: Iterable[Item], weights: Sequence[float], label: str) -> Iterator[Item]:
     """Pass items through, logging the share done and the time left. Quick work logs nothing."""
-    start = reported = 0.0
-    total, done = sum(weights), 0.0
-    for item, weight in zip(items, weights, strict=True):
-        yield item
-        done += weight
-        now = time.monotonic()
-        if done == weights[0]:  # the clock starts here: the first item may compile the kernels
-            start = reported = now
-        elif now - reported >= SECONDS_BETWEEN_REPORTS and done < total:
-            left = timedelta(seconds=round((now - start) * (total - done) / (done - weights[0])))
-            logger.info("%s %.0f%% done, %s left", label, 100 * done / total, left)
-            reported = now
+    weighted = zip(items, weights, strict=True)
+    if len(weights) < 2 or not logger.isEnabledFor(logging.INFO):
+        yield from (item for item, _ in weighted)
+        return
+    from tqdm import tqdm
+
+    item, first_weight = next(weighted)
+    yield item
+    # The clock starts here, because the first item may have compiled the kernels.
+    with tqdm(
+        desc=label,
+        total=sum(weights),
+        initial=first_weight,
+        bar_format="{desc} {percentage:.0f}% done, {remaining} left",
+        file=_LogLines(),
+        delay=SECONDS_BETWEEN_REPORTS,
+        mininterval=SECONDS_BETWEEN_REPORTS,
+        miniters=0,
+        smoothing=0,
+        position=0,
+        leave=False,
+    ) as progress:
+        for item, weight in weighted:
+            yield item
+            progress.update(min(weight, progress.total - progress.n))
+
+
+class _LogLines(io.StringIO):
+    """Logs each redrawing as a line: jobs share a terminal, and on a cluster they have none."""
+
+    def write(self, text: str) -> int:
+        if line := text.strip():
+            logger.info("%s", line)
+        return len(text)
 
 
 def ordered_map(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> Iterator[Result]:
-    """Map on threads. NumPy, LAPACK and the kernels all release the GIL."""
+    """Map on threads, a few items ahead of the reader. NumPy and the kernels release the GIL."""
     if threads == 1 or len(items) <= 1:
         yield from map(function, items)
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            yield from pool.map(function, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > RESULTS_AHEAD * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
