@@ -25,6 +25,7 @@ rule prepare:
     input:
         unpack(study.if_uci(rules.download.output)),
     output:
+        X=DATASET / "work/X.npy",
         prepared=DATASET / "work/prepared.npz",
         description=DATASET / "work/description.json",
         size=DATASET / "work/size.json",

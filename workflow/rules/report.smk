@@ -11,8 +11,8 @@ rule figures:
         collisions=rules.shrinkage.output.collisions,
         neighbors=rules.neighbors.output.neighbors,
         accuracy=rules.cross_validate.output.accuracy,
-        methods=rules.compare.output.methods,
-        ppca=rules.compare.output.ppca,
+        methods=DATASET / "methods.csv",
+        ppca=DATASET / "ppca.csv",
         correlations=rules.correlate.output.correlations,
     output:
         figures=report(
