@@ -1,36 +1,53 @@
 from pcashrink.pipeline.job import Job, run
 
-from pcashrink.findings.choices import choice_table
-from pcashrink.findings.classic_rules import classic_rules
-from pcashrink.findings.goals import Chooser, Goals
-from pcashrink.pipeline.store import Prepared, read_arrays
-from pcashrink.pipeline.tables import read_table, rows_for, stack, write_table
-from pcashrink.projection.pca import PCA
+import pandas as pd
+
+from pcashrink.answer.choices import Measured, choice_table, meet_goals
+from pcashrink.answer.document import aim_of, answer_document
+from pcashrink.answer.units import choose_scaling
+from pcashrink.measures.tally import Tally
+from pcashrink.models.catalog import models_for
+from pcashrink.pipeline.analyses import Prepared, Tables
+from pcashrink.pipeline.documents import write_json
+from pcashrink.pipeline.store import read_arrays, write_arrays
+from pcashrink.pipeline.tables import read_table, rows_for
+from pcashrink.projection.export import exported_arrays
 
 
 def main(job: Job) -> None:
-    data, goals = Prepared(job.input.prepared), Goals(**job.settings["goals"])
-    shared = {key: job.settings[key] for key in ("metric", "neighbors", "classifiers", "seed")}
-    curves = read_table(job.input.spectrum).merge(read_table(job.input.shrinkage))
-    curves = curves.merge(read_table(job.input.neighbors)[["scaling", "k", "recall"]])
-    accuracy, ppca, tables = read_table(job.input.accuracy), read_table(job.input.ppca), {}
-    for scaling in job.settings["scalings"]:
-        pca = PCA.from_arrays(read_arrays(job.input.pca, scaling)[scaling])
-        chooser = Chooser(
-            data.X,
-            data.y,
-            data.groups,
-            pca.rank,
-            scaling,
-            goals=goals,
-            threads=job.threads,
-            **shared,
-        )
-        likelihood = rows_for(ppca, scaling)["log_likelihood"].to_numpy()
-        classic = classic_rules(data.X, pca, likelihood, shared["seed"], job.threads)
-        costs = rows_for(curves, scaling), rows_for(accuracy, scaling)
-        tables[scaling] = choice_table(chooser.choose(), classic, *costs, goals.accuracy)
-    write_table(job.output["choices"], stack(tables))
+    prepared, tables = Prepared(job), Tables()
+    data, settings = prepared.data, prepared.settings
+    aim, models = aim_of(data, settings), models_for(settings.classifiers, data.continuous)
+    scaling, reason = choose_scaling(data.X, settings.metric, settings.scalings)
+    for analysis in prepared.analyses():
+        measured = read_measured(job, analysis.scaling)
+        outcomes = meet_goals(analysis, models, measured)
+        choices = choice_table(analysis, outcomes, measured.curves)
+        tables.add(analysis.scaling, choices=choices)
+        if analysis.scaling == scaling:
+            outcome, row = outcomes[aim], choices[choices["rule"] == aim].iloc[0]
+            search = read_rows_of(job.input.search, scaling) if job.input.get("search") else None
+            write_json(
+                job.output["answer"], answer_document(analysis, outcome, row, reason, search)
+            )
+            features, k = prepared.features.tolist(), outcome.answer.k
+            arrays = exported_arrays(analysis.projection, k, features, prepared.encoding)
+            write_arrays(job.output["projection"], arrays)
+    tables.write(job.output)
+
+
+def read_measured(job: Job, scaling: str) -> Measured:
+    curves = read_rows_of(job.input.spectrum, scaling)
+    curves = curves.merge(read_rows_of(job.input.shrinkage, scaling))
+    curves = curves.merge(read_rows_of(job.input.neighbors, scaling)[["k", "recall"]])
+    curves = curves.merge(read_rows_of(job.input.ppca, scaling))
+    cells = read_arrays(job.input.cells, scaling).get(scaling, {})
+    tallies = {name: Tally(**arrays) for name, arrays in cells.items()}
+    return Measured(curves, tallies, read_arrays(job.input.recall, scaling).get(scaling))
+
+
+def read_rows_of(path: str, scaling: str) -> pd.DataFrame:
+    return rows_for(read_table(path), scaling)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 from pcashrink.pipeline.job import Job, run
 
-from pcashrink.classify.tally import Tally
+from pcashrink.measures.score import Score
 from pcashrink.findings.correlations import correlation_table
 from pcashrink.pipeline.store import read_arrays
 from pcashrink.pipeline.tables import read_table, rows_for, stack, write_table
@@ -10,7 +10,7 @@ def main(job: Job) -> None:
     curves = read_table(job.input.spectrum).merge(read_table(job.input.shrinkage))
     counts, tables = read_arrays(job.input.tallies), {}
     for scaling in job.settings["scalings"]:
-        tallies = {name: Tally(**tally) for name, tally in counts.get(scaling, {}).items()}
+        tallies = {n: Score(**t) for n, t in counts.get(scaling, {}).items() if n != "random"}
         tables[scaling] = correlation_table(
             rows_for(curves, scaling), tallies, job.settings["seed"]
         )

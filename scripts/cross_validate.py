@@ -1,59 +1,58 @@
-from dataclasses import asdict
 from typing import Any
 
 from pcashrink.pipeline.job import Job, run
 
-import pandas as pd
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.folds import fold_table
+from pcashrink.core.measure import Measure
+from pcashrink.measures.likelihood import Likelihood
+from pcashrink.measures.methods import Methods
+from pcashrink.measures.predictions import Predictions, accuracy_table, regression_table
+from pcashrink.measures.scorer import Scorer
+from pcashrink.measures.tally import Tally
+from pcashrink.models.catalog import models_for
+from pcashrink.pipeline.analyses import Prepared, Tables
+from pcashrink.pipeline.store import write_arrays
+from pcashrink.pipeline.tables import write_table
 
-from pcashrink.classify.accuracy import (
-    ACCURACY_COLUMNS,
-    Scorer,
-    accuracy_table,
-    add_tallies,
-    cross_validate,
-)
-from pcashrink.classify.folds import assign_folds, fold_table, splits_of
-from pcashrink.classify.tally import Tally
-from pcashrink.pipeline.store import Prepared, gather_shards, write_arrays
-from pcashrink.pipeline.tables import read_table, stack, write_table
+
+def measures(analysis: Analysis) -> list[Measure[Any]]:
+    data, settings = analysis.data, analysis.settings
+    if data.y is None:
+        return [Likelihood(analysis), Methods(analysis, None)]
+    scorer = Scorer(analysis, settings.exact)
+    # The comparison keeps to the work limit. Where the two agree, they share the 5-NN of PCA.
+    limited = Scorer(analysis, exact=False) if settings.exact else scorer
+    return [
+        Likelihood(analysis),
+        Methods(analysis, None if data.continuous else limited),
+        Predictions(scorer, models_for(settings.classifiers, data.continuous)),
+    ]
 
 
 def main(job: Job) -> None:
-    data, settings, seed = Prepared(job.input.prepared), job.settings, job.settings["seed"]
-    ranks = read_table(job.input.spectrum).groupby("scaling")["k"].max().to_dict()
-    folds = assign_folds(len(data.rows), data.y, data.groups, **settings["cv"], seed=seed)
-    classifiers = {name: name for name in settings["classifiers"]}
-
-    def measure(shard: int, shards: int) -> dict[str, Any]:
-        result: dict[str, Any] = {}
-        for turn, scaling in enumerate(settings["scalings"]):
-            if data.y is not None:
-                scorer = Scorer(
-                    data.y, ranks[scaling], data.groups, settings["exact"], seed, job.threads
-                )
-                splits = splits_of(folds)
-                mine = splits[(shard - turn * len(splits)) % shards :: shards]
-                tallies = cross_validate(
-                    data.X, scorer, mine, classifiers, scaling, settings["metric"]
-                )
-                result[scaling] = {name: asdict(tally) for name, tally in tallies.items()}
-        return result
-
-    if not (shards := gather_shards(job, measure)):
+    prepared, tables = Prepared(job), Tables()
+    if "shard" in job.wildcards:
+        prepared.write_shard(measures)
         return
-    tables, counts = {}, {}
-    for scaling in settings["scalings"]:
-        totals: dict[str, Tally] = {}
-        for shard in shards:
-            add_tallies(totals, {name: Tally(**t) for name, t in shard.get(scaling, {}).items()})
-        curves = {name: accuracy_table(tally) for name, tally in totals.items()}
-        tables[scaling] = stack(
-            curves or {"": pd.DataFrame(columns=ACCURACY_COLUMNS)}, "classifier"
+    continuous, by_cell, by_unit = prepared.data.continuous, {}, {}
+    for analysis, (ppca, (methods, of_methods), *predictions) in prepared.measured(measures):
+        tallies: dict[str, Tally] = predictions[0] if predictions else {}
+        tables.add(
+            scaling := str(analysis.scaling),
+            ppca=ppca,
+            methods=methods,
+            accuracy=accuracy_table({} if continuous else tallies),
+            regression=regression_table(tallies if continuous else {}),
         )
-        counts[scaling] = {name: asdict(tally) for name, tally in totals.items()}
-    write_table(job.output["folds"], fold_table(folds, data.rows))
-    write_table(job.output["accuracy"], stack(tables))
-    write_arrays(job.output["tallies"], counts)
+        by_cell[scaling] = {name: tally.arrays() for name, tally in tallies.items()}
+        baseline = {name: tally for name, tally in of_methods.items() if name == "random"}
+        scoring: Any = "r2" if continuous else "accuracy"
+        by_unit[scaling] = {n: vars(t.score(scoring)) for n, t in (tallies | baseline).items()}
+    tables.write(job.output)
+    write_table(job.output["folds"], fold_table(prepared.folds.assigned, prepared.rows))
+    write_arrays(job.output["cells"], by_cell)
+    write_arrays(job.output["tallies"], by_unit)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,37 @@
+from typing import cast
+
 from pcashrink.pipeline.job import Job, run
 
 import pandas as pd
 
+from pcashrink.arrays import blocks
 from pcashrink.errors import InputError
-from pcashrink.pipeline.store import Prepared, read_arrays, read_scores, write_arrays
+from pcashrink.pipeline.analyses import Prepared
+from pcashrink.pipeline.store import read_arrays, write_arrays
 from pcashrink.pipeline.tables import write_table
 from pcashrink.projection.export import exported_arrays
-from pcashrink.projection.pca import PCA
+from pcashrink.settings import Scaling
+
+CELLS_AT_ONCE = 2_000_000
 
 
 def main(job: Job) -> None:
-    data, scaling, k = (
-        Prepared(job.input.prepared),
-        job.wildcards["scaling"],
-        int(job.wildcards["k"]),
-    )
-    if not (fitted := read_arrays(job.input.pca, scaling)):
+    prepared, k = Prepared(job), int(job.wildcards["k"])
+    if not read_arrays(job.input.pca, scaling := cast(Scaling, job.wildcards["scaling"])):
         raise InputError(f"{scaling} is not among its `scalings`; add it there")
-    pca = PCA.from_arrays(fitted[scaling])
-    write_arrays(job.output["arrays"], exported_arrays(pca, k, data.features.tolist()))
-    scores = read_scores(job.input.scores, scaling)[:, :k]
-    table = pd.DataFrame(scores, columns=[f"pc_{axis + 1}" for axis in range(k)])
-    table.insert(0, "row", data.rows)
-    if data.y is not None:
-        table["class"] = data.class_of(slice(None))
-    write_table(job.output["rows"], table)
+    pca, X = prepared.analysis(scaling).projection, prepared.data.X
+    arrays = exported_arrays(pca, k, prepared.features.tolist(), prepared.encoding)
+    write_arrays(job.output["arrays"], arrays)
+    columns, piece = [f"pc_{axis + 1}" for axis in range(k)], job.scratch / "piece.csv"
+    with job.output["rows"].open("wb") as file:
+        for block in blocks(len(X), max(1, CELLS_AT_ONCE // X.shape[1])):
+            table = pd.DataFrame(pca.first(k).transform(X[block]), columns=columns)
+            table.insert(0, "row", prepared.rows[block])
+            if prepared.data.labels is not None:
+                table["class"] = prepared.class_of(block)
+            write_table(piece, table)
+            header, _, lines = piece.read_bytes().partition(b"\n")
+            file.write(lines if block.start else header + b"\n" + lines)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pcashrink.api import accuracy_curve, choose_k, neighbor_curve, shrinkage_curve
+    from pcashrink.api import (
+        accuracy_curve,
+        choose_k,
+        neighbor_curve,
+        regression_curve,
+        shrinkage_curve,
+    )
     from pcashrink.errors import InputError
     from pcashrink.estimator import BudgetPCA
 
@@ -14,6 +20,7 @@ __all__ = [
     "accuracy_curve",
     "choose_k",
     "neighbor_curve",
+    "regression_curve",
     "shrinkage_curve",
 ]
 

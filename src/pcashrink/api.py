@@ -1,188 +1,356 @@
-"""The library's functions: arrays or data frames in, the pipeline's tables out.
+"""The library's functions: arrays or data frames in, the workflow's tables out."""
 
-In all of them `scaling` is "raw" or "standardized", and `metric` is "euclidean", "cosine" or
-"dot". `n_jobs` and `random_state` mean what they mean in scikit-learn. `exact=True` visits every
-pair even beyond the work limit. Unusable input raises `InputError`, a `ValueError`.
-"""
-
-import warnings
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
 
-import numpy as np
 import pandas as pd
-from threadpoolctl import ThreadpoolController
+from numpy.typing import ArrayLike
 
-from pcashrink import inputs
-from pcashrink.classify.accuracy import Scorer, accuracy_table, cross_validate
-from pcashrink.classify.folds import assign_folds, splits_of
-from pcashrink.classify.methods import compare_methods
-from pcashrink.classify.nested import NESTED
-from pcashrink.classify.refitted import REFITTED
-from pcashrink.errors import listing
-from pcashrink.findings.choices import choice_table
-from pcashrink.findings.classic_rules import classic_rules
-from pcashrink.findings.goals import Chooser, Goals
-from pcashrink.geometry.neighbors import neighbor_sums, neighbor_table
-from pcashrink.geometry.shrinkage import pair_sums, shrinkage_table
-from pcashrink.projection.pca import fit_pca, spectrum_table
+from pcashrink.answer.choices import Measured, choice_table, meet_goals
+from pcashrink.core.analysis import Analysis
+from pcashrink.measures.likelihood import Likelihood
+from pcashrink.measures.neighbors import Neighbors
+from pcashrink.measures.predictions import accuracy_table, regression_table, score_models
+from pcashrink.measures.shrinkage import Shrinkage
+from pcashrink.measures.spectrum import spectrum_table
+from pcashrink.request import (
+    CrossValidator,
+    Duplicates,
+    ModelChoice,
+    RandomState,
+    Request,
+    ScalingChoice,
+    as_models,
+    is_continuous,
+    listed,
+    one_blas_thread,
+)
+from pcashrink.settings import Goals, Metric, Scoring, Settings
 
-RandomState = int | np.random.RandomState | None
-_controller = cache(ThreadpoolController)
-
-
-def one_blas_thread() -> Any:
-    """BLAS rounds differently on different thread counts, so all threading is our own."""
-    return _controller().limit(limits=1, user_api="blas")
+DEFAULT = Settings()
 
 
 def shrinkage_curve(
-    X: Any,
-    y: Any = None,
+    X: ArrayLike,
+    y: ArrayLike | None = None,
     *,
-    scaling: str = "raw",
-    metric: str = "euclidean",
+    scaling: ScalingChoice = "raw",
+    metric: Metric = "euclidean",
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
 ) -> pd.DataFrame:
     """Reconstruction error and the shrinkage of pairwise distances, for every k.
 
-    Returns the columns of spectrum.csv and shrinkage.csv. Labels `y` add the shrinkage within
-    and between classes.
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        Finite numbers. Nothing is dropped or encoded.
+    y : array-like of shape (n_samples,), optional
+        A target adds `label_variance_lost`. Classes also add the shrinkage within and between them.
+    scaling : {"raw", "standardized", "auto"}, default="raw"
+        "auto" standardizes columns that look to be in different units, as the workflow does.
+    metric : {"euclidean", "cosine", "dot"}, default="euclidean"
+        Under "cosine" and "dot" the projection is uncentred, and is searched by inner product.
+    exact : bool, default=False
+        Take no sample, even beyond the work limit.
+    n_jobs : int, optional
+        Threads, counted as in scikit-learn. They change no digit.
+    random_state : int, RandomState or None, default=0
+        Seeds every sample.
+
+    Returns
+    -------
+    DataFrame
+        One row a k, with the columns of spectrum.csv and shrinkage.csv.
+
+    Raises
+    ------
+    InputError
+        A `ValueError` that names what is unusable, and where.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> shrinkage_curve(load_iris().data)["mean_shrinkage"].round(3).tolist()
+    [0.292, 0.074, 0.017, 0.0]
     """
-    X = inputs.as_matrix(X, scaling, metric)
-    y = None if y is None else inputs.as_labels(y, len(X))
-    seed, threads = inputs.as_seed(random_state), inputs.as_threads(n_jobs)
     with one_blas_thread():
-        pca = fit_pca(X, scaling, metric, threads)
-        scores = pca.transform(X, threads)
-        sums = pair_sums(scores, y, exact=exact, seed=seed, threads=threads)
-        table = shrinkage_table(scores, y, [sums], exact=exact, seed=seed)
-    return _labelled(spectrum_table(pca.eigenvalues).merge(table), scaling=scaling)
+        analysis = Request(
+            X,
+            y,
+            scaling=scaling,
+            metric=metric,
+            exact=exact,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        ).analysis()
+        return _labelled(analysis, spectrum_table(analysis).merge(Shrinkage(analysis).run()))
+
+
+def neighbor_curve(
+    X: ArrayLike,
+    *,
+    queries: ArrayLike | None = None,
+    n_neighbors: int = DEFAULT.neighbors,
+    metric: Metric = "euclidean",
+    scaling: ScalingChoice = "raw",
+    exact: bool = False,
+    n_jobs: int | None = None,
+    random_state: RandomState = 0,
+) -> pd.DataFrame:
+    """Recall, trustworthiness and continuity, for every k.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The rows to search. A mapped array is read a block at a time, in its own precision.
+    queries : array-like of shape (n_queries, n_features), optional
+        Measure recall for these, and leave the rank measures empty. By default each row is
+        searched among the others.
+    n_neighbors : int, default=10
+    metric, scaling, exact, n_jobs, random_state
+        As in `shrinkage_curve`.
+
+    Returns
+    -------
+    DataFrame
+        One row a k, with the columns of neighbors.csv.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X = load_digits().data
+    >>> curve = neighbor_curve(X[100:], queries=X[:100], metric="cosine")
+    >>> int(curve.query("recall >= 0.9")["k"].min())
+    26
+    """
+    request = Request(
+        X,
+        queries=queries,
+        n_neighbors=n_neighbors,
+        scaling=scaling,
+        metric=metric,
+        exact=exact,
+        n_jobs=n_jobs,
+        random_state=random_state,
+    )
+    with one_blas_thread():
+        analysis = request.analysis()
+        return _labelled(analysis, Neighbors(analysis).run().table)
 
 
 def accuracy_curve(
-    X: Any,
-    y: Any,
+    X: ArrayLike,
+    y: ArrayLike,
     *,
-    classifier: Any = "knn",
-    cv: Any = 5,
-    groups: Any = None,
-    scaling: str = "raw",
-    metric: str = "euclidean",
+    classifier: ModelChoice = "knn",
+    cv: CrossValidator = 5,
+    groups: ArrayLike | None = None,
+    duplicates: Duplicates = "auto",
+    scoring: Scoring | None = None,
+    scaling: ScalingChoice = "raw",
+    metric: Metric = "euclidean",
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
 ) -> pd.DataFrame:
     """Cross-validated accuracy for every k, with scaling and PCA fitted inside each fold.
 
-    `classifier` is "knn", "lda" or "naive_bayes", scored at every k; or "logistic", "svm",
-    "random_forest" or any scikit-learn classifier, refitted on a grid of k. `cv` is a number of
-    stratified folds, a splitter or an iterable of splits. With a number, `groups` keeps each
-    group in one fold. Returns the columns of accuracy.csv.
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,)
+        Class labels.
+    classifier : str or estimator, default="knn"
+        "knn", "lda" and "naive_bayes" are scored at every k. "logistic", "svm", "random_forest"
+        and any scikit-learn classifier are refitted on a grid of k.
+    cv : int, splitter or iterable of splits, default=5
+        As in scikit-learn: a number, or None, gives stratified and unshuffled folds.
+    groups : array-like of shape (n_samples,), optional
+        Rows that stay in one fold, and count as one unit in the errors.
+    duplicates : {"auto", "together", "apart"}, default="auto"
+        Whether copies of a row stay in one fold. Your own splits are taken as they are.
+    scoring : {"accuracy", "balanced_accuracy", "roc_auc"}, optional
+        "roc_auc" fills the columns of that name. The other two are always given.
+    scaling, metric, exact, n_jobs, random_state
+        As in `shrinkage_curve`.
+
+    Returns
+    -------
+    DataFrame
+        One row a k, with the columns of accuracy.csv.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> accuracy_curve(X, y, classifier="lda")["accuracy"].round(2).tolist()
+    [0.93, 0.96, 0.99, 0.98]
     """
-    from sklearn.model_selection import StratifiedGroupKFold, check_cv
-
-    X = inputs.as_matrix(X, scaling, metric)
-    codes = inputs.as_labels(y, len(X))
-    labels = np.ravel(y)[np.unique(codes, return_index=True)[1]]
-    groups = None if groups is None else inputs.as_codes(groups, len(X), "groups")
-    if isinstance(classifier, str):
-        inputs.check_choice("classifier", classifier, (*NESTED, *REFITTED))
-    if groups is not None and isinstance(cv, int):
-        cv = StratifiedGroupKFold(cv)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")  # named below instead
-        folds = check_cv(cv, codes, classifier=True).split(X, codes, groups)
-        splits = [(np.arange(len(X))[train], np.arange(len(X))[test]) for train, test in folds]
-    if unseen := sorted({c for train, _ in splits for c in np.setdiff1d(codes, codes[train])}):
-        names = listing(labels[unseen])
-        warnings.warn(f"classes {names} are absent from a training fold", stacklevel=2)
-    name = classifier if isinstance(classifier, str) else type(classifier).__name__
-    seed, threads = inputs.as_seed(random_state), inputs.as_threads(n_jobs)
+    request = Request(
+        X,
+        y,
+        False,
+        scoring=scoring,
+        scaling=scaling,
+        metric=metric,
+        cv=5 if cv is None else cv,
+        groups=groups,
+        duplicates=duplicates,
+        exact=exact,
+        n_jobs=n_jobs,
+        random_state=random_state,
+    )
+    models = as_models([classifier], continuous=False)
     with one_blas_thread():
-        rank = fit_pca(X, scaling, metric, threads).rank
-        scorer = Scorer(codes, rank, groups, exact, seed, threads, labels)
-        tally = cross_validate(X, scorer, splits, {name: classifier}, scaling, metric)[name]
-    return _labelled(accuracy_table(tally), scaling=scaling, classifier=name)
+        analysis = request.analysis()
+        return _labelled(analysis, accuracy_table(score_models(analysis, models)))
 
 
-def neighbor_curve(
-    X: Any,
+def regression_curve(
+    X: ArrayLike,
+    y: ArrayLike,
     *,
-    n_neighbors: int = 10,
-    metric: str = "euclidean",
-    scaling: str = "raw",
+    model: ModelChoice = "linear",
+    cv: CrossValidator = 5,
+    groups: ArrayLike | None = None,
+    duplicates: Duplicates = "auto",
+    scaling: ScalingChoice = "raw",
+    metric: Metric = "euclidean",
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
 ) -> pd.DataFrame:
-    """Recall, trustworthiness and continuity for every k: the columns of neighbors.csv."""
-    X = inputs.as_matrix(X, scaling, metric)
-    inputs.check_neighbors(n_neighbors)
-    seed, threads = inputs.as_seed(random_state), inputs.as_threads(n_jobs)
+    """Cross-validated R² for every k, with scaling and PCA fitted inside each fold.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,)
+        Numbers.
+    model : str or estimator, default="linear"
+        "linear", which is principal component regression, and "knn" are scored at every k. "svm",
+        "random_forest" and any scikit-learn regressor are refitted on a grid of k.
+    cv, groups, duplicates
+        As in `accuracy_curve`, but the folds are not stratified.
+    scaling, metric, exact, n_jobs, random_state
+        As in `shrinkage_curve`.
+
+    Returns
+    -------
+    DataFrame
+        One row a k, with the columns of regression.csv. R² is that of all folds' predictions
+        together.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> curve = regression_curve(*load_diabetes(return_X_y=True))
+    >>> curve["r2"].round(2).tolist()[:4]
+    [0.3, 0.33, 0.36, 0.49]
+    """
+    request = Request(
+        X,
+        y,
+        True,
+        scaling=scaling,
+        metric=metric,
+        cv=5 if cv is None else cv,
+        groups=groups,
+        duplicates=duplicates,
+        exact=exact,
+        n_jobs=n_jobs,
+        random_state=random_state,
+    )
+    models = as_models([model], continuous=True)
     with one_blas_thread():
-        scores = fit_pca(X, scaling, metric, threads).transform(X, threads)
-        sums = neighbor_sums(
-            scores, neighbors=n_neighbors, metric=metric, exact=exact, seed=seed, threads=threads
-        )
-    return _labelled(neighbor_table(sums, len(X), n_neighbors), scaling=scaling)
+        analysis = request.analysis()
+        return _labelled(analysis, regression_table(score_models(analysis, models)))
 
 
 def choose_k(
-    X: Any,
-    y: Any = None,
+    X: ArrayLike,
+    y: ArrayLike | None = None,
     *,
-    scaling: str = "raw",
-    metric: str = "euclidean",
-    groups: Any = None,
-    max_accuracy_loss: float = Goals.accuracy,
-    min_recall: float = Goals.recall,
-    max_shrinkage: float = Goals.shrinkage,
-    n_neighbors: int = 10,
-    classifiers: Sequence[str] = tuple(NESTED),
+    scaling: ScalingChoice = "raw",
+    metric: Metric = "euclidean",
+    groups: ArrayLike | None = None,
+    duplicates: Duplicates = "auto",
+    queries: ArrayLike | None = None,
+    cv: CrossValidator = None,
+    scoring: Scoring | None = None,
+    max_accuracy_loss: float = DEFAULT.goals.accuracy,
+    min_recall: float = DEFAULT.goals.recall,
+    max_shrinkage: float = DEFAULT.goals.shrinkage,
+    n_neighbors: int = DEFAULT.neighbors,
+    classifiers: Sequence[ModelChoice] = DEFAULT.classifiers,
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
 ) -> pd.DataFrame:
-    """The k of each goal and each classic rule, and what it costs: the columns of choices.csv.
+    """The k that meets each goal on new rows with 95% confidence, beside the classic rules' k.
 
-    The accuracy goal follows whichever of `classifiers` does best with all components.
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,), optional
+        Class labels or a continuous target. `scoring` settles which, where the guess is wrong.
+    queries : array-like of shape (n_queries, n_features), optional
+        The recall goal then holds for new queries of their kind.
+    cv : int, splitter or iterable of splits, optional
+        As in `accuracy_curve`. By default the workflow's folds: 3 shuffled repeats of 5.
+    scoring : {"accuracy", "balanced_accuracy", "roc_auc", "r2"}, optional
+        What the accuracy goal measures. By default accuracy, or R² for a continuous target.
+    max_accuracy_loss : float, default=0.01
+    min_recall : float, default=0.9
+    max_shrinkage : float, default=0.05
+        95% of distances must shrink by less than this share.
+    classifiers : sequence of str or estimators, default=("knn", "lda", "naive_bayes")
+        The accuracy goal follows whichever does best. They are regressors for a continuous
+        target. Your own estimators are refitted only at the ks that the search needs.
+    scaling, metric, groups, duplicates, n_neighbors, exact, n_jobs, random_state
+        As in `accuracy_curve` and `neighbor_curve`.
+
+    Returns
+    -------
+    DataFrame
+        One row a rule, with the columns of choices.csv. Where no smaller k can be `certified`, a
+        goal's k is the rank, and `fallback_k` loses at most `fallback_loss`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> choices = choose_k(*load_digits(return_X_y=True)).set_index("rule")
+    >>> int(choices["k"]["accuracy"]), bool(choices["certified"]["accuracy"])
+    (17, True)
     """
-    X = inputs.as_matrix(X, scaling, metric)
-    y = None if y is None else inputs.as_labels(y, len(X))
-    groups = None if groups is None else inputs.as_codes(groups, len(X), "groups")
-    inputs.check_share("1 - max_accuracy_loss", 1 - max_accuracy_loss)
-    inputs.check_share("min_recall", min_recall)
-    inputs.check_share("max_shrinkage", max_shrinkage)
-    for name in classifiers:
-        inputs.check_choice("classifiers", name, (*NESTED, *REFITTED))
-    goals = Goals(max_accuracy_loss, min_recall, max_shrinkage)
-    seed, threads = inputs.as_seed(random_state), inputs.as_threads(n_jobs)
-    space: dict[str, Any] = {"scaling": scaling, "metric": metric}
-    shared = {**space, "exact": exact, "n_jobs": n_jobs, "random_state": seed}
-    neighbors = neighbor_curve(X, n_neighbors=n_neighbors, **shared)[["k", "recall"]]
-    curves = shrinkage_curve(X, y, **shared).merge(neighbors)
-    splits = splits_of(assign_folds(len(X), y, groups, 5, 3, seed))
+    request = Request(
+        X,
+        y,
+        is_continuous(scoring, listed(classifiers)),
+        groups=groups,
+        duplicates=duplicates,
+        queries=queries,
+        cv=cv,
+        scaling=scaling,
+        metric=metric,
+        scoring=scoring,
+        goals=Goals(max_accuracy_loss, min_recall, max_shrinkage),
+        n_neighbors=n_neighbors,
+        exact=exact,
+        n_jobs=n_jobs,
+        random_state=random_state,
+    )
     with one_blas_thread():
-        pca = fit_pca(X, scaling, metric, threads)
-        accuracy = pd.DataFrame()
-        if y is not None:
-            scorer = Scorer(y, pca.rank, groups, exact, seed, threads)
-            tallies = cross_validate(X, scorer, splits, {c: c for c in classifiers}, **space)
-            accuracy = pd.concat(accuracy_table(t).assign(classifier=c) for c, t in tallies.items())
-        ppca = compare_methods(
-            X, pca.eigenvalues, None, splits, **space, seed=seed, threads=threads
-        )[1]
-        classic = classic_rules(X, pca, ppca["log_likelihood"].to_numpy(), seed, threads)
-        by_goal = Chooser(
-            X, y, groups, pca.rank, scaling, metric, goals, n_neighbors, classifiers, seed, threads
-        ).choose()
-    table = choice_table(by_goal, classic, curves, accuracy, goals.accuracy)
-    return _labelled(table, scaling=scaling)
+        analysis = request.analysis()
+        models = as_models(listed(classifiers), analysis.data.continuous)
+        survivors = Neighbors(analysis).run()
+        curves = spectrum_table(analysis).merge(Shrinkage(analysis).run())
+        curves = curves.merge(survivors.table[["k", "recall"]]).merge(Likelihood(analysis).run())
+        tallies = score_models(analysis, [model for model in models if model.estimator is None])
+        outcomes = meet_goals(analysis, models, Measured(curves, tallies, survivors.recall))
+        return _labelled(analysis, choice_table(analysis, outcomes, curves))
 
 
-def _labelled(table: pd.DataFrame, **labels: str) -> pd.DataFrame:
-    return table.assign(**labels)[[*labels, *table.columns]]
+def _labelled(analysis: Analysis, table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(scaling=analysis.scaling)[["scaling", *table.columns]]

@@ -1,9 +1,13 @@
 """Array types and slicing shared by the mathematics."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pcashrink.parallel import ordered_map
 
 Array = NDArray[Any]
 EPSILON = float(np.finfo(np.float64).eps)
@@ -20,18 +24,29 @@ class Rows(Protocol):
     def __getitem__(self, rows: slice | Array, /) -> Array: ...
 
 
-class SomeRows:
-    """Chosen rows of a matrix, gathered a block at a time so that they are never copied whole."""
+@dataclass(frozen=True)
+class Computed:
+    """`Rows` that are made when they are read, and so are never held whole."""
 
-    def __init__(self, X: Array, rows: Array) -> None:
-        self.X, self.rows = X, rows
-        self.shape, self.dtype = (len(rows), X.shape[1]), X.dtype
+    shape: tuple[int, ...]
+    read: Callable[[slice | Array], Array]
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return self.shape[0]
 
-    def __getitem__(self, block: slice | Array) -> Array:
-        return self.X.take(self.rows[block], axis=0)
+    def __getitem__(self, rows: slice | Array, /) -> Array:
+        return self.read(rows)
+
+
+def held(rows: Rows, threads: int = 1) -> Array:
+    """All of the rows as one array, filled a block at a time."""
+    result = np.empty(rows.shape)
+
+    def fill(block: slice) -> None:
+        result[block] = rows[block]
+
+    list(ordered_map(fill, row_blocks(rows), threads))
+    return result
 
 
 def blocks(length: int, size: int) -> list[slice]:
@@ -40,13 +55,14 @@ def blocks(length: int, size: int) -> list[slice]:
 
 
 def row_blocks(X: Rows) -> list[slice]:
-    """Slices of rows that fit the processor's cache."""
-    return blocks(len(X), max(8, 2**18 // max(1, X.shape[1])))
+    """Slices of rows that fit the processor's cache, yet repay a matrix product."""
+    columns = max(1, X.shape[1])
+    return blocks(len(X), max(8, 2**17 // columns, min(512, 2**22 // columns)))
 
 
 def tall_blocks(rows: int, columns: int) -> list[slice]:
     """Slices of rows that each reduce to a square matrix, and are many times taller than it."""
-    return blocks(rows, max(2048, 12 * columns))
+    return blocks(rows, max(2048, 4 * columns))
 
 
 def sample_rows(rows: int, count: int, seed: int) -> Array:
@@ -77,3 +93,13 @@ def sums_beyond(values: Array) -> Array:
 def at_components(curve: Array, ks: Array) -> Array:
     """Read a curve over k, along its last axis. A curve that ends early keeps its last value."""
     return curve.take(ks - 1, axis=-1, mode="clip")
+
+
+def sums_by(codes: Array, values: Array, size: int) -> Array:
+    """For each code below `size`, the sum of the rows of `values` that have it."""
+    sums = np.zeros((size, *values.shape[1:]))
+    order = np.argsort(codes, kind="stable")
+    present, starts = np.unique(codes[order], return_index=True)
+    if len(present):
+        sums[present] = np.add.reduceat(values[order], starts, dtype=np.float64)
+    return sums

@@ -1,44 +1,74 @@
 """PCA that picks its own number of components, as a scikit-learn transformer."""
 
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from pcashrink import inputs
-from pcashrink.api import RandomState, one_blas_thread
+from pcashrink.answer.geometry_goals import recall_goal, shrinkage_goal
+from pcashrink.answer.outcome import Outcome
+from pcashrink.answer.refitting import search_accuracy
+from pcashrink.answer.sentences import sentence
 from pcashrink.arrays import Array
-from pcashrink.findings.goals import PAIR_SHARE, Goals
-from pcashrink.geometry.neighbors import query_recall
-from pcashrink.geometry.pairs import relative_quantiles
-from pcashrink.geometry.work import query_rows
-from pcashrink.projection.pca import PCA, fit_pca
+from pcashrink.core.analysis import Analysis
+from pcashrink.errors import InputError
+from pcashrink.measures.predictions import score_models
+from pcashrink.request import (
+    CrossValidator,
+    ModelChoice,
+    RandomState,
+    Request,
+    ScalingChoice,
+    as_models,
+    is_continuous,
+    listed,
+    one_blas_thread,
+)
+from pcashrink.settings import Goals, Metric, Scoring, Settings
+
+DEFAULT = Settings()
 
 
 class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Keep the fewest principal components that meet a budget on the rows given to `fit`.
+    """Keep the fewest principal components that meet a budget on new rows, with 95% confidence.
+
+    It gives the k of `choose_k`. With several budgets it meets them all, and with none it takes
+    `max_shrinkage=0.05`. Where the rows cannot certify a smaller k, it keeps every component.
 
     Parameters
     ----------
     max_shrinkage : float, optional
-        95% of pairwise distances shrink by at most this share. 0.05 if no budget is given.
+        95% of the distances between new rows shrink by less than this share.
     min_recall : float, optional
-        The share of each row's nearest neighbours that survives. With both budgets, both are met.
-    n_neighbors : int, default=10
-    scaling : {"raw", "standardized"}, default="raw"
-    metric : {"euclidean", "cosine", "dot"}, default="euclidean"
-        Search the output by dot product under "dot", and by Euclidean distance otherwise.
-    n_jobs : int, optional
-    random_state : int, RandomState or None, default=0
-        Seeds the sample of pairs, and of queries beyond the work limit.
+        The share of a new row's nearest neighbours that survives, on average.
+    max_accuracy_loss : float, optional
+        The accuracy, or R², that may be lost. It needs `y`.
+    scoring, classifiers, cv, n_neighbors, scaling, metric, n_jobs, random_state
+        As in `choose_k`. Under "cosine" and "dot", search the output by inner product.
 
     Attributes
     ----------
     n_components_ : int
+    certified_ : bool
+        Whether a k below the rank is certified for every budget.
+    fallback_ : dict or None
+        If not, a smaller `k` and the `loss` that can be promised for it.
+    sentence_ : str
+        The answer in plain words, for the budget that needs the most components.
     components_ : ndarray of shape (n_components_, n_features)
     explained_variance_ratio_ : ndarray of shape (n_components_,)
     mean_, scale_ : ndarray of shape (n_features,)
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> pca = BudgetPCA(max_accuracy_loss=0.01).fit(*load_digits(return_X_y=True))
+    >>> pca.n_components_, pca.certified_
+    (17, True)
     """
 
     def __init__(
@@ -46,58 +76,102 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         max_shrinkage: float | None = None,
         min_recall: float | None = None,
         *,
-        n_neighbors: int = 10,
-        scaling: str = "raw",
-        metric: str = "euclidean",
+        max_accuracy_loss: float | None = None,
+        scoring: Scoring | None = None,
+        classifiers: Sequence[ModelChoice] = DEFAULT.classifiers,
+        cv: CrossValidator = None,
+        n_neighbors: int = DEFAULT.neighbors,
+        scaling: ScalingChoice = "raw",
+        metric: Metric = "euclidean",
         n_jobs: int | None = None,
         random_state: RandomState = 0,
     ) -> None:
         self.max_shrinkage = max_shrinkage
         self.min_recall = min_recall
+        self.max_accuracy_loss = max_accuracy_loss
+        self.scoring = scoring
+        self.classifiers = classifiers
+        self.cv = cv
         self.n_neighbors = n_neighbors
         self.scaling = scaling
         self.metric = metric
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit PCA and choose the number of components. `y` is ignored."""
-        precisions = [np.float64, np.float32, np.float16]
-        X = validate_data(self, X, dtype=precisions, ensure_min_samples=2, ensure_all_finite=False)
-        X = inputs.as_matrix(X, self.scaling, self.metric, fewest_rows=2)
-        threads = inputs.as_threads(self.n_jobs)
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Fit PCA and choose k. Only `max_accuracy_loss` reads `y`. Groups stay in one fold."""
+        if self.max_accuracy_loss is not None and y is None:
+            raise InputError("max_accuracy_loss requires y to be passed, but the target y is None")
         with one_blas_thread():
-            pca = fit_pca(X, self.scaling, self.metric, threads)
-            k = int(np.argmax(self._within_budget(pca.transform(X, threads), threads))) + 1
-        self._pca = PCA(pca.scaler, pca.components[:k].copy(), pca.eigenvalues[:k])
-        self.n_components_ = self._n_features_out = k
+            analysis = self._request(X, y, groups).analysis()
+            outcome = max(self._outcomes(analysis), key=lambda each: each.answer.k)
+        pca, answer = analysis.projection, outcome.answer
+        self._pca = pca.first(answer.k)
+        self.n_components_ = self._n_features_out = answer.k
+        self.certified_, self.sentence_ = answer.certified, sentence(analysis, outcome)
+        self.fallback_ = answer.fallback and {"k": answer.fallback.k, "loss": answer.fallback.loss}
         self.components_ = self._pca.components
-        self.explained_variance_ratio_ = pca.eigenvalues[:k] / pca.eigenvalues.sum()
+        self.explained_variance_ratio_ = self._pca.eigenvalues / pca.eigenvalues.sum()
         self.mean_, self.scale_ = pca.scaler.mean, pca.scaler.scale
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: ArrayLike) -> Array:
         """Project rows onto the chosen components."""
         check_is_fitted(self)
-        return self._pca.transform(validate_data(self, X, dtype=np.float64, reset=False))
+        with one_blas_thread():
+            return self._pca.transform(self._validated(X, reset=False))
 
-    def inverse_transform(self, X: Any) -> Array:
+    def inverse_transform(self, X: ArrayLike) -> Array:
         """Reconstruct rows from their scores. Under "cosine" their length is not restored."""
         check_is_fitted(self)
-        return np.asarray(check_array(X) @ self.components_ * self.scale_ + self.mean_)
+        with one_blas_thread():
+            return np.asarray(check_array(X) @ self.components_ * self.scale_ + self.mean_)
 
-    def _within_budget(self, scores: Array, threads: int) -> Array:
-        rows, rank = scores.shape
-        seed, within = inputs.as_seed(self.random_state), np.ones(rank, dtype=bool)
-        if self.max_shrinkage is not None or self.min_recall is None:
-            budget = Goals.shrinkage if self.max_shrinkage is None else self.max_shrinkage
-            inputs.check_share("max_shrinkage", budget)
-            within &= relative_quantiles(scores, [PAIR_SHARE], seed)[0] <= budget
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.max_accuracy_loss is not None
+        return tags
+
+    def _validated(self, X: ArrayLike, **checks: object) -> Array:
+        if np.ma.is_masked(X):  # scikit-learn would read what lies under the mask
+            raise InputError(
+                "X is a masked array with hidden values; fill them, or drop their rows"
+            )
+        precisions = [np.float64, np.float32, np.float16]
+        return np.asarray(validate_data(self, X, dtype=precisions, **checks))
+
+    def _request(self, X: ArrayLike, y: ArrayLike | None, groups: ArrayLike | None) -> Request:
+        budgets = {
+            "accuracy": self.max_accuracy_loss,
+            "recall": self.min_recall,
+            "shrinkage": self.max_shrinkage,
+        }
+        return Request(
+            self._validated(X, ensure_min_samples=2, ensure_all_finite=False),
+            None if self.max_accuracy_loss is None else y,
+            is_continuous(self.scoring, listed(self.classifiers)),
+            groups=groups,
+            duplicates="auto",
+            cv=self.cv,
+            scaling=self.scaling,
+            metric=self.metric,
+            scoring=self.scoring,
+            goals=Goals(**{aim: level for aim, level in budgets.items() if level is not None}),
+            n_neighbors=self.n_neighbors,
+            n_jobs=self.n_jobs,
+            random_state=self.random_state,
+            fewest_rows=2,
+        )
+
+    def _outcomes(self, analysis: Analysis) -> Iterator[Outcome]:
+        if self.max_accuracy_loss is not None:
+            models = as_models(listed(self.classifiers), analysis.data.continuous)
+            named = [model for model in models if model.estimator is None]
+            yield search_accuracy(analysis, models, score_models(analysis, named))
         if self.min_recall is not None:
-            inputs.check_share("min_recall", self.min_recall)
-            inputs.check_neighbors(self.n_neighbors)
-            own = query_rows(rows, rank, False, seed)
-            recall = query_recall(scores, scores[own], own, self.n_neighbors, self.metric, threads)
-            within &= recall.mean(axis=0) >= self.min_recall
-        within[-1] = True  # all components lose nothing
-        return within
+            yield recall_goal(analysis)
+        no_budget = self.max_accuracy_loss is None and self.min_recall is None
+        if self.max_shrinkage is not None or no_budget:
+            yield shrinkage_goal(analysis)

@@ -1,8 +1,9 @@
 rule cross_validate_shard:
     """One part of `cross_validate`, when the dataset has `shards`."""
     input:
+        X=rules.prepare.output.X,
         prepared=rules.prepare.output.prepared,
-        spectrum=rules.project.output.spectrum,
+        pca=rules.project.output.pca,
     output:
         shard=DATASET / "work/cross_validate_{shard}_of_{shards}.npz",
     log:
@@ -15,21 +16,26 @@ rule cross_validate_shard:
         runtime=study.runtime("cross_validate"),
     params:
         settings=study.settings(
-            "cross_validate", "scalings", "metric", "classifiers", "cv", "exact", "seed"
+            "cross_validate", "scalings", "metric", "classifiers", "scoring", "cv", "exact", "seed"
         ),
     script:
         "../../scripts/cross_validate.py"
 
 
 rule cross_validate:
-    """Score each classifier at every k, with scaling and PCA fitted inside the folds."""
+    """Score each model at every k, and PCA beside its alternatives, all fitted inside the folds."""
     input:
+        X=rules.prepare.output.X,
         prepared=rules.prepare.output.prepared,
-        spectrum=rules.project.output.spectrum,
+        pca=rules.project.output.pca,
         shards=study.shards(rules.cross_validate_shard.output.shard),
     output:
         folds=DATASET / "folds.csv",
         accuracy=DATASET / "accuracy.csv",
+        regression=DATASET / "regression.csv",
+        methods=DATASET / "methods.csv",
+        ppca=DATASET / "ppca.csv",
+        cells=DATASET / "work/cells.npz",
         tallies=DATASET / "work/tallies.npz",
     log:
         LOG / "cross_validate.log",
@@ -41,29 +47,7 @@ rule cross_validate:
         runtime=study.runtime("cross_validate"),
     params:
         settings=study.settings(
-            "cross_validate", "scalings", "metric", "classifiers", "cv", "exact", "seed"
+            "cross_validate", "scalings", "metric", "classifiers", "scoring", "cv", "exact", "seed"
         ),
     script:
         "../../scripts/cross_validate.py"
-
-
-rule compare:
-    """Set PCA beside whitened PCA, Fisher's projection, a random one and probabilistic PCA."""
-    input:
-        prepared=rules.prepare.output.prepared,
-        spectrum=rules.project.output.spectrum,
-    output:
-        methods=DATASET / "methods.csv",
-        ppca=DATASET / "ppca.csv",
-    log:
-        LOG / "compare.log",
-    conda:
-        ENV
-    threads: study.threads("compare")
-    resources:
-        mem_mb=study.mem_mb("compare"),
-        runtime=study.runtime("compare"),
-    params:
-        settings=study.settings("compare", "scalings", "metric", "cv", "seed"),
-    script:
-        "../../scripts/compare.py"

@@ -22,34 +22,6 @@ rule correlate:
         "../../scripts/correlate.py"
 
 
-rule choose:
-    """Find the k of each goal and each classic rule, and what it costs."""
-    input:
-        prepared=rules.prepare.output.prepared,
-        pca=rules.project.output.pca,
-        spectrum=rules.project.output.spectrum,
-        shrinkage=rules.shrinkage.output.shrinkage,
-        neighbors=rules.neighbors.output.neighbors,
-        accuracy=rules.cross_validate.output.accuracy,
-        ppca=rules.compare.output.ppca,
-    output:
-        choices=DATASET / "choices.csv",
-    log:
-        LOG / "choose.log",
-    conda:
-        ENV
-    threads: study.threads("choose")
-    resources:
-        mem_mb=study.mem_mb("choose"),
-        runtime=study.runtime("choose"),
-    params:
-        settings=study.settings(
-            "choose", "scalings", "metric", "classifiers", "goals", "neighbors", "seed"
-        ),
-    script:
-        "../../scripts/choose.py"
-
-
 rule summarize:
     """Judge the paper's claims across datasets."""
     input:

@@ -1,10 +1,10 @@
 rule project:
     """Fit PCA once. The projection to k components is the first k columns of the scores."""
     input:
+        X=rules.prepare.output.X,
         prepared=rules.prepare.output.prepared,
     output:
         pca=DATASET / "work/pca.npz",
-        scores=DATASET / "work/scores.npz",
         spectrum=DATASET / "spectrum.csv",
         loadings=DATASET / "loadings.csv",
         column_correlations=DATASET / "column_correlations.csv",
@@ -26,9 +26,9 @@ rule project:
 rule export:
     """On request: the rows at k components, and the arrays that project new rows."""
     input:
+        X=rules.prepare.output.X,
         prepared=rules.prepare.output.prepared,
         pca=rules.project.output.pca,
-        scores=rules.project.output.scores,
     output:
         rows=DATASET / "projections/{scaling}/k{k}.csv",
         arrays=DATASET / "projections/{scaling}/k{k}.npz",
@@ -49,9 +49,9 @@ rule export:
 rule shrinkage_shard:
     """One part of `shrinkage`, when the dataset has `shards`."""
     input:
+        X=rules.prepare.output.X,
         prepared=rules.prepare.output.prepared,
         pca=rules.project.output.pca,
-        scores=rules.project.output.scores,
     output:
         shard=DATASET / "work/shrinkage_{shard}_of_{shards}.npz",
     log:
@@ -71,9 +71,9 @@ rule shrinkage_shard:
 rule shrinkage:
     """Measure shrinkage for every k, and check the theorems against it."""
     input:
+        X=rules.prepare.output.X,
         prepared=rules.prepare.output.prepared,
         pca=rules.project.output.pca,
-        scores=rules.project.output.scores,
         shards=study.shards(rules.shrinkage_shard.output.shard),
     output:
         shrinkage=DATASET / "shrinkage.csv",
@@ -97,8 +97,9 @@ rule shrinkage:
 rule neighbors_shard:
     """One part of `neighbors`, when the dataset has `shards`."""
     input:
+        X=rules.prepare.output.X,
         prepared=rules.prepare.output.prepared,
-        scores=rules.project.output.scores,
+        pca=rules.project.output.pca,
     output:
         shard=DATASET / "work/neighbors_{shard}_of_{shards}.npz",
     log:
@@ -118,11 +119,13 @@ rule neighbors_shard:
 rule neighbors:
     """Measure recall, trustworthiness and continuity for every k."""
     input:
+        X=rules.prepare.output.X,
         prepared=rules.prepare.output.prepared,
-        scores=rules.project.output.scores,
+        pca=rules.project.output.pca,
         shards=study.shards(rules.neighbors_shard.output.shard),
     output:
         neighbors=DATASET / "neighbors.csv",
+        recall=DATASET / "work/recall.npz",
     log:
         LOG / "neighbors.log",
     conda:

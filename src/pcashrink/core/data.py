@@ -19,6 +19,7 @@ class Data:
     queries: Array | None = None
     relevance: Array | None = None
     classes: Array | None = None  # the label of each code, as the user knows it
+    gaps: bool = False  # X holds NaN, for which each fit takes its own rows' median
 
     @property
     def continuous(self) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.classify.tally import Tally
+from pcashrink.measures.score import Score
 
 STRONG = 0.7
 RESAMPLES = 2_000
@@ -23,7 +23,7 @@ COLUMNS = [
 
 
 def correlation_table(
-    curves: pd.DataFrame, tallies: Mapping[str, Tally], seed: int = 0
+    curves: pd.DataFrame, tallies: Mapping[str, Score], seed: int = 0
 ) -> pd.DataFrame:
     """The columns of correlations.csv. `curves` has one row a k, of spectrum and shrinkage."""
     geometry = {x: curves[x].to_numpy()[:-1] for x in ("reconstruction_error", "mean_shrinkage")}
@@ -35,8 +35,8 @@ def correlation_table(
         row["note"] = f"shrinkage is {basis} and no row is held out, so the interval is a point"
     rows = [{"classifier": "", "x": "reconstruction_error", "y": "mean_shrinkage", **row}]
     for classifier, tally in tallies.items():
-        units = tally.units
-        hits = units[:, :-2]  # less the count of predictions, and k = rank
+        units = tally.sums[tally.weights > 0]
+        hits = units[:, :-1]  # less k = rank
         # Counts serve for accuracy: r ignores the denominator, and equal counts are exactly flat.
         resampled = _draw_counts(len(units), seed) @ hits.astype(float)
         for x, values in geometry.items():

@@ -5,9 +5,9 @@ each inner loop runs over contiguous rows, with no branch, and compiles to vecto
 """
 
 import numpy as np
-from numba import njit
 
 from pcashrink.arrays import Array
+from pcashrink.compiled import Compiler
 
 # The rows of a table of sums, which has one column for each k.
 SHRINKAGE, SQUARES, COMPONENT, WITHIN, BETWEEN, WITHIN_PAIRS, BETWEEN_PAIRS, LARGEST = range(8)
@@ -16,7 +16,7 @@ TILE = 512
 Index = int | np.int64
 
 # Reordering lets a sum use vector lanes. The order is fixed at compile time, so runs agree.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+kernel = Compiler(fastmath={"reassoc", "contract", "nsz"})
 
 
 @kernel

@@ -1,11 +1,13 @@
 """Distances of chosen pairs, for the quantiles and for comparing projections."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from pcashrink.arrays import Array, blocks
+from pcashrink.arrays import Array, Rows, blocks, row_blocks
 from pcashrink.geometry.work import resolution, sample_pairs
+from pcashrink.parallel import ordered_map
 
 QUANTILE_PAIRS = 50_000
 
@@ -29,25 +31,49 @@ def distances_by_k(scores: Array, first: Array, second: Array) -> Iterator[Array
         yield np.sqrt(running)
 
 
-def differing_pairs(rows: Array, count: int, seed: int) -> tuple[Array, Array, Array]:
-    """A sample of the pairs of rows that differ, and their distances."""
-    first, second = sample_pairs(len(rows), count, seed)
-    full = distances(np.ascontiguousarray(rows), first, second)
-    differ = full > resolution(rows)
-    return first[differ], second[differ], full[differ]
+@dataclass(frozen=True)
+class Pairs:
+    """`first` and `second` are places in `rows`, which lists each row that takes part once."""
+
+    rows: Array
+    first: Array
+    second: Array
+    distances: Array
 
 
-def relative_quantiles(scores: Array, levels: list[float], seed: int) -> Array:
+def differing_pairs(table: Rows, count: int, seed: int) -> Pairs:
+    """A sample of the pairs of rows that differ."""
+    rows, places = np.unique(sample_pairs(len(table), count, seed), return_inverse=True)
+    first, second = places.reshape(2, -1)
+    points = table[rows]
+    full = distances(points, first, second)
+    differ = full > (resolution(points) if len(rows) else 0.0)
+    return Pairs(rows, first[differ], second[differ], full[differ])
+
+
+def relative_quantiles(scores: Rows, levels: list[float], seed: int, threads: int = 1) -> Array:
     """Quantiles of relative shrinkage: one row a level, one column a k."""
-    first, second, full = differing_pairs(scores, QUANTILE_PAIRS, seed)
-    if len(full) == 0:
+    first, second = sample_pairs(len(scores), QUANTILE_PAIRS, seed)
+    squared = np.empty((scores.shape[1], len(first)))
+
+    def fill(block: slice) -> float:
+        one, other = scores[first[block]], scores[second[block]]
+        squared[:, block] = np.square(one - other).T
+        return max(resolution(one), resolution(other))
+
+    floor = max(ordered_map(fill, row_blocks(squared.T), threads))
+    for k in range(1, len(squared)):
+        squared[k] += squared[k - 1]
+    differ = np.flatnonzero(np.sqrt(squared[-1]) > floor)
+    if len(differ) == 0:
         return np.full((len(levels), scores.shape[1]), np.nan)
+    full = squared[-1, differ]
     # The same as np.quantile, whose partition is slower than a vectorised sort.
     positions = np.subtract(1, levels) * (len(full) - 1)
     places = np.unique([np.floor(positions), np.ceil(positions)]).astype(int)
-    quantiles = np.zeros((len(levels), scores.shape[1]))
-    for k, kept in enumerate(distances_by_k(scores[:, :-1], first, second)):
-        kept /= full
-        kept.sort()
-        quantiles[:, k] = 1 - np.interp(positions, places, kept[places])
-    return quantiles.clip(min=0.0)
+
+    def quantiles(at_k: Array) -> Array:
+        kept = np.sort(at_k[differ] / full)
+        return np.asarray(1 - np.interp(positions, places, np.sqrt(kept[places])))
+
+    return np.column_stack(list(ordered_map(quantiles, list(squared), threads))).clip(min=0.0)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, blocks, sums_beyond
+from pcashrink.arrays import Array, Rows, blocks, row_blocks, sums_beyond
 from pcashrink.geometry import pair_kernels as kernels
 from pcashrink.geometry import work
 from pcashrink.geometry.pairs import QUANTILE_PAIRS, relative_quantiles
@@ -13,7 +13,7 @@ from pcashrink.parallel import ordered_map, with_progress
 
 
 def pair_sums(
-    scores: Array,
+    scores: Rows,
     y: Array | None,
     *,
     exact: bool = False,
@@ -28,10 +28,12 @@ def pair_sums(
     """
     rows, rank = scores.shape
     labels = np.zeros(rows, dtype=np.int64) if y is None else y
-    floor = work.resolution(scores)
     if work.is_exact(rows, rank, exact):
         order = np.argsort(labels, kind="stable")
-        columns = np.take(scores.T, order, axis=1)
+        columns = np.empty((rank, rows))
+        for block in row_blocks(scores):
+            columns[:, block] = scores[order[block]].T
+        floor = work.resolution(columns.T)
         class_end = np.searchsorted(labels[order], labels[order], side="right")
         parts = blocks(rows, 128 * max(1, rows // 200_000))[shard::shards]
         weights = [rows - part.start for part in parts]
@@ -41,12 +43,12 @@ def pair_sums(
 
     else:
         first, second = work.sample_pairs(rows, work.SAMPLED_PAIRS, seed)
-        by_row = np.ascontiguousarray(scores)
         parts = blocks(len(first), 2 * kernels.TILE)[shard::shards]
         weights = [1] * len(parts)
 
         def measure(part: slice) -> Array:
-            differences = by_row[first[part]] - by_row[second[part]]
+            one, other = scores[first[part]], scores[second[part]]
+            differences, floor = one - other, work.resolution(one)
             same = labels[first[part]] == labels[second[part]]
             within = kernels.difference_sums(differences[same].T.copy(), kernels.WITHIN, floor)
             between = kernels.difference_sums(differences[~same].T.copy(), kernels.BETWEEN, floor)
@@ -57,7 +59,13 @@ def pair_sums(
 
 
 def shrinkage_table(
-    scores: Array, y: Array | None, shards: Sequence[Array], *, exact: bool = False, seed: int = 0
+    scores: Rows,
+    y: Array | None,
+    shards: Sequence[Array],
+    *,
+    exact: bool = False,
+    seed: int = 0,
+    threads: int = 1,
 ) -> pd.DataFrame:
     """The columns of shrinkage.csv, from every shard's `pair_sums`, in the shards' order."""
     rows, rank = scores.shape
@@ -71,7 +79,7 @@ def shrinkage_table(
     deviation = np.sqrt(np.maximum(sums[kernels.SQUARES] / pairs - mean**2, 0.0))
     within, between = sums[kernels.WITHIN], sums[kernels.BETWEEN]
     within_pairs, between_pairs = sums[[kernels.WITHIN_PAIRS, kernels.BETWEEN_PAIRS], -1]
-    p50, p95, p99 = relative_quantiles(scores, [0.5, 0.95, 0.99], seed)
+    p50, p95, p99 = relative_quantiles(scores, [0.5, 0.95, 0.99], seed, threads)
     return pd.DataFrame(
         {
             "k": np.arange(1, rank + 1),

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, blocks, row_blocks, sums_beyond, thinning_grid
+from pcashrink.arrays import Array, Rows, sums_beyond, tall_blocks, thinning_grid
 from pcashrink.geometry.pairs import distances, distances_by_k
 from pcashrink.geometry.work import sample_pairs
-from pcashrink.parallel import ordered_map
+from pcashrink.parallel import ordered_map, with_progress
 from pcashrink.projection.linalg import random_rotation
 from pcashrink.projection.pca import PCA
 
@@ -42,18 +42,21 @@ class Residuals:
     largest_square: Array
     total: float  # the mean squared length of a row
     longest: float
+    row_moments: Array  # about the origin; of a wide table, its Gram matrix: the same spectrum
+    score_moments: Array
+    score_mean: Array
 
 
 def theorem_table(
-    X: Array, pca: PCA, scores: Array, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
+    X: Array, pca: PCA, scores: Rows, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
 ) -> pd.DataFrame:
     """The columns of theorems.csv."""
     residuals = _residuals(X, pca, scores, threads)
     checks = [
         *_theorem_1(X, pca, residuals),
         *_pair_theorems(X, pca, scores, residuals, seed),
-        _identity(pca, scores, shrinkage, residuals),
-        *_spectral_checks(X, pca, scores, residuals, seed),
+        _identity(pca, len(X), shrinkage, residuals),
+        *_spectral_checks(pca, residuals, seed),
     ]
     table = pd.DataFrame(checks)
     # Components at the input's round-off are discarded, so rows may move by that much.
@@ -78,16 +81,30 @@ def _shrinking_rows(rows: Array, scores: Array, pca: PCA) -> Iterator[Array]:
         yield rows
 
 
-def _residuals(X: Array, pca: PCA, scores: Array, threads: int) -> Residuals:
-    def measure(block: slice) -> tuple[Array, Array]:
-        rows = pca.scaler.apply(X[block])
-        squares = [np.einsum("ij,ij->i", rows, rows)]
-        squares += [np.einsum("ij,ij->i", r, r) for r in _shrinking_rows(rows, scores[block], pca)]
-        return np.sum(squares, axis=1), np.max(squares, axis=1)
+def _residuals(X: Array, pca: PCA, scores: Rows, threads: int) -> Residuals:
+    """One pass over the rows. At k, a row's residual is its last one and its later scores."""
+    ks, wide = thinning_grid(pca.rank), len(X) < X.shape[1]
+    later = (np.arange(pca.rank)[:, None] >= np.append(0, ks)).astype(float)
 
-    sums, largest = zip(*ordered_map(measure, row_blocks(X), threads), strict=True)
-    mean, most = np.sum(sums, axis=0) / len(X), np.max(largest, axis=0)
-    return Residuals(thinning_grid(pca.rank), mean[1:], most[1:], mean[0], np.sqrt(most[0]))
+    def measure(block: slice) -> tuple[list[Array], Array]:
+        rows, kept = pca.scaler.apply(X[block]), scores[block]
+        sums = [rows @ rows.T if wide else rows.T @ rows, kept.T @ kept, kept.sum(axis=0)]
+        lengths = np.einsum("ij,ij->i", rows, rows)
+        rows -= kept @ pca.components
+        squares = np.square(kept) @ later + np.einsum("ij,ij->i", rows, rows)[:, None]
+        squares[:, 0] = lengths
+        return [*sums, squares.sum(axis=0)], squares.max(axis=0)
+
+    parts = [slice(0, len(X))] if wide else tall_blocks(*X.shape)
+    measured = with_progress(ordered_map(measure, parts, threads), [1] * len(parts), "theorems")
+    totals, most = next(measured)
+    for sums, largest in measured:
+        totals = [total + more for total, more in zip(totals, sums, strict=True)]
+        most = np.maximum(most, largest)
+    of_rows, of_scores, score_mean, mean = (total / len(X) for total in totals)
+    return Residuals(
+        ks, mean[1:], most[1:], mean[0], np.sqrt(most[0]), of_rows, of_scores, score_mean
+    )
 
 
 def _grid(residuals: Residuals) -> str:
@@ -108,20 +125,20 @@ def _theorem_1(X: Array, pca: PCA, residuals: Residuals) -> Iterator[Check]:
 
 
 def _pair_theorems(
-    X: Array, pca: PCA, scores: Array, residuals: Residuals, seed: int
+    X: Array, pca: PCA, scores: Rows, residuals: Residuals, seed: int
 ) -> Iterator[Check]:
     count = min(CHECKED_PAIRS, max(50, 2_000_000 // X.shape[1]))
     used, places = np.unique(sample_pairs(len(X), count, seed), return_inverse=True)
     first, second = places.reshape(2, -1)
-    rows, scores = pca.scaler.apply(X[used]), scores[used]
+    rows, kept = pca.scaler.apply(X[used]), scores[used]
     full = distances(rows, first, second)
-    shrinkage = (full - np.array(list(distances_by_k(scores, first, second)))) / residuals.longest
+    shrinkage = (full - np.array(list(distances_by_k(kept, first, second)))) / residuals.longest
     pairs = f"{len(first)} seeded pairs" if len(first) == count else "every pair"
     yield Check("theorem_2_isometry", np.abs(shrinkage[-1]).max(), f"k = rank; {pairs}")
     yield Check("theorem_2_no_lengthening", -shrinkage.min(), f"every k; {pairs}")
 
     loose, tight = [], []
-    for residual in _shrinking_rows(rows, scores, pca):
+    for residual in _shrinking_rows(rows, kept, pca):
         length = np.linalg.norm(residual, axis=1)
         loose.append(length[first] + length[second])
         tight.append(distances(residual, first, second))
@@ -144,10 +161,10 @@ def _tightness(shrinkage: Array, bound: Array) -> tuple[float, float]:
     return slack, correlation
 
 
-def _identity(pca: PCA, scores: Array, shrinkage: pd.DataFrame, residuals: Residuals) -> Check:
-    rows, loss = len(scores), shrinkage["mean_squared_loss"].to_numpy()
+def _identity(pca: PCA, rows: int, shrinkage: pd.DataFrame, residuals: Residuals) -> Check:
+    loss = shrinkage["mean_squared_loss"].to_numpy()
     # Uncentred scores have a mean, which adds to the error but moves no pair.
-    offset = scores.mean(axis=0) ** 2 if pca.scaler.metric == "dot" else 0.0
+    offset = 0.0 if pca.scaler.metric == "euclidean" else residuals.score_mean**2
     expected = 2 * rows / (rows - 1) * sums_beyond(pca.eigenvalues - offset).clip(min=0.0)
     error = np.abs(loss - expected)
     if shrinkage["exact"].iloc[0]:
@@ -161,28 +178,17 @@ def _identity(pca: PCA, scores: Array, shrinkage: pd.DataFrame, residuals: Resid
     return Check("identity", worst, f"{_grid(residuals)}; {pairs} seeded pairs", allowance)
 
 
-def _second_moments(X: Array, pca: PCA) -> Array:
-    """The covariance of the scaled rows or, for a wide table, their Gram matrix: same spectrum."""
-    if len(X) < X.shape[1]:
-        rows = pca.scaler.apply(X)
-        return np.asarray(rows @ rows.T / len(X))
-    scaled = (pca.scaler.apply(X[block]) for block in blocks(len(X), 4096))
-    return np.asarray(sum(rows.T @ rows for rows in scaled) / len(X))
-
-
-def _spectral_checks(
-    X: Array, pca: PCA, scores: Array, residuals: Residuals, seed: int
-) -> Iterator[Check]:
+def _spectral_checks(pca: PCA, residuals: Residuals, seed: int) -> Iterator[Check]:
     total, grid = residuals.total, residuals.ks - 1
-    centre = np.zeros(pca.rank) if pca.scaler.metric == "dot" else scores.mean(axis=0)
-    covariance = scores.T @ scores / len(scores) - np.outer(centre, centre)
+    centre = residuals.score_mean if pca.scaler.metric == "euclidean" else np.zeros(pca.rank)
+    covariance = residuals.score_moments - np.outer(centre, centre)
     error = np.abs(covariance - np.diag(pca.eigenvalues)).max() / total
     yield Check("uncorrelated_scores", error, "every pair of components; every row")
 
     error = np.abs(residuals.mean_square - sums_beyond(pca.eigenvalues)[grid]).max() / total
     yield Check("reconstruction_error", error, f"{_grid(residuals)}; every row")
 
-    moments = _second_moments(X, pca)
+    moments = residuals.row_moments
     reference = np.linalg.eigvalsh(moments)[::-1]
     error = np.abs(reference[: pca.rank] - pca.eigenvalues[: len(reference)]).max() / total
     yield Check("eigendecomposition_equals_svd", error, "every k; every row")

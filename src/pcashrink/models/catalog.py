@@ -1,6 +1,6 @@
 """Every model that a config may name, each declared once. Importing this loads no library."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 
@@ -17,6 +17,7 @@ class Model:
     quadratic: bool = False  # beyond the work limit, it predicts a sample of the rows
     most_rows: int | None = None  # that it is trained on, unless `exact`
     regressor: str = "linear"  # what stands in for a classifier when the target is continuous
+    estimator: object = None  # a user's own, in place of `source`
 
 
 def _by_name(*models: Model) -> dict[str, Model]:
@@ -28,7 +29,7 @@ CLASSIFIERS = _by_name(
         name="knn",
         label="5-NN",
         colour="#009E73",
-        source="pcashrink.models.neighbors:vote",
+        source="pcashrink.models.neighbors:Vote",
         nested=True,
         quadratic=True,
         regressor="knn",
@@ -78,7 +79,7 @@ REGRESSORS = _by_name(
         name="knn",
         label="5-NN",
         colour="#009E73",
-        source="pcashrink.models.neighbors:average",
+        source="pcashrink.models.neighbors:Average",
         nested=True,
         quadratic=True,
     ),
@@ -87,3 +88,11 @@ REGRESSORS = _by_name(
 )
 
 MODELS = REGRESSORS | CLASSIFIERS
+
+
+def models_for(classifiers: Iterable[str], continuous: bool) -> list[Model]:
+    """The classifiers of these names or, for a continuous target, their kin."""
+    if not continuous:
+        return [CLASSIFIERS[name] for name in classifiers]
+    kin = dict.fromkeys(CLASSIFIERS[name].regressor for name in classifiers)
+    return [REGRESSORS[name] for name in kin]

@@ -1,13 +1,11 @@
 """Class statistics of PCA scores, and Fisher's discriminant projection."""
 
-from collections.abc import Callable
-
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from pcashrink.arrays import Array, tall_blocks
-from pcashrink.parallel import ordered_map
-from pcashrink.projection.pca import orient
+from pcashrink.arrays import Array, sums_by
+from pcashrink.projection.linalg import orient
+from pcashrink.projection.moments import Moments
+from pcashrink.projection.pca import PCA
 
 # Keeps a direction with no spread inside the classes usable: it separates them best of all.
 RIDGE = 1e-10
@@ -16,50 +14,45 @@ RIDGE = 1e-10
 class Classes:
     """The moments of scores by class, one row for each class that is present. They use 1/N."""
 
-    def __init__(self, scores: Array, y: Array, threads: int = 1) -> None:
-        counts = np.bincount(y)
-        self.labels = np.flatnonzero(counts).astype(np.min_scalar_type(len(counts)))
-        self.codes, self.counts = (np.cumsum(counts > 0) - 1)[y], counts[self.labels]
-        self.priors = self.counts / len(y)
-        self.columns, self.threads = scores.T, threads
-        self.means = self._average(lambda k: self.columns[k])
+    def __init__(self, moments: Moments, pca: PCA) -> None:
+        weights = (pca.components / pca.scaler.scale).T
+        self.labels, class_of = np.unique(moments.labels, return_inverse=True)
+        size, counts = len(self.labels), moments.counts[:, None]
+        self.counts = sums_by(class_of, moments.counts, size)
+        self.priors = self.counts / moments.rows
+        part_means = (moments.means - pca.scaler.mean) @ weights
+        self.means = sums_by(class_of, counts * part_means, size) / self.counts[:, None]
+        between_parts = np.sqrt(counts) * (part_means - self.means[class_of])
+        self._factor = np.vstack([moments.factor @ weights, between_parts])
+        self._class_of = np.concatenate([class_of[moments.part_of], class_of])
 
     def variances(self) -> Array:
-        return self._average(lambda k: (self.columns[k] - self.means[:, k].take(self.codes)) ** 2)
+        squares = sums_by(self._class_of, self._factor**2, len(self.labels))
+        return np.asarray(squares / self.counts[:, None])
 
     def within(self) -> Array:
         """The pooled covariance."""
+        return np.asarray(self._factor.T @ self._factor / self.counts.sum())
 
-        def scatter(block: slice) -> Array:
-            centred = self.columns[:, block] - self.means.T.take(self.codes[block], axis=1)
-            return np.asarray(centred @ centred.T)
-
-        cuts = tall_blocks(len(self.codes), len(self.columns))
-        return np.asarray(sum(ordered_map(scatter, cuts, self.threads)) / len(self.codes))
-
-    def _average(self, values: Callable[[int], Array]) -> Array:
-        ks = range(len(self.columns))
-        sums = ordered_map(lambda k: np.bincount(self.codes, values(k)), ks, self.threads)
-        return np.asarray(np.column_stack(list(sums)) / self.counts[:, None])
+    def total_variances(self) -> Array:
+        between = self.priors @ (self.means - self.priors @ self.means) ** 2
+        return np.asarray(between + np.sum(self._factor**2, axis=0) / self.counts.sum())
 
 
-def sphering(classes: Classes) -> Array:
+def sphering(classes: Classes, ridge: float = RIDGE) -> Array:
     """The triangular map under which the within-class covariance is the identity.
 
     Being triangular, its leading k x k block does the same for the first k components.
     """
-    within, centred = classes.within(), classes.means - classes.priors @ classes.means
-    total = np.diag(within) + classes.priors @ centred**2
+    total = classes.total_variances()
     spread = np.sqrt(np.where(total > 0, total, 1.0))
-    identity = np.eye(len(spread))
-    factor = np.linalg.cholesky(within / np.outer(spread, spread) + RIDGE * identity)
-    inverse: Array = solve_triangular(factor, identity, lower=True)
-    return np.asarray(inverse.T / spread[:, None])
+    correlations = classes.within() / np.outer(spread, spread)
+    upper = np.linalg.cholesky(correlations + ridge * np.eye(len(spread))).T
+    return np.asarray(np.linalg.inv(upper) / spread[:, None])
 
 
-def fisher_axes(scores: Array, y: Array, threads: int = 1) -> Array:
+def fisher_axes(classes: Classes) -> Array:
     """Columns that map scores to discriminant coordinates, at most one less than the classes."""
-    classes = Classes(scores, y, threads)
     sphere = sphering(classes)
     centres = (classes.means - classes.priors @ classes.means) @ sphere
     directions = np.linalg.svd(np.sqrt(classes.priors)[:, None] * centres, full_matrices=False).Vh

@@ -1,47 +1,73 @@
 """Factorisations that keep an SVD's accuracy without a second copy of the data."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from pcashrink.arrays import Array, blocks, tall_blocks
+from pcashrink.arrays import EPSILON, Array, Rows, tall_blocks
 from pcashrink.parallel import ordered_map
-from pcashrink.projection.lapack import qr_factor
+
+GRAM_ERROR = 1e-10  # the relative error that is allowed in the smallest eigenvalue
 
 
-def triangular_factor(
-    read: Callable[[slice], Array], shape: tuple[int, ...], threads: int = 1
-) -> Array:
-    """R of the QR decomposition of a matrix that is read in blocks of rows.
+def triangular_factor(rows: Rows, threads: int = 1, precision: float = EPSILON) -> Array:
+    """A square matrix R with RᵀR = rowsᵀrows, and so with their singular values and axes.
 
-    R has the matrix's singular values and right singular vectors. The covariance has them too,
-    but forming it squares the condition number and loses the small eigenvalues.
+    Forming rowsᵀrows is several times faster than a QR decomposition, but squares the condition
+    number. So it serves only where that costs less than `GRAM_ERROR`, or the input's `precision`.
     """
-    parts = list(ordered_map(lambda block: qr_factor(read(block)), tall_blocks(*shape), threads))
-    if len(parts) == 1:
-        return parts[0]
-    stacked = np.vstack(parts)
-    return triangular_factor(stacked.__getitem__, stacked.shape, threads)
+    factor = _cholesky_factor(gram(rows, threads), max(GRAM_ERROR, precision))
+    return _qr_factor(rows, threads) if factor is None else factor
+
+
+def gram(rows: Rows, threads: int = 1) -> Array:
+    """rowsᵀrows, added up over blocks in a fixed order."""
+
+    def of_block(block: slice) -> Array:
+        values = rows[block]
+        return np.asarray(values.T @ values)
+
+    total = np.zeros((rows.shape[1], rows.shape[1]))
+    for part in ordered_map(of_block, tall_blocks(*rows.shape), threads):
+        total += part
+    return total
+
+
+def _cholesky_factor(products: Array, allowed_error: float) -> Array | None:
+    """None if round-off in the products could move an eigenvalue by more than is allowed."""
+    lengths = np.sqrt(np.diag(products))
+    lengths[empty := lengths == 0] = 1.0
+    # Units do not matter to Cholesky's accuracy, so the condition is judged without them.
+    cosines = products / np.outer(lengths, lengths) + np.diag(empty)
+    try:
+        upper = np.linalg.cholesky(cosines).T
+    except np.linalg.LinAlgError:
+        return None
+    magnification = np.sum(np.linalg.inv(upper) ** 2)  # bounds 1 / the smallest eigenvalue
+    if EPSILON * np.sqrt(len(upper)) * magnification > allowed_error:
+        return None
+    return np.asarray(upper * lengths * ~empty)
+
+
+def _qr_factor(rows: Rows, threads: int) -> Array:
+    def of_block(block: slice) -> Array:
+        return np.linalg.qr(rows[block], mode="r")
+
+    parts = list(ordered_map(of_block, tall_blocks(*rows.shape), threads))
+    return parts[0] if len(parts) == 1 else _qr_factor(np.vstack(parts), threads)
 
 
 def span_coordinates(rows: Array, threads: int = 1) -> Array:
-    """The rows in a basis of their own span: every length and angle, in at most N columns."""
-    if rows.shape[1] <= len(rows):
-        return rows
-    return triangular_factor(rows.T.__getitem__, rows.T.shape, threads).T
-
-
-def product(rows: Array, axes: Array, threads: int = 1) -> Array:
-    """`rows @ axes`, stored column by column as the kernels read it."""
-    result = np.empty((axes.shape[1], len(rows)))
-
-    def fill(block: slice) -> None:
-        np.matmul(axes.T, rows[block].T, out=result[:, block])
-
-    list(ordered_map(fill, blocks(len(rows), 4096), threads))
-    return result.T
+    """Wide rows in a basis of their own span: every length and angle, in N columns."""
+    return triangular_factor(rows.T, threads).T
 
 
 def random_rotation(size: int, rng: np.random.Generator) -> Array:
     """An orthogonal matrix whose first k columns span a uniformly random subspace, for each k."""
     return np.linalg.qr(rng.normal(size=(size, size))).Q
+
+
+def orient(axes: Array) -> Array:
+    """Make each axis's largest loading positive; among tied loadings, the first column's."""
+    size = np.abs(axes)
+    first = np.argmax(size >= size.max(axis=1, keepdims=True) * (1 - 1e-9), axis=1)
+    oriented: Array = axes * np.sign(axes[np.arange(len(axes)), first])[:, None]
+    return oriented

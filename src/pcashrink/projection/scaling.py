@@ -1,15 +1,16 @@
-"""What happens to rows before PCA: imputation, scaling, unit length and centring."""
+"""What happens to rows before PCA: imputation, unit length, centring and scaling."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 
-from pcashrink.arrays import EPSILON, Array, Rows, row_blocks
-from pcashrink.parallel import ordered_map
+from pcashrink.arrays import Array, Rows
+from pcashrink.projection.moments import Moments, moments_of, precision_of
+from pcashrink.settings import Metric, Scaling
 
-SCALINGS = ("raw", "standardized")
-METRICS = ("euclidean", "cosine", "dot")
+SCALINGS = get_args(Scaling)
+METRICS = get_args(Metric)
 
 
 @dataclass(frozen=True)
@@ -23,72 +24,69 @@ class Scaler:
     round_off: Array  # of each scaled column, from the precision of the input
     varies: Array  # False where a column holds nothing but that round-off
 
+    @classmethod
+    def identity(cls, columns: int) -> "Scaler":
+        zeros, ones = np.zeros(columns), np.ones(columns)
+        return cls("euclidean", zeros, ones, zeros * np.nan, zeros, ones > 0)
+
     def apply(self, X: Array) -> Array:
-        rows = self.uncentred(X)
-        rows -= self.mean
+        rows = self.centred(X)
         rows /= self.scale
         return rows
 
-    def apply_by_block(self, X: Rows, threads: int) -> Array:
-        """The same for many rows, with no second copy of them."""
-        rows = np.empty(X.shape)
-
-        def fill(block: slice) -> None:
-            rows[block] = self.apply(X[block])
-
-        list(ordered_map(fill, row_blocks(X), threads))
+    def centred(self, X: Array) -> Array:
+        rows = self.uncentred(X)
+        rows -= self.mean
         return rows
 
     def uncentred(self, X: Array) -> Array:
-        rows = X.astype(np.float64, order="C")  # or the layout would change the last digit
+        rows = np.array(X, dtype=np.float64, order="C")  # or the layout would change a last digit
         if not np.isnan(self.median[0]):
             np.copyto(rows, self.median, where=np.isnan(rows))
         if self.metric == "cosine":
-            rows /= np.linalg.norm(rows / self.scale, axis=1, keepdims=True).clip(min=1e-300)
+            lengths = np.sqrt(np.square(rows) @ self.scale**-2.0)
+            rows /= lengths.clip(min=1e-300)[:, None]
         return rows
 
 
-def fit_scaler(X: Rows, scaling: str, metric: str, impute: bool, threads: int = 1) -> Scaler:
-    """Fit on these rows alone, so that held-out rows leak nothing.
+def is_fitted_before_moments(scaling: str, metric: str, gaps: bool) -> bool:
+    """Whether `draft_scaler` depends on the rows, so that folds cannot share their moments."""
+    return gaps or (metric == "cosine" and scaling == "standardized")
 
-    Between unit vectors Euclidean distance ranks as the cosine does, and centring keeps it.
-    Dot products depend on the origin, so under `dot` the origin stays.
+
+def draft_scaler(
+    X: Rows, rows: Array, scaling: str, metric: str, gaps: bool, threads: int = 1
+) -> Scaler:
+    """A scaler whose `uncentred` is final. It sees only `rows`, so that no other row leaks."""
+    draft = Scaler.identity(X.shape[1])
+    if gaps:
+        draft = replace(draft, median=_medians(X[rows]))
+    if metric == "cosine" and scaling == "standardized":
+        moments = moments_of(X, rows, draft.uncentred, threads=threads)
+        varies = _varies(moments, precision_of(X))
+        draft = replace(draft, scale=np.where(varies, moments.deviation, 1.0))
+    return replace(draft, metric=metric)
+
+
+def finish_scaler(draft: Scaler, moments: Moments, scaling: str, precision: float) -> Scaler:
+    """Complete a draft from the moments of its `uncentred` rows.
+
+    Inner products depend on the origin, so under `cosine` and `dot` the origin stays.
     """
-    precision = float(np.finfo(X.dtype).eps) if X.dtype.kind == "f" else EPSILON
-    zeros, ones = np.zeros(X.shape[1]), np.ones(X.shape[1])
-    median = _medians(X[:]) if impute else zeros * np.nan
-    scaler = Scaler("euclidean", zeros, ones, median, zeros, ones > 0)
-    mean, deviation = _moments(X, scaler.uncentred, threads)
-    varies = deviation > 2 * precision * np.abs(mean)
-    scale = np.where(varies, deviation, 1.0) if scaling == "standardized" else ones
-    scaler = replace(scaler, metric=metric, scale=scale)
-    if metric == "cosine":
-        mean, deviation = _moments(X, scaler.uncentred, threads)
-        varies = deviation > 2 * precision * np.abs(mean)
+    mean, deviation, varies = moments.mean, moments.deviation, _varies(moments, precision)
+    scale = draft.scale
+    if scaling == "standardized" and draft.metric != "cosine":
+        scale = np.where(varies, deviation, 1.0)
     round_off = precision * np.hypot(mean, deviation) / scale
-    if metric == "dot":
-        return replace(scaler, round_off=round_off)
-    return replace(scaler, mean=mean, round_off=round_off * varies, varies=varies)
+    if draft.metric != "euclidean":
+        return replace(draft, scale=scale, round_off=round_off)
+    return replace(draft, mean=mean, scale=scale, round_off=round_off * varies, varies=varies)
+
+
+def _varies(moments: Moments, precision: float) -> Array:
+    return np.asarray(moments.deviation > 2 * precision * np.abs(moments.mean))
 
 
 def _medians(X: Array) -> Array:
     known = (column[~np.isnan(column)].astype(np.float64) for column in X.T)
     return np.array([np.median(values) if len(values) else 0.0 for values in known])
-
-
-def _moments(X: Rows, convert: Callable[[Array], Array], threads: int) -> tuple[Array, Array]:
-    """Each column's mean and standard deviation (1/N), merged over blocks of rows."""
-    origin = convert(X[:1])[0]  # measuring from a row keeps a large offset out of the sums
-
-    def measure(block: slice) -> tuple[int, Array, Array]:
-        rows = convert(X[block])
-        rows -= origin
-        centre = rows.mean(axis=0)
-        rows -= centre
-        return len(rows), centre, np.einsum("ij,ij->j", rows, rows)
-
-    parts = zip(*ordered_map(measure, row_blocks(X), threads), strict=True)
-    counts, centres, squares = (np.array(part) for part in parts)
-    mean = counts @ centres / len(X)
-    variance = (squares.sum(axis=0) + counts @ (centres - mean) ** 2) / len(X)
-    return origin + mean, np.sqrt(variance)

@@ -1,0 +1,1 @@
+"""From held-out losses to one recommended k."""

@@ -1,0 +1,30 @@
+"""What one goal comes to."""
+
+from dataclasses import dataclass
+
+from pcashrink.answer.recommend import Answer
+from pcashrink.measures.score import Score
+from pcashrink.models.catalog import Model
+from pcashrink.settings import Aim, Scoring
+
+
+@dataclass(frozen=True)
+class Judge:
+    """The model that the accuracy goal follows, and its score at each k that was tried."""
+
+    model: Model
+    scoring: Scoring
+    score: Score
+    learns: bool  # it clearly beats guessing
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`score` is the held-out value at the answer's k, which had to reach `level`."""
+
+    aim: Aim
+    answer: Answer
+    level: float
+    score: float
+    interval: tuple[float, float]
+    judge: Judge | None = None

@@ -1,0 +1,49 @@
+"""The search for k under a slow model, which is refitted only where the rule has to look."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pcashrink.answer.accuracy_goal import accuracy_goal
+from pcashrink.answer.outcome import Outcome
+from pcashrink.answer.recommend import IN_SEQUENCE
+from pcashrink.core.analysis import Analysis
+from pcashrink.measures.predictions import Predictions
+from pcashrink.measures.scorer import Scorer
+from pcashrink.measures.tally import Tally
+from pcashrink.models.catalog import Model
+
+
+def search_accuracy(
+    analysis: Analysis, models: Sequence[Model], known: Mapping[str, Tally]
+) -> Outcome:
+    """The accuracy goal. `known` has the tallies of the models that were scored beforehand."""
+    scorer = Scorer(analysis, analysis.settings.exact)
+    tallies = {model.name: known.get(model.name) or _halving(scorer, model) for model in models}
+    while True:
+        outcome = accuracy_goal(analysis, models, tallies)
+        assert outcome.judge is not None
+        model, ks = outcome.judge.model, outcome.judge.score.ks
+        passed = min(outcome.answer.k, analysis.most_testable + 1)
+        failed = int(ks[ks < passed].max(initial=0))
+        if passed - failed <= 1:
+            return outcome
+        between = _tally_at(scorer, model, (passed + failed) // 2)
+        tallies[model.name] = tallies[model.name].joined(between)
+
+
+def _halving(scorer: Scorer, model: Model) -> Tally:
+    """Halve k from the rank until it clearly does worse than the best so far."""
+    analysis = scorer.analysis
+    tally = _tally_at(scorer, model, analysis.rank)
+    while tally.ks[0] > 1:
+        tally = tally.joined(_tally_at(scorer, model, tally.ks[0] // 2))
+        score = tally.score(analysis.scoring)
+        loss = score.loss_from(int(np.argmax(score.values)))
+        if loss.values[0] - IN_SEQUENCE * loss.error[0] > analysis.settings.goals.accuracy:
+            break
+    return tally
+
+
+def _tally_at(scorer: Scorer, model: Model, k: int) -> Tally:
+    return Predictions(scorer, [model], np.array([k])).run()[model.name]

@@ -1,1 +1,0 @@
-"""Folds, and held-out accuracy for every k."""

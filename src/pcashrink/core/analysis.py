@@ -1,0 +1,149 @@
+"""The one object under the workflow, the library and `BudgetPCA`."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pcashrink.arrays import Array, Rows, held
+from pcashrink.core.data import Data
+from pcashrink.core.fold import Fold, fit_fold
+from pcashrink.core.folds import Split, assign_folds, splits_of
+from pcashrink.errors import InputError
+from pcashrink.projection.moments import Moments, moments_of, precision_of
+from pcashrink.projection.pca import PCA, fit_pca
+from pcashrink.projection.scaling import (
+    Scaler,
+    draft_scaler,
+    finish_scaler,
+    is_fitted_before_moments,
+)
+from pcashrink.settings import Scaling, Scoring, Settings
+
+MOST_HELD_CELLS = 2**27  # of scores, or of all the folds' fits: a gigabyte
+
+
+class Folds:
+    """The splits of a table, and the moments of their held-out rows. Scalings share both."""
+
+    def __init__(self, data: Data, settings: Settings, given: Sequence[Split] = ()) -> None:
+        self.data, self.settings, self.given = data, settings, list(given)
+        self._moments: dict[int, Moments] = {}
+
+    @cached_property
+    def assigned(self) -> Array:
+        data, cv = self.data, self.settings.cv
+        rows, seed = len(data.X), self.settings.seed
+        return assign_folds(rows, data.labels, data.groups, cv.folds, cv.repeats, seed)
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        return self.given or splits_of(self.assigned)
+
+    @property
+    def first_repeat(self) -> list[int]:
+        return [index for index, split in enumerate(self.splits) if split.repeat == 0]
+
+    def held_out(self, index: int, scaler: Scaler, threads: int) -> Moments:
+        if index not in self._moments:
+            X, rows, labels = self.data.X, self.splits[index].test, self.data.labels
+            self._moments[index] = moments_of(X, rows, scaler.uncentred, labels, threads)
+        return self._moments[index]
+
+    def others(self, index: int) -> list[int]:
+        """The other folds of this fold's repeat, which make up its training rows."""
+        repeat = self.splits[index].repeat
+        return [i for i, each in enumerate(self.splits) if each.repeat == repeat and i != index]
+
+
+class Analysis:
+    """Data and settings under one scaling. It owns the folds, and fits each projection once.
+
+    `folds` and `projection` take what another scaling, or an earlier job, has worked out.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        settings: Settings,
+        scaling: Scaling = "raw",
+        threads: int = 1,
+        *,
+        folds: Folds | None = None,
+        projection: PCA | None = None,
+    ) -> None:
+        self.data, self.settings, self.scaling, self.threads = data, settings, scaling, threads
+        self.folds = folds or Folds(data, settings)
+        self.projection = projection or fit_pca(
+            data.X, scaling, settings.metric, threads, data.gaps
+        )
+        self._fitted: dict[int, Fold] = {}
+
+    @property
+    def rows(self) -> int:
+        return len(self.data.X)
+
+    @property
+    def rank(self) -> int:
+        return self.projection.rank
+
+    @property
+    def ks(self) -> Array:
+        return np.arange(1, self.rank + 1)
+
+    @property
+    def by_inner_product(self) -> bool:
+        """How neighbours are searched. Shrinkage and the models always go by distance."""
+        return self.settings.metric != "euclidean"
+
+    @property
+    def scoring(self) -> Scoring:
+        if self.data.continuous:
+            return "r2"
+        if self.settings.scoring == "r2":
+            raise InputError(
+                "`scoring` is r2, but the target holds classes; set `target_is: continuous`, or "
+                "choose another `scoring`"
+            )
+        return self.settings.scoring or "accuracy"
+
+    @cached_property
+    def most_testable(self) -> int:
+        """The largest k that discards something in every fold of the first repeat."""
+        ranks = (self.fold(index).rank for index in self.folds.first_repeat)
+        return min(self.rank, *ranks) - 1
+
+    @cached_property
+    def scores(self) -> Rows:
+        """Of all rows: an array or, if that would be large, computed when they are read."""
+        scores = self.projection.scores(self.data.X)
+        return held(scores, self.threads) if self.rows * self.rank <= MOST_HELD_CELLS else scores
+
+    def fold(self, index: int) -> Fold:
+        fold = self._fitted.get(index) or self._fit(index)
+        if 3 * fold.pca.components.size * len(self.folds.splits) <= MOST_HELD_CELLS:
+            self._fitted[index] = fold
+        return fold
+
+    def held_out_moments(self, fold: Fold) -> Moments:
+        if self._shares_moments:
+            return self.folds.held_out(fold.index, fold.pca.scaler, self.threads)
+        return moments_of(fold.X, fold.test, fold.pca.scaler.uncentred, threads=self.threads)
+
+    @property
+    def _shares_moments(self) -> bool:
+        """Whether a fold's training rows can be put together from the other folds' moments."""
+        data, wide = self.data, self.data.X.shape[1] > self.rows
+        fitted_first = is_fitted_before_moments(self.scaling, self.settings.metric, data.gaps)
+        return not (wide or fitted_first or self.folds.given)
+
+    def _fit(self, index: int) -> Fold:
+        data, folds, threads = self.data, self.folds, self.threads
+        train = folds.splits[index].train(self.rows)
+        draft = draft_scaler(data.X, train, self.scaling, self.settings.metric, data.gaps, threads)
+        if self._shares_moments:
+            parts = tuple(folds.held_out(other, draft, threads) for other in folds.others(index))
+        else:
+            parts = (moments_of(data.X, train, draft.uncentred, data.labels, threads),)
+        scaler = finish_scaler(draft, Moments.joined(parts), self.scaling, precision_of(data.X))
+        return fit_fold(index, folds.splits[index], data, parts, scaler, threads)

@@ -1,0 +1,88 @@
+"""One fold: scaling and PCA fitted on its training rows, and on nothing else."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pcashrink.arrays import Array, Computed, held
+from pcashrink.core.data import Data
+from pcashrink.core.folds import Split
+from pcashrink.projection.fisher import Classes
+from pcashrink.projection.linalg import span_coordinates
+from pcashrink.projection.moments import Moments, moments_of
+from pcashrink.projection.pca import PCA, decompose
+from pcashrink.projection.scaling import Scaler
+
+
+@dataclass(frozen=True)
+class Fold:
+    """`pca` applies to `X`: the data or, if that is wide, its scaled rows in their own span."""
+
+    index: int
+    split: Split
+    X: Array
+    pca: PCA
+    parts: tuple[Moments, ...]  # of the training rows, by class
+
+    @property
+    def rank(self) -> int:
+        return self.pca.rank
+
+    @property
+    def test(self) -> Array:
+        return self.split.test
+
+    @property
+    def train(self) -> Array:
+        return self.split.train(len(self.X))
+
+    def scores(self, rows: Array | None = None, onto: Array | None = None) -> Computed:
+        """Of these rows, or of all. The columns of `onto` map the scores further."""
+        axes = None if onto is None else onto.T @ self.pca.components
+        return self.pca.scores(self.X, rows, axes)
+
+    def completed_scores(self, rows: Array | None = None) -> Computed:
+        """The scores, and after them what the components miss. They keep every distance."""
+        components = self.pca.components
+        missed = np.linalg.qr(components.T, mode="complete").Q[:, self.rank :]
+        return self.pca.scores(self.X, rows, np.vstack([components, missed.T]))
+
+    def scaled(self, rows: Array) -> Computed:
+        """These rows before the projection, up to a rotation."""
+        scaler, shape = self.pca.scaler, (len(rows), self.X.shape[1])
+        return Computed(shape, lambda block: scaler.apply(self.X[rows[block]]))
+
+    def classes(self) -> Classes:
+        """Of the training scores. Without class labels, all rows are one class."""
+        return Classes(Moments.joined(self.parts), self.pca)
+
+
+def fit_fold(
+    index: int, split: Split, data: Data, parts: tuple[Moments, ...], scaler: Scaler, threads: int
+) -> Fold:
+    """From the moments of the training rows, and the scaler that they give."""
+    X = data.X
+    if X.shape[1] > len(X):
+        X, parts, scaler = _rotated(split, data, scaler, threads)
+    pca = decompose(Moments.joined(parts), scaler, threads, columns=data.X.shape[1])
+    if pca.rank == 0:  # identical training rows: all that is left is one point
+        pca = PCA(scaler, np.zeros((1, X.shape[1])), np.zeros(1))
+    return Fold(index, split, X, pca, parts)
+
+
+def _rotated(
+    split: Split, data: Data, scaler: Scaler, threads: int
+) -> tuple[Array, tuple[Moments, ...], Scaler]:
+    """A rotation into the rows' own span changes no score, and spares the long loadings."""
+    train, centred = split.train(len(data.X)), scaler.metric == "euclidean"
+    rows = held(Computed(data.X.shape, lambda block: scaler.apply(data.X[block])), threads)
+    rows[np.ix_(train, ~scaler.varies)] = 0.0
+    # Centred training rows sum to zero. Without the first they are independent, as the fast
+    # factor needs, and the first follows from the others.
+    implied = train[:1] if centred else train[:0]
+    rotated = span_coordinates(np.delete(rows, implied, axis=0), threads)
+    rotated = np.insert(rotated, implied, 0.0, axis=0)
+    rotated[implied] = -rotated[train].sum(axis=0)
+    round_off = np.full(rotated.shape[1], np.sqrt(np.mean(scaler.round_off**2)))
+    plain = replace(Scaler.identity(rotated.shape[1]), round_off=round_off)
+    return rotated, (moments_of(rotated, train, plain.uncentred, data.labels),), plain

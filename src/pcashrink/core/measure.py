@@ -1,0 +1,73 @@
+"""What a measure is: parts that can be computed anywhere, and a total that joins them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.fold import Fold
+from pcashrink.parallel import with_progress
+
+REPEATED_CELLS = 100_000
+
+Result = TypeVar("Result")
+Part = dict[str, Any]  # arrays, in dicts that may nest, so that a shard can store them
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int = 0
+    count: int = 1
+
+
+class Measure(ABC, Generic[Result]):
+    """The total must not depend on the number of shards, to the last digit."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+
+    @abstractmethod
+    def part(self, shard: Shard) -> Part: ...
+
+    @abstractmethod
+    def total(self, parts: Sequence[Part]) -> Result:
+        """From every shard's part, in the shards' order."""
+
+    def run(self) -> Result:
+        return self.total([self.part(Shard())])
+
+
+class FoldMeasure(Measure[Result]):
+    """A measure on held-out rows. Its folds are dealt out to the shards."""
+
+    label: ClassVar[str]  # for progress
+
+    @abstractmethod
+    def on_fold(self, fold: Fold) -> Part: ...
+
+    @abstractmethod
+    def add_up(self, parts: Sequence[Part]) -> Result:
+        """From every fold's part, in the folds' order."""
+
+    def folds(self) -> list[int]:
+        """The folds that it needs: by default, those of the first repeat."""
+        return self.analysis.folds.first_repeat
+
+    def affordable_folds(self) -> list[int]:
+        """Every repeat of a small table, and the first of a large one."""
+        if self.analysis.data.X.size > REPEATED_CELLS:
+            return self.analysis.folds.first_repeat
+        return list(range(len(self.analysis.folds.splits)))
+
+    def part(self, shard: Shard) -> Part:
+        analysis = self.analysis
+        # The second scaling goes on dealing where the first stopped.
+        dealt = len(analysis.folds.splits) * (analysis.scaling != "raw")
+        mine = [i for i in self.folds() if (dealt + i) % shard.count == shard.index]
+        indices = with_progress(mine, [1] * len(mine), f"{analysis.scaling} {self.label}")
+        return {str(index): self.on_fold(analysis.fold(index)) for index in indices}
+
+    def total(self, parts: Sequence[Part]) -> Result:
+        by_fold = {int(index): each for part in parts for index, each in part.items()}
+        return self.add_up([by_fold.get(index, {}) for index in self.folds()])

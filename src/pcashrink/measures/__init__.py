@@ -1,0 +1,1 @@
+"""What an analysis can measure. Each is one small piece over `core`."""

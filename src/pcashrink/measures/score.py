@@ -1,0 +1,64 @@
+"""A held-out score for each k, with its errors."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pcashrink.arrays import Array, sums_by
+
+# Held-out rows show only their own variance. The training set adds to it, and one fold's rows
+# train the next fold's model. `make calibrate` checks this allowance.
+TRAINING_VARIANCE = 1.5
+
+
+@dataclass(frozen=True)
+class Score:
+    """A ratio of sums over independent units, at each of `ks`."""
+
+    ks: Array
+    sums: Array  # units x ks
+    weights: Array
+    step: float  # how far one more independent row could move the score
+
+    @property
+    def values(self) -> Array:
+        return np.asarray(self.sums.sum(axis=0) / self.weights.sum())
+
+    @property
+    def sampling_error(self) -> Array:
+        """Repeats predict the same rows again, so they add no units."""
+        units = int(np.count_nonzero(self.weights))
+        if units < 2:
+            return np.full(len(self.ks), np.inf)
+        squares = np.sum((self.sums - np.outer(self.weights, self.values)) ** 2, axis=0)
+        error = np.sqrt(squares * units / (units - 1)) / self.weights.sum()
+        return np.asarray(error * few_units_allowance(units))
+
+    @property
+    def error(self) -> Array:
+        """The sampling error, allowing for two rows of a kind that the sample happens to lack."""
+        return np.asarray(np.sqrt(self.sampling_error**2 + 2 * self.step**2))
+
+    @property
+    def standard_error(self) -> Array:
+        """Of `values`, as an estimate of what a model fitted on all rows scores on new ones."""
+        error = np.sqrt(TRAINING_VARIANCE * self.sampling_error**2 + 4 * self.step**2)
+        return np.where(np.isfinite(error), error, np.nan)
+
+    def loss_from(self, place: int) -> "Score":
+        """What each k loses against the k at this place, paired on the same rows."""
+        return replace(self, sums=self.sums[:, [place]] - self.sums)
+
+
+def mean_score(shares: Array, units: Array | None = None) -> Score:
+    """The mean of each column, such as recall by query and k. By default a row is a unit."""
+    units = np.arange(len(shares)) if units is None else np.unique(units, return_inverse=True)[1]
+    weights = np.bincount(units).astype(float)
+    ks = np.arange(1, shares.shape[1] + 1)
+    return Score(ks, sums_by(units, shares, len(weights)), weights, 0.5 / len(weights))
+
+
+def few_units_allowance(units: int) -> float:
+    """About Student's t over the normal deviate 2, for a variance taken from this many units."""
+    freedom = max(1, units - 1)
+    return 1 + 1.25 / freedom + 2.5 / freedom**2

@@ -1,0 +1,156 @@
+"""Fits a model in a fold, and sums up its predictions of the held-out rows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pkgutil import resolve_name
+
+import numpy as np
+
+from pcashrink.arrays import Array, at_components, sample_rows, sums_by
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.fold import Fold
+from pcashrink.core.folds import Split, resampling_units
+from pcashrink.core.measure import Part
+from pcashrink.geometry.work import query_rows
+from pcashrink.measures.roc import placements
+from pcashrink.measures.tally import Tally
+from pcashrink.models.catalog import Model
+from pcashrink.models.fitted import FittedClassifier, Training
+from pcashrink.models.kernels import count_hits
+
+FEWEST_SCORED = 1_000  # a hit or a miss says less than a query's recall, so more rows are needed
+FEWEST_OF_A_CLASS = 20  # in a sample, to see whether the class is lost
+MOST_CELLS = 50_000
+
+
+class Scorer:
+    """Scores models on the folds of an analysis that has a target."""
+
+    def __init__(self, analysis: Analysis, exact: bool) -> None:
+        assert analysis.data.y is not None
+        self.analysis, self.exact, self.y = analysis, exact, analysis.data.y
+        labels = analysis.data.labels
+        self.labels = np.zeros(analysis.rows, dtype=np.int64) if labels is None else labels
+        self._nested: dict[tuple[int, str], Part] = {}
+
+    def on_fold(self, fold: Fold, model: Model, ks: Array, onto: Array | None = None) -> Part:
+        """Sums for the cells that the fold holds. `onto` maps the scores to another projection."""
+        if onto is not None or not model.nested:
+            return self._predict(fold, model, ks, onto)
+        if (key := (fold.index, model.name)) not in self._nested:
+            self._nested[key] = self._predict(fold, model, ks, None)
+        return self._nested[key]
+
+    def add_up(self, model: Model, ks: Array, folds: Sequence[int], parts: Sequence[Part]) -> Tally:
+        """From `on_fold` for each of these folds."""
+        cell_of, (label, unit, watched) = self._cells
+        splits = [self.analysis.folds.splits[index] for index in folds]
+        totals = {name: np.zeros((len(label), len(ks))) for part in parts for name in part}
+        times = np.zeros(self.analysis.rows, dtype=np.int32)
+        for split, part in zip(splits, parts, strict=True):
+            rows = self._predicted_rows(split, model)
+            times += np.bincount(rows, minlength=len(times))
+            for name, sums in part.items():
+                totals[name][np.bincount(cell_of[rows], minlength=len(label)) > 0] += sums
+        counted = times * ~self._watched if model.quadratic else times
+        spread = None
+        if self.analysis.data.continuous:
+            squares = (self.y - np.average(self.y, weights=counted)) ** 2
+            spread = np.bincount(cell_of, counted * squares, len(label))
+        every_row = not model.quadratic or self._sampled.all()
+        largest_training = max(len(split.train(self.analysis.rows)) for split in splits)
+        return Tally(
+            ks=ks,
+            label=label,
+            unit=unit,
+            counted=~(watched.astype(bool) & model.quadratic),
+            predictions=np.bincount(cell_of, times, len(label)),
+            scored_rows=np.count_nonzero(counted),
+            scored_groups=self._equal_groups(counted > 0),
+            complete=bool(every_row and largest_training <= self._most_training_rows(model)),
+            spread=spread,
+            **totals,
+        )
+
+    def _predict(self, fold: Fold, model: Model, ks: Array, onto: Array | None) -> Part:
+        if len(rows := self._predicted_rows(fold.split, model)) == 0:
+            return {}
+        fitted = self._fit(fold, model, ks, onto)
+        present, cells = np.unique(self._cells[0][rows], return_inverse=True)
+        predicted = fitted.predict(rows)
+        if self.analysis.data.continuous:
+            part = {"sums": sums_by(cells, (predicted - self.y[rows, None]) ** 2, len(present))}
+        else:
+            hits = count_hits(predicted, self.y[rows], cells, len(present))
+            part = {"sums": hits.astype(np.min_scalar_type(hits.max()))}
+            if self.analysis.scoring == "roc_auc" and onto is None:
+                counted = ~(self._watched[rows] & model.quadratic)
+                part |= self._ranked(fitted, rows[counted], cells[counted], len(present))
+        # A fold whose rank is below k uses the components that it has.
+        return {name: at_components(s, ks) if model.nested else s for name, s in part.items()}
+
+    def _fit(self, fold: Fold, model: Model, ks: Array, onto: Array | None) -> FittedClassifier:
+        data, seed, train = self.analysis.data, self.analysis.settings.seed, fold.train
+        train = train[sample_rows(len(train), self._most_training_rows(model), seed)]
+        training = Training(fold, train, self.y, self.analysis.threads, onto)
+        if model.nested:
+            fitted: FittedClassifier = resolve_name(model.source)(training)
+            return fitted
+        # Imported here because scikit-learn takes longer to load than a small table takes to run.
+        from pcashrink.models.refitted import Refitted, estimator_of
+
+        names = np.arange(self.labels.max() + 1) if data.classes is None else data.classes
+        estimator = estimator_of(model, seed, data.continuous)
+        own_labels = names if model.estimator is not None else np.arange(len(names))
+        return Refitted(estimator, training, ks, None if data.continuous else own_labels)
+
+    def _ranked(self, fitted: FittedClassifier, rows: Array, cells: Array, size: int) -> Part:
+        by_k = [placements(evidence, self.y[rows]) for evidence in fitted.evidence(rows)]
+        own, influences = (np.column_stack(values) for values in zip(*by_k, strict=True))
+        return {
+            "placements": sums_by(cells, own, size),
+            "influences": sums_by(cells, influences, size),
+        }
+
+    def _most_training_rows(self, model: Model) -> int:
+        return self.analysis.rows if self.exact or not model.most_rows else model.most_rows
+
+    def _predicted_rows(self, split: Split, model: Model) -> Array:
+        if not model.quadratic:
+            return split.test
+        return np.asarray(split.test[self._sampled[split.test] | self._watched[split.test]])
+
+    def _equal_groups(self, scored: Array) -> float:
+        groups = self.analysis.data.groups
+        sizes = scored if groups is None else np.bincount(groups[scored])
+        return float(np.sum(sizes) ** 2 / np.sum(np.square(sizes, dtype=float)))
+
+    @cached_property
+    def _sampled(self) -> Array:
+        """The rows that a quadratic model predicts when they are held out."""
+        rows, rank, seed = self.analysis.rows, self.analysis.rank, self.analysis.settings.seed
+        sampled = np.zeros(rows, dtype=bool)
+        sampled[query_rows(rows, rank, self.exact, seed, FEWEST_SCORED)] = True
+        return sampled
+
+    @cached_property
+    def _watched(self) -> Array:
+        """Further rows of the classes that the sample all but misses. No score counts them."""
+        watched = np.zeros(self.analysis.rows, dtype=bool)
+        lacking = FEWEST_OF_A_CLASS - np.bincount(self.labels, self._sampled).astype(int)
+        for label in np.flatnonzero(lacking > 0):
+            others = np.flatnonzero((self.labels == label) & ~self._sampled)
+            chosen = sample_rows(len(others), lacking[label], self.analysis.settings.seed)
+            watched[others[chosen]] = True
+        return watched
+
+    @cached_property
+    def _cells(self) -> tuple[Array, tuple[Array, ...]]:
+        """Each row's cell; and each cell's label, its unit, and whether it is only watched."""
+        data, classes = self.analysis.data, self.labels.max() + 1
+        most = max(100, MOST_CELLS // classes)
+        units = resampling_units(len(data.X), data.groups, self.analysis.settings.seed, most)
+        shape = classes, units.max() + 1, 2
+        codes = np.ravel_multi_index((self.labels, units, self._watched), shape)
+        present = np.bincount(codes) > 0
+        return (np.cumsum(present) - 1)[codes], np.unravel_index(np.flatnonzero(present), shape)

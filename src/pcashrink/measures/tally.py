@@ -1,0 +1,91 @@
+"""One model's held-out results, and the scores that follow from them."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from pcashrink.arrays import Array, sums_by
+from pcashrink.measures.score import Score
+from pcashrink.settings import Scoring
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over cells. A cell holds the rows that share a class and an independent unit."""
+
+    ks: Array
+    label: Array
+    unit: Array
+    counted: Array  # False for rows that were added to a sample only to watch a rare class
+    predictions: Array
+    sums: Array  # cells x ks: hits or, for a continuous target, squared errors
+    scored_rows: int
+    scored_groups: float  # the number of groups of one size that would say as much
+    complete: bool  # False if rows were sampled
+    spread: Array | None = None  # for a continuous target, each cell's squares about the mean
+    placements: Array | None = None  # for ROC AUC; see `roc.py`
+    influences: Array | None = None
+
+    def score(self, scoring: Scoring) -> Score:
+        weight = self.counted.astype(float)
+        if scoring == "r2":
+            assert self.spread is not None
+            score = self._by_unit(self.spread[:, None] - self.sums, self.spread, weight, 0.0)
+            return replace(score, step=min(1.0, 1 - score.values.max()) / self.scored_groups)
+        if scoring == "accuracy":
+            return self._by_unit(self.sums, self.predictions, weight, 1 / self._independent_rows())
+        # Pooled over folds first: a mean over folds would forget a class rarer than the folds.
+        shares = np.bincount(self.label, weight * self.predictions) / (weight @ self.predictions)
+        balance = np.divide(1, shares * np.count_nonzero(shares), where=shares > 0, out=0 * shares)
+        step = float(shares @ balance**2) / self._independent_rows()
+        weight = weight * balance[self.label]
+        if scoring == "balanced_accuracy":
+            return self._by_unit(self.sums, self.predictions, weight, step)
+        assert self.placements is not None and self.influences is not None
+        score = self._by_unit(self.placements, self.predictions, weight, step)
+        return replace(
+            score, sums=score.sums + sums_by(self.unit, self.influences, len(score.sums))
+        )
+
+    def class_recall(self, label: int) -> Score:
+        """The share of one class's rows that is found."""
+        mine = self.label == label
+        predictions = self.predictions[mine]
+        rows = predictions.sum() * self.scored_rows / (self.counted @ self.predictions)
+        return Score(self.ks, self.sums[mine], predictions, 1 / max(rows, 1))
+
+    @property
+    def labels(self) -> Array:
+        return np.unique(self.label[self.predictions > 0])
+
+    @property
+    def rmse(self) -> Array:
+        return np.asarray(np.sqrt(self.counted @ self.sums / (self.counted @ self.predictions)))
+
+    def joined(self, other: "Tally") -> "Tally":
+        """With the same model's results at further values of k."""
+        ks = np.concatenate([self.ks, other.ks])
+        by_k = ("sums", "placements", "influences")
+        pairs = {name: [getattr(self, name), getattr(other, name)] for name in by_k}
+        order = np.argsort(ks)
+        wider = {
+            name: np.hstack(two)[:, order] for name, two in pairs.items() if two[0] is not None
+        }
+        return replace(self, ks=ks[order], **wider)  # type: ignore[arg-type]
+
+    def arrays(self) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _by_unit(self, sums: Array, weights: Array, weight: Array, step: float) -> Score:
+        units = self.unit.max() + 1
+        by_unit = sums_by(self.unit, weight[:, None] * sums, units)
+        return Score(self.ks, by_unit, np.bincount(self.unit, weight * weights, units), step)
+
+    def _independent_rows(self) -> float:
+        """Between the groups and the rows, by how much alike the hits within a group are."""
+        if self.scored_groups >= self.scored_rows:
+            return float(self.scored_rows)
+        score = self._by_unit(self.sums, self.predictions, self.counted.astype(float), 0.0)
+        of_one_row = np.sum(score.values * (1 - score.values))
+        rows = of_one_row / max(np.sum(score.sampling_error**2), 1e-300)
+        return float(np.clip(rows, self.scored_groups, self.scored_rows))

@@ -1,0 +1,47 @@
+"""Nearest-neighbour models. One search finds the neighbours at every k."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcashrink.arrays import Array, held
+from pcashrink.geometry.neighbors import map_neighbors
+from pcashrink.models.fitted import Training
+from pcashrink.models.kernels import majority
+
+NEIGHBORS = 5
+
+
+@dataclass(frozen=True)
+class Vote:
+    training: Training
+
+    def predict(self, rows: Array) -> Array:
+        labels = self.training.targets
+        return _search(self.training, rows, lambda found: majority(found, labels))
+
+    def evidence(self, rows: Array) -> Iterator[Array]:
+        """Each class's votes."""
+        near = _search(self.training, rows, self.training.targets.take)
+        classes = np.arange(self.training.y.max() + 1)
+        return (np.sum(near[:, k, :, None] == classes, axis=1) for k in range(near.shape[1]))
+
+
+@dataclass(frozen=True)
+class Average:
+    training: Training
+
+    def predict(self, rows: Array) -> Array:
+        targets = self.training.targets
+        return _search(self.training, rows, lambda found: targets[found].mean(axis=2))
+
+
+def _search(training: Training, rows: Array, function: Callable[[Array], Array]) -> Array:
+    return map_neighbors(
+        lambda found, _: function(found),
+        training.scores(training.rows),
+        held(training.scores(rows), training.threads),
+        min(NEIGHBORS, len(training.rows)),
+        threads=training.threads,
+    )

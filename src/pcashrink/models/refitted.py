@@ -1,0 +1,72 @@
+"""Any scikit-learn estimator, fitted anew for each k."""
+
+from collections.abc import Iterator
+from pkgutil import resolve_name
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyClassifier
+from sklearn.preprocessing import StandardScaler
+
+from pcashrink.arrays import Array, held
+from pcashrink.errors import InputError
+from pcashrink.models.catalog import Model
+from pcashrink.models.fitted import Training
+from pcashrink.parallel import ordered_map
+
+
+def estimator_of(model: Model, seed: int, continuous: bool) -> BaseEstimator:
+    if model.estimator is not None:
+        return model.estimator
+    estimator = resolve_name(model.source)(**model.options)
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=seed)
+    if continuous:  # or a margin such as the SVM's would depend on the target's units
+        return TransformedTargetRegressor(estimator, transformer=StandardScaler())
+    return estimator
+
+
+class Refitted:
+    """`names` are the classes' labels, sorted, for an estimator that refers to them."""
+
+    def __init__(
+        self, estimator: BaseEstimator, training: Training, ks: Array, names: Array | None
+    ) -> None:
+        self.training, self.ks, self.names = training, ks.tolist(), names
+        scores, y = held(training.scores(training.rows), training.threads), training.targets
+        if names is not None:
+            y = names[y]
+            if (y == y[0]).all():  # most classifiers refuse a fold with one class
+                estimator = DummyClassifier()
+
+        def fit(k: int) -> BaseEstimator:
+            return clone(estimator).fit(scores[:, :k], y)
+
+        self.fits = list(ordered_map(fit, self.ks, training.threads))
+
+    def predict(self, rows: Array) -> Array:
+        predicted = np.column_stack(list(self._call("predict", rows)))
+        return predicted if self.names is None else np.searchsorted(self.names, predicted)
+
+    def evidence(self, rows: Array) -> Iterator[Array]:
+        assert self.names is not None
+        offered = [m for m in ("predict_proba", "decision_function") if hasattr(self.fits[0], m)]
+        if not offered:
+            raise InputError(
+                f"{type(self.fits[0]).__name__} has neither predict_proba nor decision_function, "
+                "so it has no ROC AUC; choose another `scoring`"
+            )
+        present = np.searchsorted(self.names, self.fits[0].classes_)
+        for values in self._call(offered[0], rows):
+            evidence = np.zeros((len(rows), len(self.names)))
+            evidence[:, present] = values if values.ndim == 2 else np.outer(values, [-1, 1])
+            yield evidence
+
+    def _call(self, method: str, rows: Array) -> Iterator[Array]:
+        scores = held(self.training.scores(rows), self.training.threads)
+
+        def call(place: int) -> Array:
+            return np.asarray(getattr(self.fits[place], method)(scores[:, : self.ks[place]]))
+
+        return ordered_map(call, range(len(self.ks)), self.training.threads)
