@@ -13,9 +13,8 @@ from support import blob_frame
 
 from pcashrink import InputError
 from pcashrink.data import limits
-from pcashrink.data.files import read_labels, read_table
+from pcashrink.data.load import load_files
 from pcashrink.data.options import Options
-from pcashrink.data.prepare import prepare
 
 FRAME = blob_frame(rows=30, columns=3)
 CLEAN = FRAME.to_csv(index=False)
@@ -26,14 +25,14 @@ write = partial(FRAME.to_csv, index=False)
 def load(path, content=None, **keys):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    options = Options(**{"target": "kind"} | keys)
-    return prepare(read_table(path, options), options)
+    return load_files({"path": path}, Options(**{"target": "kind"} | keys), path.parent)
 
 
 def assert_clean(dataset):
     assert_array_equal(dataset.X, FRAME.iloc[:, :3])
     assert_array_equal(np.array(dataset.classes)[dataset.y], FRAME["kind"])
-    assert dataset.rows.tolist() == list(range(30))
+    assert dataset.rows[0] == 0
+    assert dataset.groups is None
 
 
 SPELLINGS = {
@@ -61,6 +60,12 @@ SPELLINGS = {
     "pandas index": FRAME.to_csv(),
     "R row names": FRAME.set_axis(range(101, 131)).to_csv(sep=" ", index_label=False),
     "numbered columns": "0,1,2,kind\n" + BODY,
+    "a row of units": "x0,x1,x2,kind\ncm,cm,cm,text\n" + BODY,
+    "units, but none for text": "x0,x1,x2,kind\ncm,-,%,\n" + BODY,
+    "groups above the names": "size,,weight,\nx0,x1,x2,kind\n" + BODY,
+    "footnotes": CLEAN + "\nSource: our own survey\n* dry weight, in g\n",
+    "a comment among the rows": CLEAN.replace("a\n", "a\n# second day\n", 1),
+    "two files end to end": FRAME[:9].to_csv(index=False) + FRAME[9:].to_csv(index=False),
     "totals": "name," + FRAME.rename(index="p{}".format).to_csv()[1:] + "Total,1,2,3,a\n",
 }
 
@@ -107,11 +112,10 @@ def test_an_array_with_labels(tmp_path, name):
     np.save(tmp_path / "y.npy", FRAME["kind"].to_numpy(str))
     FRAME["kind"].to_csv(tmp_path / "y.txt", index=False, header=False)
     FRAME["kind"].to_csv(tmp_path / "y.csv", index=False)
-    options = Options(transpose=True)
-    labels = read_labels(tmp_path / name, 30, options)
-    assert_clean(prepare(read_table(tmp_path / "X.npy", options), options, labels))
-    with pytest.raises(InputError, match="labels for 50 rows"):
-        read_labels(tmp_path / name, 50, options)
+    files = {"path": tmp_path / "X.npy", "labels": tmp_path / name}
+    assert_clean(load_files(files, Options(transpose=True), tmp_path))
+    with pytest.raises(InputError, match="labels for 3 rows"):
+        load_files(files, Options(), tmp_path)
 
 
 def test_several_sheets_need_a_choice(tmp_path):
@@ -131,8 +135,6 @@ def test_several_sheets_need_a_choice(tmp_path):
         ("t.csv", CLEAN.replace("kind", "type"), "the columns are 'x0', 'x1', 'x2', 'type'"),
         ("t.csv", CLEAN + "1,2,3,a,5\n", "line 32 has 5 cells"),
         ("t.csv", CLEAN + BODY * 20 + "1,2,3,a,5\n", "line 632 has 5 cells"),
-        ("t.csv", "x0,x1,x2,kind\ncm,cm,cm,text\n" + BODY, "lines 1 and 2 both look like a header"),
-        ("t.csv", "x0,x1,x2,kind\ncm,cm,cm,\n" + BODY, "lines 1 and 2 both look like a header"),
         ("t.csv", "1,oops,3,a\n" + BODY, "set `header`"),
         ("t.csv", "v;kind\n1,234;a\n2,345;b\n3,456;a\n", "set `decimal`"),
         ("t.csv", CLEAN + '1,2,3,"a\n', "quotes"),
@@ -167,7 +169,6 @@ def test_pickles_are_never_loaded(tmp_path):
 
 
 def test_size_is_refused_before_parsing(tmp_path, monkeypatch):
-    np.lib.format.open_memmap(tmp_path / "t.npy", "w+", np.int8, (10**6, 300))
     FRAME.to_parquet(tmp_path / "t.parquet")
     FRAME.to_excel(tmp_path / "t.xlsx")
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))

@@ -9,7 +9,7 @@ import pytest
 from support import blob_frame, rng
 
 from pcashrink import InputError
-from pcashrink.data.delimited import read_delimited
+from pcashrink.data.delimited import open_text, read_text
 from pcashrink.data.options import Options
 from pcashrink.data.prepare import prepare
 
@@ -23,7 +23,8 @@ def load(columns, **keys):
     }
     text = blob_frame(rows=N, columns=2).assign(**filled).to_csv(index=False)
     options = Options(**{"target": "kind"} | keys)
-    return prepare(read_delimited(lambda: io.StringIO(text), options), options)
+    (table,) = read_text(open_text(lambda: io.StringIO(text), options), options)
+    return prepare(table, options)
 
 
 @pytest.mark.parametrize(
@@ -129,9 +130,11 @@ def test_label_spellings():
 
 
 @pytest.mark.parametrize("values", [np.linspace(0, 1, 20), rng(0).integers(18, 90, N)])
-def test_a_continuous_target_gives_geometry_only(values):
+def test_a_continuous_target_is_kept_as_numbers(values):
     dataset = load({"kind": values})
-    assert (dataset.y, dataset.features) == (None, ["x0", "x1"])
+    assert (dataset.classes, dataset.features) == ([], ["x0", "x1"])
+    assert dataset.y.tolist() == np.resize(values, N).tolist()
+    assert dataset.describe()["target_is"] == "continuous"
     assert "continuous" in " ".join(dataset.notes)
     assert len(load({"kind": values}, target_is="classes").classes) == len(set(values))
 
@@ -159,7 +162,7 @@ def test_groups_rare_classes_and_duplicates_are_reported():
         ({"x0": [1], "x1": [2]}, "no column varies"),
         ({"kind": ["a"]}, "one class"),
         ({"kind": [f"p{i}" for i in range(N)]}, "almost every row"),
-        ({"v": [f"{i / 2} kg" for i in range(N)]}, "unit"),
+        ({"v": [f"{i / 2} {'kg' if i % 3 else 'g'}" for i in range(N)]}, "use one unit"),
     ],
 )
 def test_refused(columns, message):

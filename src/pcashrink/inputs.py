@@ -23,6 +23,7 @@ def as_matrix(X: Any, scaling: str, metric: str, fewest_rows: int = 3) -> Array:
     check_choice("metric", metric, METRICS)
     if issparse(X):
         raise InputError("X is sparse, and centring makes it dense; pass X.toarray()")
+    _check_unmasked(X, "X")
     names = None
     if isinstance(X, pd.DataFrame):
         names = [str(name) for name in X.columns]
@@ -33,8 +34,18 @@ def as_matrix(X: Any, scaling: str, metric: str, fewest_rows: int = 3) -> Array:
     return matrix
 
 
+def _check_unmasked(values: object, name: str) -> None:
+    """Turning a masked array into a plain one would bring back the values that it hides."""
+    parts = values if isinstance(values, list | tuple) else [values]
+    if any(map(np.ma.is_masked, parts)):
+        raise InputError(
+            f"{name} is a masked array with hidden values; fill them, or drop their rows"
+        )
+
+
 def as_codes(values: Any, rows: int, name: str) -> Array:
     """Labels or groups as integers from 0, in sorted order."""
+    _check_unmasked(values, name)
     values = np.asarray(values)
     if values.shape not in ((rows,), (rows, 1)):
         raise InputError(f"{name} has shape {values.shape}; give one value for each of {rows} rows")
@@ -69,7 +80,8 @@ def as_target(y: ArrayLike, rows: int, continuous: bool | None = None) -> Array:
     if continuous is None:
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
         numeric = values.dtype.kind in "fiu" and not declared
-        continuous = numeric and (np.any(values % 1) or looks_continuous(np.unique(values), rows))
+        fractions = values.dtype.kind == "f" and bool(np.any(values % 1))
+        continuous = numeric and (fractions or looks_continuous(np.unique(values), rows))
     if continuous and values.dtype.kind not in "fiub":
         raise InputError(f"y holds {listing(values[:1])}, which is no number; pass numbers")
     return values.astype(np.float64) if continuous else codes

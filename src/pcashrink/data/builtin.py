@@ -1,6 +1,4 @@
-"""Datasets that need no file: the controls, and scikit-learn's copies of four UCI datasets."""
-
-from typing import Any
+"""Datasets that need no file: the controls, and scikit-learn's copies of five classic ones."""
 
 import numpy as np
 import pandas as pd
@@ -30,21 +28,36 @@ BUNDLED = {
         ["E. Alpaydin", "C. Kaynak"],
         "10.24432/C50P49",
     ),
+    "diabetes": (
+        "Diabetes",
+        ["Bradley Efron", "Trevor Hastie", "Iain Johnstone", "Robert Tibshirani"],
+        "10.1214/009053604000000067",
+    ),
 }
 
 
-def bundled(name: str) -> tuple[Table, pd.Series, dict[str, Any]]:
+def bundled(name: str) -> tuple[Table, pd.Series, dict[str, object]]:
     """The table, its labels and its source."""
     from sklearn import datasets
 
-    data = getattr(datasets, f"load_{name}")()
+    if name == "diabetes":
+        data = datasets.load_diabetes(scaled=False)  # in its own units, or `raw` would not be raw
+        labels = pd.Series(data.target, name="progression")
+    else:
+        data = getattr(datasets, f"load_{name}")()
+        labels = pd.Series(data.target_names[data.target], name="class")
     frame = pd.DataFrame(data.data, columns=column_names(data.feature_names))
     title, creators, doi = BUNDLED[name]
-    source = {"kind": "bundled", "title": title, "creators": creators, "doi": doi}
-    return Table(frame, features_only=True), pd.Series(data.target_names[data.target]), source
+    source: dict[str, object] = {
+        "kind": "bundled",
+        "title": title,
+        "creators": creators,
+        "doi": doi,
+    }
+    return Table(frame, features_only=True), labels, source
 
 
-def control(name: str, seed: int) -> tuple[Table, pd.Series, dict[str, Any]]:
+def control(name: str, seed: int) -> tuple[Table, pd.Series, dict[str, object]]:
     """The table, its labels and its source."""
     rng = np.random.default_rng(seed)
     y = rng.permutation(CONTROL_ROWS) % (3 if name == "low_rank" else 2)
@@ -61,5 +74,10 @@ def control(name: str, seed: int) -> tuple[Table, pd.Series, dict[str, Any]]:
         pair = np.array([[1, 1], [1, -1]])
         X = X @ np.kron(pair, np.kron(pair, pair)) / np.sqrt(8)
     frame = pd.DataFrame(X, columns=column_names([""] * X.shape[1]))
-    source = {"kind": "control", "title": name, "known_answer": KNOWN_ANSWERS[name]}
-    return Table(frame, features_only=True), pd.Series(np.array(["a", "b", "c"])[y]), source
+    source: dict[str, object] = {
+        "kind": "control",
+        "title": name,
+        "known_answer": KNOWN_ANSWERS[name],
+    }
+    labels = pd.Series(np.array(["a", "b", "c"])[y], name="class")
+    return Table(frame, features_only=True), labels, source

@@ -1,6 +1,7 @@
 """What the text of a cell means: nothing, a number or a date."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,7 +14,8 @@ MISSING_LABELS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "<N
 MISSING_NUMBERS = (*MISSING_LABELS, "na", "NAN", "null", "None")
 
 _GROUPING = " '\u2019\u00a0\u202f"
-_AFFIX = r"^[$€£¥]\s*|\s*[$€£¥%]$"
+CURRENCIES = "$€£¥₹"
+_AFFIX = rf"^([-+]?)[{CURRENCIES}]\s*|\s*[{CURRENCIES}%]$"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[+-]\d\d:?\d\d)?"
 DATE = (
@@ -21,7 +23,8 @@ DATE = (
     rf"|\d{{1,2}}(?:st|nd|rd|th|\.)?[- ]?{_MONTH},?[- ]?\d{{2,4}}"
     rf"|{_MONTH}[- ](?:\d{{1,2}}(?:st|nd|rd|th)?,? )?\d{{4}})(?:[t ,]+{_TIME})?|{_TIME}"
 )
-WITH_UNIT = r"[-+]?\d[\d.,]*\s*[^\d\s.,+-][^\d\s]{0,5}"
+CENSORED = r"[<>≤≥]=?\s*[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
+LONGEST_NUMBER = 100  # in characters
 
 
 def _number_pattern(decimal: str) -> str:
@@ -30,13 +33,29 @@ def _number_pattern(decimal: str) -> str:
     return rf"(?i)[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf|infinity)"
 
 
-_NUMBER = {decimal: re.compile(_number_pattern(decimal)) for decimal in ".,"}
+_NUMBER = {decimal: re.compile(_number_pattern(decimal), re.ASCII) for decimal in ".,"}
+_PLAIN = {
+    decimal: str.maketrans(decimal, ".", _GROUPING + ".,".replace(decimal, "")) for decimal in ".,"
+}
+
+
+def _bare(cell: str) -> str:
+    short = len(cell) <= LONGEST_NUMBER
+    return re.sub(_AFFIX, r"\1", cell.strip().replace("−", "-")) if short else ""
 
 
 def decimal_marks(cell: str) -> set[str]:
     """The decimal marks under which this cell is a number."""
-    bare = re.sub(_AFFIX, "", cell.strip().replace("−", "-"))
+    bare = _bare(cell)
     return {decimal for decimal, pattern in _NUMBER.items() if pattern.fullmatch(bare)}
+
+
+def number_of(cell: str, decimal: str = ".") -> float:
+    """The cell's value, under the other mark if need be. NaN if it is no number."""
+    marks = decimal_marks(cell)
+    if not marks:
+        return np.nan
+    return float(_bare(cell).translate(_PLAIN[decimal if decimal in marks else marks.pop()]))
 
 
 def is_word(cell: str) -> bool:
@@ -45,7 +64,7 @@ def is_word(cell: str) -> bool:
 
 def decimal_of(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells insist on. None if none does: "1,234" fits both."""
-    marks = [decimal_marks(cell) for cell in cells]
+    marks = [decimal_marks(cell) for cell in cells if "." in cell or "," in cell]
     points, commas = marks.count({"."}), marks.count({","})
     return None if points == commas == 0 else "," if commas > points else "."
 
@@ -57,12 +76,49 @@ def as_text(values: pd.Series) -> pd.Series:
 
 def parse_numbers(text: pd.Series, decimal: str) -> Array:
     """Trimmed cells as numbers, with NaN for whatever is none."""
-    lower = text.str.lower()
-    bare = text.str.replace("−", "-").str.replace(_AFFIX, "", regex=True)
+    codes, distinct = pd.factorize(text)
+    lower = distinct.str.lower()
+    bare = pd.Series(distinct).str.replace("−", "-").str.replace(_AFFIX, r"\1", regex=True)
     bare = bare.mask(lower == "true", "1").mask(lower == "false", "0")
     valid = bare.str.fullmatch(_NUMBER[decimal].pattern).to_numpy(dtype=bool)
     grouping = _GROUPING + ".,".replace(decimal, "")
     plain = bare[valid].str.replace(f"[{grouping}]", "", regex=True).str.replace(decimal, ".")
-    numbers = np.full(len(text), np.nan)
+    numbers = np.full(len(bare), np.nan)
     numbers[valid] = plain.astype(float)
-    return numbers
+    return numbers[codes]
+
+
+def spelling_key(spelling: str) -> str:
+    """Surrounding spaces and a final full stop make no other label; nor does the .0 of 3.0."""
+    text = unicodedata.normalize("NFC", spelling).strip()
+    text = text.removesuffix(".").rstrip()
+    return re.sub(r"^([-+]?\d+)[.,]0+$", r"\1", text)
+
+
+def folded_key(spelling: str) -> str:
+    """The same without letter case and typographic form, which only the user can rule on."""
+    return unicodedata.normalize("NFKC", spelling_key(spelling)).casefold()
+
+
+def is_marked(values: pd.Series, marks: Iterable[str] | None, decimal: str | None = None) -> Array:
+    """Which cells hold one of the user's marks for missing. -999 also matches "-999,0"."""
+    words = [mark.strip() for mark in marks or ()]
+    numbers = [number for number in map(number_of, words) if not np.isnan(number)]
+    if not words:
+        return np.zeros(len(values), dtype=bool)
+    if values.dtype.kind in "fiub":
+        plain = as_numbers(values)
+        with np.errstate(over="ignore"):  # single precision rounds the marks as it did the cells
+            return np.isin(
+                plain, np.array(numbers, plain.dtype if plain.dtype.kind == "f" else float)
+            )
+    text = as_text(values)
+    by_value = np.isin(parse_numbers(text, decimal or "."), numbers) if numbers else False
+    return text.isin(words).to_numpy() | by_value
+
+
+def as_numbers(values: pd.Series) -> Array:
+    """A column of a numeric type as an array, with NaN for a null."""
+    if isinstance(values.dtype, np.dtype | pd.SparseDtype):
+        return values.to_numpy()
+    return values.to_numpy(float, na_value=np.nan)

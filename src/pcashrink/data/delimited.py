@@ -1,21 +1,25 @@
-"""Reading delimited text, once its layout is known."""
+"""Reading delimited text, whole or in pieces."""
 
 import csv
-import io
 import re
+import tempfile
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from itertools import islice, zip_longest
-from typing import Any, TextIO
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
 from pcashrink.data import layout, limits
-from pcashrink.data.cells import MISSING_NUMBERS, decimal_of
+from pcashrink.data.cells import MISSING_NUMBERS, as_text, decimal_of
+from pcashrink.data.header import Sections, find_sections
 from pcashrink.data.options import Options, name_key
-from pcashrink.data.table import Table, column_names
+from pcashrink.data.quotes import uses_quotes
+from pcashrink.data.table import PIECE_CELLS, Expected, Table, column_names
 from pcashrink.errors import InputError, listing
 
 Opener = Callable[[], TextIO]
@@ -23,58 +27,85 @@ HEAD_LINES = 400
 HEAD_BYTES = 1_000_000
 
 
-def read_delimited(opener: Opener, options: Options) -> Table:
-    head = _head(opener)
-    named = {"tab": "\t", "whitespace": layout.WHITESPACE}.get(options.separator or "")
-    separator = named or options.separator or layout.choose_separator(head)
-    lines = layout.split_lines(head, separator)
-    if not lines:
+@dataclass(frozen=True)
+class Text:
+    """Delimited text that can be read more than once."""
+
+    open: Opener
+    separator: str
+    quoted: bool = True
+    typed: bool = False  # its numbers were stored as such, so 1.234 has one reading
+
+    def first_lines(self) -> list[layout.Line]:
+        if lines := layout.split_lines(_head(self.open), self.separator, self.quoted):
+            return lines
         raise InputError("the file is empty; give a table with at least three rows")
-    _check_length(opener, lines[-1].width)
-    if options.transpose:
-        start = layout.skip_titles(lines)[0].number
-        upright = replace(options, transpose=False, separator="tab")
-        table = read_delimited(_transposed(opener, separator, start), upright)
-        return replace(table, lines=None, notes=[*table.notes, "Transposed: samples are columns."])
-
-    header, body = layout.split_header(lines, options)
-    if not body:
-        raise InputError("the file has a header and no rows; give at least three rows")
-    notes = [] if header else ["The file has no header, so columns are named by their number."]
-    if titles := [line.cells[0] for line in lines if line.number < (header or body[0]).number]:
-        notes.append(f"Skipped the lines above the table: {listing(titles, 3)}.")
-    cells = _header_cells(header, body)
-    names = column_names(cells)
-    sample = (cell for line in body for cell in line.cells[: layout.JUDGED_COLUMNS])
-    decimal = options.decimal or decimal_of(islice(sample, 20_000))
-    text = [name for name in names if name_key(name) in options.text_columns]
-    frame = _parse(opener, separator, body[0].number - 1, names, text, decimal or ".")
-
-    # Blank lines, and the columns that trailing separators make, are not part of the table.
-    known = frame.notna().to_numpy()
-    phantom = [
-        n
-        for n, cell, used in zip(names, cells, list(np.any(known, axis=0)), strict=True)
-        if not (cell or used)
-    ]
-    rows = np.flatnonzero(known.any(axis=1))
-    frame = frame if len(rows) == len(frame) else frame.take(rows).reset_index(drop=True)
-    frame = frame.drop(columns=phantom)
-    if header and not cells[0]:
-        frame = frame.rename(columns={"column_1": "Unnamed: 0"})  # as pandas calls row names
-    return Table(frame, notes, rows + body[0].number, decimal)
 
 
-def cells_as_text(rows: Iterable[Iterable[Any]]) -> Opener:
+def open_text(opener: Opener, options: Options) -> Text:
+    """Find out how a user's file is separated and quoted."""
+    head = _head(opener)
+    if layout.holds_index_value_pairs(head):
+        raise InputError(
+            "the cells are index:value pairs, as in libsvm, which is not read; load it with "
+            "sklearn.datasets.load_svmlight_file, and save it as a dense .npy with `labels`"
+        )
+    named = {"tab": "\t", "whitespace": layout.WHITESPACE}.get(options.separator or "")
+    text = Text(opener, named or options.separator or layout.choose_separator(head))
+    if not head.strip(text.separator + " \t\n"):
+        return text
+    with opener() as file:
+        return replace(text, quoted=uses_quotes(file, head, text.separator))
+
+
+@contextmanager
+def cells_as_text(rows: Iterable[Iterable[object]], typed: bool = True) -> Iterator[Text]:
     """Cells from another format as tab-separated text, so that one reader decides for all."""
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    return _in_memory(text.getvalue())
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "cells.tsv")
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter="\t").writerows(rows)
+        yield Text(lambda: path.open(encoding="utf-8"), "\t", typed=typed)
 
 
-def _in_memory(text: str) -> Opener:
-    data = text.encode()
-    return lambda: io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+def read_text(text: Text, options: Options, expected: Expected | None = None) -> Iterator[Table]:
+    """The table: whole or, if its columns are `expected`, in pieces."""
+    lines = text.first_lines()
+    if expected is None:
+        check_length(text, lines[-1].width)
+    sections = find_sections(lines, options, expected)
+    if not sections.body:
+        raise InputError("the file has a header and no rows; give at least three rows")
+    cells = _header_cells(sections)
+    names = _names(cells, sections, expected)
+    sample = (cell for line in sections.body for cell in line.cells[: layout.JUDGED_COLUMNS])
+    decimal = options.decimal or decimal_of(islice(sample, 20_000))
+    first_line = sections.body[0].number
+    if expected is None:
+        spelt = [name for name in names if name_key(name) in options.text_columns]
+        frames = iter([_whole(_Parser(text, first_line, names, decimal), spelt)])
+    else:
+        spelt = [name for name in names if name_key(name) not in expected.numbers]
+        parser = _Parser(text, first_line, names, decimal or expected.decimal)
+        frames = parser.frames(spelt, expected.rows_at_once(len(names)))
+
+    notes, rows_read = _notes(text, lines, sections), 0
+    not_columns = [line.cells[0] for line in sections.more_headers]
+    unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
+    for frame in frames:
+        # Blank lines, and the columns that trailing separators make, are not part of the table.
+        table = Table(frame, notes, frame.index.to_numpy() + first_line, decimal)
+        filled = np.flatnonzero(frame.notna().to_numpy().any(axis=1))
+        repeated = _repeats_header(frame, cells) if sections.header else []
+        if repeated:
+            notes.append(f"Skipped the header where it comes again: {len(repeated):,} lines.")
+        rows = np.setdiff1d(filled, repeated, assume_unique=True)
+        table = table if len(rows) == len(frame) else table.take(rows)
+        table.frame.index = pd.RangeIndex(rows_read, rows_read + len(rows))
+        if expected is None:
+            table.frame = table.frame.drop(columns=[n for n in unnamed if frame[n].isna().all()])
+        yield replace(table, not_columns=not_columns)
+        notes, rows_read = [], rows_read + len(rows)
 
 
 def _head(opener: Opener) -> str:
@@ -91,22 +122,39 @@ def _head(opener: Opener) -> str:
     return "".join(lines).removeprefix("\ufeff")
 
 
-def _check_length(opener: Opener, columns: int) -> None:
+def check_length(text: Text, columns: int) -> None:
     rows = size = 0
-    with opener() as file:
+    with text.open() as file:
         while block := file.read(2**22):
             rows, size = rows + block.count("\n"), size + len(block)
             limits.check_size(size, limits.TEXT_BYTES, "bytes of text")
             limits.check_shape(max(1, rows - 1), columns)
 
 
-def _header_cells(header: layout.Line | None, body: list[layout.Line]) -> list[str]:
+def _notes(text: Text, lines: list[layout.Line], sections: Sections) -> list[str]:
+    header, others = sections.header, sections.more_headers
+    notes = [] if header else ["The file has no header, so columns are named by their number."]
+    start = min(line.number for line in [header or sections.body[0], *others])
+    if titles := [next(filter(None, line.cells)) for line in lines if line.number < start]:
+        notes.append(f"Skipped the lines above the table: {listing(titles, 3)}.")
+    notes += [
+        f"Read line {line.number} ({listing(filter(None, line.cells), 3)}) as part of the header."
+        for line in others
+    ]
+    if not text.quoted:
+        notes.append("A quote is never closed, so quotes are read as ordinary characters.")
+    return notes
+
+
+def _header_cells(sections: Sections) -> list[str]:
     """One cell for each column, and one spare for a trailing separator further down."""
+    header, body = sections.header, sections.body
     widths = [line.width for line in body]
     usual = max(set(widths), key=widths.count)
     cells = list(header.cells[: header.width]) if header else []
-    if header and len(header.cells) == min(widths) - 1 and _distinct(body):
-        cells.insert(0, "")  # R writes no name above its row names
+    distinct = len({line.cells[0] for line in body}) == len(body)
+    if header and len(header.cells) == min(len(line.cells) for line in body) - 1 == usual - 1:
+        cells = ["", *cells] if distinct else cells  # R writes no name above its row names
     # Spreadsheets pad every line, so only a line that outgrows the header's cells is ragged.
     room = max(len(cells), len(header.cells)) if header else max(usual, len(body[0].cells))
     for line in body:
@@ -117,8 +165,13 @@ def _header_cells(header: layout.Line | None, body: list[layout.Line]) -> list[s
     return cells + [""] * (max(room, *(len(line.cells) for line in body)) - len(cells))
 
 
-def _distinct(body: list[layout.Line]) -> bool:
-    return len({line.cells[0] for line in body}) == len(body)
+def _names(cells: list[str], sections: Sections, expected: Expected | None) -> list[str]:
+    if sections.header:
+        return column_names([cells[0] or "Unnamed: 0", *cells[1:]])  # as pandas calls row names
+    if expected is None:
+        return column_names(cells)
+    names = expected.names_for(max(line.width for line in sections.body), len(cells))
+    return column_names([*names, *cells[len(names) :]])
 
 
 def _ragged(line: int | str, found: int | str, expected: int | str) -> str:
@@ -128,52 +181,81 @@ def _ragged(line: int | str, found: int | str, expected: int | str) -> str:
     )
 
 
-def _parse(
-    opener: Opener, separator: str, skip: int, names: list[str], text: list[str], decimal: str
-) -> pd.DataFrame:
-    def read(**more: Any) -> pd.DataFrame:
-        with opener() as file, warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again
-            frame: pd.DataFrame = pd.read_csv(
-                file,
-                sep=r"\s+" if separator == layout.WHITESPACE else separator,
-                decimal="." if decimal == separator else decimal,
-                names=names,
-                skiprows=skip,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                keep_default_na=False,
-                low_memory=len(names) < 1_000,  # in pieces, a wide table is slow
-                **more,
-            )
-        return frame
+def _repeats_header(frame: pd.DataFrame, cells: list[str]) -> list[int]:
+    """The rows where files that were joined end to end give their header again."""
+    rows = np.arange(len(frame))
+    for position, cell in enumerate(cells[: layout.JUDGED_COLUMNS]):
+        if cell and len(rows):
+            column = frame.iloc[rows, position]
+            if column.dtype.kind != "O":
+                return []
+            rows = rows[as_text(column).str.lstrip("\ufeff").to_numpy() == cell]
+    return rows.tolist() if len(cells) > 1 else []
 
-    missing = {name: [""] if name in text else MISSING_NUMBERS for name in names}
-    try:
-        frame = read(na_values=missing, dtype=dict.fromkeys(text, "str"))
-    except pd.errors.ParserError as error:
-        if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-            raise InputError(_ragged(found[2], found[3], found[1])) from None
-        raise InputError(f"the table cannot be read ({error}); check its quotes") from None
-    # Text is read again as it is spelt: "None" is a missing number, but a fair category.
-    kinds = frame.dtypes.items()
-    if spelt := [str(name) for name, kind in kinds if kind.kind == "O" and name not in text]:
-        frame[spelt] = read(usecols=spelt, na_values=[""], dtype="str")
+
+@dataclass(frozen=True)
+class _Parser:
+    text: Text
+    first_line: int
+    names: list[str]
+    decimal: str | None
+
+    def frames(self, spelt: list[str], rows: int | None = None) -> Iterator[pd.DataFrame]:
+        """The columns in `spelt` stay text: "None" is a missing number, but a fair category."""
+        separator, as_spelt = self.text.separator, set(spelt)
+        try:
+            with self.text.open() as file:
+                reader = pd.read_csv(
+                    file,
+                    sep=r"\s+" if separator == layout.WHITESPACE else separator,
+                    decimal="," if self.decimal == "," != separator else ".",
+                    quoting=csv.QUOTE_MINIMAL if self.text.quoted else csv.QUOTE_NONE,
+                    names=self.names,
+                    dtype=dict.fromkeys(spelt, "str"),
+                    na_values={n: [""] if n in as_spelt else MISSING_NUMBERS for n in self.names},
+                    keep_default_na=False,
+                    skiprows=self.first_line - 1,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                    low_memory=rows is None and len(self.names) < 1_000,  # slow if wide
+                    iterator=True,
+                    chunksize=rows,
+                )
+                yield from reader
+        except pd.errors.ParserError as error:
+            if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+                raise InputError(_ragged(found[2], found[3], found[1])) from None
+            raise InputError(f"the table cannot be read ({error}); check its quotes") from None
+
+
+def _whole(parser: _Parser, spelt: list[str]) -> pd.DataFrame:
+    """Read again, as it is spelt, each column that turns out to be text or to have two readings."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        (frame,) = parser.frames(spelt)
+    kinds = {str(name): kind.kind for name, kind in frame.dtypes.items() if name not in spelt}
+    again = [name for name, kind in kinds.items() if kind == "O"]
+    if parser.decimal is None and not parser.text.typed:
+        again += _pointed_thousands(parser, frame)
+    if again:
+        del frame
+        (frame,) = parser.frames([*spelt, *again])
     return frame
 
 
-def _transposed(opener: Opener, separator: str, start: int) -> Opener:
-    """The file with rows for columns. Lines are turned in batches, to hold few cells at once."""
-    batches: list[list[str]] = []
-    with opener() as file:
-        lines = islice(file, start - 1, None)
-        while batch := "".join(islice(lines, 1_000)):
-            rows = [line.cells for line in layout.split_lines(batch.lstrip("\ufeff"), separator)]
-            if not batches and len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1:
-                rows[0].insert(0, "")
-            if rows:
-                with cells_as_text(zip_longest(*rows, fillvalue=""))() as turned:
-                    batches.append(turned.read().split("\n")[:-1])
-    if len({len(batch) for batch in batches}) > 1:
-        raise InputError("the lines differ in length, so they cannot be transposed; correct them")
-    return _in_memory("\n".join(map("\t".join, zip(*batches, strict=True))))
+def _pointed_thousands(parser: _Parser, frame: pd.DataFrame) -> list[str]:
+    """The columns with cells like 1.200 beside cells like 950, if no point is a decimal one."""
+    floats = [str(name) for name, kind in frame.dtypes.items() if kind.kind == "f"]
+    pointed: set[str] = set()
+    bare: set[str] = set()
+    for piece in parser.frames(floats, max(64, PIECE_CELLS // frame.shape[1])) if floats else ():
+        for name in floats:
+            cells = as_text(piece[name])
+            grouped = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+            if cells[~grouped].str.contains(".", regex=False).any():
+                return []
+            if grouped.any():
+                pointed.add(name)
+            if cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}").any():
+                bare.add(name)
+    return sorted(pointed & bare)

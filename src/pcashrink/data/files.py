@@ -1,5 +1,6 @@
 """Users' files, by format. Each reader checks the size before it takes the memory."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -8,53 +9,70 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array
-from pcashrink.data import limits
-from pcashrink.data.delimited import cells_as_text, read_delimited
+from pcashrink.arrays import Array, blocks
+from pcashrink.data import limits, typed
+from pcashrink.data.delimited import Text, cells_as_text, open_text, read_text
+from pcashrink.data.lists import unpack_cells
 from pcashrink.data.matrix import numeric_matrix
 from pcashrink.data.options import Options
-from pcashrink.data.table import Table, column_names
-from pcashrink.errors import InputError, listing
+from pcashrink.data.summaries import without_summaries
+from pcashrink.data.table import Expected, Table, column_names
+from pcashrink.data.transposed import read_transposed
+from pcashrink.errors import InputError
 
-UNSUPPORTED = (".xls", ".ods", ".pkl", ".pickle", ".npz", ".zip", ".json", ".h5", ".mat", ".rds")
+NOT_READ = {
+    "SPSS": (".sav", ".zsav", ".por"),
+    "Stata": (".dta",),
+    "SAS": (".sas7bdat", ".xpt"),
+    "R": (".rds", ".rda", ".rdata"),
+    "MATLAB": (".mat",),
+    "HDF5": (".h5", ".hdf", ".hdf5", ".h5ad", ".loom"),
+    "NetCDF": (".nc",),
+    "Matrix Market": (".mtx",),
+    "Arrow": (".feather", ".arrow"),
+    "ORC or Avro": (".orc", ".avro"),
+    "binary Excel": (".xls", ".xlsb"),
+    "OpenDocument or Numbers": (".ods", ".numbers"),
+    "pickle": (".pkl", ".pickle", ".joblib", ".pt", ".pth"),
+    "JSON": (".json", ".jsonl", ".ndjson"),
+    "HTML or XML": (".html", ".htm", ".xml"),
+    "database": (".db", ".sqlite", ".sqlite3", ".duckdb", ".dbf", ".mdb", ".accdb"),
+    "document": (".pdf", ".doc", ".docx"),
+    "archive": (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".zst"),
+}
 
 
 def read_table(path: Path, options: Options) -> Table:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in UNSUPPORTED:
-        raise InputError(f"{suffix} files are not read; save it as CSV, xlsx, Parquet or .npy")
-    readers = {".xlsx": _workbook, ".xlsm": _workbook, ".parquet": _parquet, ".npy": _array}
-    with _explained(path, options):
-        return (readers | {".arff": _arff}).get(suffix, _text)(path, options)
+    """The whole of a file, without the rows that are no samples."""
+    (table,) = read_pieces(path, options, None)
+    return table
 
 
-def read_labels(path: Path, rows: int, options: Options) -> pd.Series:
-    """One label a row: from an array, from the `target` column of a table, or from lines."""
-    with _explained(path, options):
-        if path.suffix.lower() == ".npy":
-            labels = pd.Series(_load_array(path).ravel()).astype("str")
-        elif options.target:
-            table = read_table(path, Options(target=options.target, encoding=options.encoding))
-            labels = table.frame[table.find(options.target, "target")]
-        else:
-            with _open_text(path, options) as file:
-                lines = file.read().removeprefix("\ufeff").rstrip().split("\n")
-            # A line is one label, commas and all. One line more than the rows is a header.
-            cells = [",".join(cells) for cells in csv.reader(lines)]
-            labels = pd.Series(cells[1:] if len(cells) == rows + 1 else cells)
-    if len(labels) != rows:
-        raise InputError(f"{path.name} has {len(labels):,} labels for {rows:,} rows; give one each")
-    return labels
+def read_pieces(path: Path, options: Options, expected: Expected | None) -> Iterator[Table]:
+    """The same in pieces of bounded size, if its columns are `expected`."""
+    with explained(path, options):
+        for table, following in pairwise(chain(_by_format(path, options, expected), [None])):
+            assert table is not None
+            if following is None and not table.features_only:
+                table = without_summaries(table)
+            decimal = table.decimal or options.decimal
+            yield unpack_cells(replace(table, decimal=decimal), options, expected is None)
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
-def _explained(path: Path, options: Options) -> Iterator[None]:
+def explained(path: Path, options: Options) -> Iterator[None]:
+    """Turn what a library raises about a file into one line with the remedy."""
     try:
         yield
     except InputError:
@@ -66,112 +84,23 @@ def _explained(path: Path, options: Options) -> Iterator[None]:
         ) from None
     except (ValueError, OSError, EOFError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
-            f"{path.name} cannot be read as its extension says ({error}); "
+            f"{path.name} cannot be read as its extension says ({' '.join(str(error).split())}); "
             "correct the extension, or save the file again"
         ) from None
 
 
-def _open_text(path: Path, options: Options) -> TextIO:
+def open_file(path: Path, options: Options) -> TextIO:
+    try:
+        codecs.lookup(options.encoding)
+    except LookupError:
+        raise InputError(f"`encoding` {options.encoding!r} is unknown; try cp1252") from None
     raw = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
     return io.TextIOWrapper(raw, encoding=options.encoding)
 
 
-def _text(path: Path, options: Options) -> Table:
-    return read_delimited(lambda: _open_text(path, options), options)
-
-
-def _workbook(path: Path, options: Options) -> Table:
-    from openpyxl import load_workbook
-
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        if "xl/workbook.xml" not in archive.namelist():
-            raise ValueError("it holds no workbook")
-    limits.check_size(size, limits.WORKBOOK_BYTES, "bytes in the workbook")
-    book = load_workbook(path, read_only=True, data_only=True)
+def map_array(path: Path) -> Array:
     try:
-        sheet = _pick_sheet(book.worksheets, options.sheet)
-        text = cells_as_text(_sheet_rows(sheet))
-    finally:
-        book.close()
-    return read_delimited(text, replace(options, separator="tab"))
-
-
-def _pick_sheet(sheets: list[Any], wanted: str | int | None) -> Any:
-    for sheet in sheets:
-        sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table
-    if wanted is None:
-        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-        matches = [sheet for sheet in visible if any(any(row) for row in sheet.values)] or sheets[
-            :1
-        ]
-    else:
-        matches = [s for s in sheets if s.title.casefold() == str(wanted).casefold()]
-        matches = matches or [s for number, s in enumerate(sheets, 1) if str(number) == str(wanted)]
-    if len(matches) != 1:
-        raise InputError(f"set `sheet` to one of the sheets {listing(s.title for s in sheets)}")
-    return matches[0]
-
-
-def _sheet_rows(sheet: Any) -> Iterator[list[Any]]:
-    for number, row in enumerate(sheet.values, 1):
-        limits.check_shape(number, len(row))
-        yield list(row)
-
-
-def _parquet(path: Path, options: Options) -> Table:
-    import pyarrow.parquet
-
-    file = pyarrow.parquet.ParquetFile(path)
-    metadata = file.metadata
-    limits.check_shape(metadata.num_rows, metadata.num_columns)
-    groups = (metadata.row_group(index) for index in range(metadata.num_row_groups))
-    values = sum(g.column(index).num_values for g in groups for index in range(g.num_columns))
-    limits.check_size(values, limits.CELLS, "cells")
-    frame = file.read().to_pandas()
-    frame = frame.reset_index(drop=frame.index.names == [None])
-    frame.columns = pd.Index(column_names(frame.columns))
-    for name in frame.select_dtypes(object, exclude="str"):
-        if isinstance(frame[name].iloc[0], np.ndarray):  # a column of embeddings
-            vectors = pd.DataFrame(numeric_matrix(frame.pop(name).tolist()))
-            frame = frame.join(vectors.add_prefix(f"{name}_"))
-    return _typed(frame, options)
-
-
-def _arff(path: Path, options: Options) -> Table:
-    import arff
-
-    with _open_text(path, options) as file:
-        lines = (line.lstrip("\ufeff").strip().lower() for line in file)
-        if not next((line for line in lines if line and line[0] != "%"), "").startswith("@"):
-            return _text(path, options)  # rows whose ARFF header was cut off
-    with _open_text(path, options) as file:
-        try:
-            unmarked = (line.lstrip("\ufeff") for line in file)
-            content = arff.load(unmarked, return_type=arff.DENSE_GEN)
-            kinds = dict(content["attributes"])
-            rows = []
-            for row in content["data"]:
-                rows.append(row)
-                limits.check_shape(len(rows), len(kinds))
-        except arff.ArffException as error:
-            raise ValueError(str(error)) from None
-    nominal = {name: "category" for name, kind in kinds.items() if isinstance(kind, list)}
-    return _typed(pd.DataFrame(rows, columns=list(kinds)).astype(nominal), options)
-
-
-def _typed(frame: pd.DataFrame, options: Options) -> Table:
-    """A table from a format that knows its columns' names and types."""
-    if options.transpose:
-        rows = frame.astype("str").fillna("").itertuples(index=False)
-        text = cells_as_text([frame.columns, *rows])
-        return read_delimited(text, replace(options, separator="tab"))
-    return Table(frame, decimal=options.decimal)
-
-
-def _load_array(path: Path) -> Array:
-    try:
-        return np.asarray(np.lib.format.open_memmap(path, mode="r"))
+        return np.lib.format.open_memmap(path, mode="r")
     except ValueError as error:
         if "Python objects" not in str(error):
             raise
@@ -180,7 +109,66 @@ def _load_array(path: Path) -> Array:
         ) from None
 
 
-def _array(path: Path, options: Options) -> Table:
-    matrix = numeric_matrix(_load_array(path).T if options.transpose else _load_array(path))
-    names = column_names([""] * matrix.shape[1])
-    return Table(pd.DataFrame(matrix, columns=names, copy=False), features_only=True)
+def array_as_table(matrix: Array, names: list[str] | None = None, first_row: int = 0) -> Table:
+    rows = pd.RangeIndex(first_row, first_row + len(matrix))
+    frame = pd.DataFrame(matrix, rows, names or column_names([""] * matrix.shape[1]), copy=False)
+    return Table(frame, features_only=True)
+
+
+def _by_format(path: Path, options: Options, expected: Expected | None) -> Iterator[Table]:
+    suffix = suffix_of(path)
+    for kind, suffixes in NOT_READ.items():
+        if suffix in suffixes:
+            raise InputError(
+                f"{kind} files ({suffix}) are not read; save it as CSV, xlsx, Parquet or .npy"
+            )
+    if suffix == ".npy":
+        yield from _array(path, options, expected)
+    elif suffix in (".xlsx", ".xlsm"):
+        from pcashrink.data.workbook import sheet_rows
+
+        with cells_as_text(sheet_rows(path, options.sheet, expected is None)) as text:
+            yield from _text(text, options, expected)
+    elif suffix == ".parquet" or (suffix == ".arff" and _has_arff_header(path, options)):
+        yield from _typed(path, options, expected)
+    else:
+        yield from _text(open_text(lambda: open_file(path, options), options), options, expected)
+
+
+def _text(text: Text, options: Options, expected: Expected | None) -> Iterator[Table]:
+    return (read_transposed if options.transpose else read_text)(text, options, expected)
+
+
+def _has_arff_header(path: Path, options: Options) -> bool:
+    with open_file(path, options) as file:
+        lines = (line.lstrip("\ufeff").strip() for line in file)
+        return next((line for line in lines if line and line[0] != "%"), "").startswith("@")
+
+
+def _typed(path: Path, options: Options, expected: Expected | None) -> Iterator[Table]:
+    if options.transpose:
+        (table,) = _typed(path, replace(options, transpose=False), None)
+        rows = table.frame.astype("str").fillna("").itertuples(index=False)
+        with cells_as_text(chain([table.frame.columns], rows)) as text:
+            yield from read_transposed(text, options, expected)
+    elif suffix_of(path) == ".parquet":
+        yield from typed.read_parquet(path, expected)
+    else:
+        with open_file(path, options) as file:
+            yield from typed.read_arff(file, expected)
+
+
+def _array(path: Path, options: Options, expected: Expected | None) -> Iterator[Table]:
+    def upright() -> Array:
+        return map_array(path).T if options.transpose else map_array(path)
+
+    shape = upright().shape
+    if expected is None or len(shape) != 2:
+        if len(shape) == 2:
+            limits.check_shape(*shape)
+        yield array_as_table(numeric_matrix(upright()))
+        return
+    names = expected.names_for(shape[1])
+    for block in blocks(shape[0], expected.rows_at_once(shape[1])):
+        # Mapped anew, so that the pages that were read are given back.
+        yield array_as_table(numeric_matrix(np.array(upright()[block])), names, block.start)

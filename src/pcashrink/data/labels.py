@@ -1,9 +1,9 @@
-"""From the cells of a target column to classes."""
+"""From the cells of a target column to classes, or to a continuous target."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,97 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.data import cells, limits
 from pcashrink.data.options import Options
+from pcashrink.data.quantities import LEADING_NUMBER, read_numbers
+from pcashrink.data.table import Table
 from pcashrink.errors import InputError, listing
 
+RARE_CLASS = 5
 
-def clean_labels(
-    values: pd.Series, options: Options, decimal: str, notes: list[str]
-) -> pd.Series | None:
-    """Each row's class, NaN where it is missing. None if the target is continuous."""
-    text = values.astype("str").fillna("")
-    relabel = {label_key(old): new for old, new in options.relabel.items()}
+
+@dataclass(frozen=True)
+class Target:
+    """`y` indexes `classes`, with -1 where missing. With no classes it holds floats, or NaN."""
+
+    name: str
+    y: Array
+    classes: list[str]
+
+    @property
+    def missing(self) -> Array:
+        return np.isnan(self.y) if self.y.dtype.kind == "f" else self.y < 0
+
+    def of_rows(self, rows: Array, notes: list[str]) -> "Target":
+        """The target of the rows that stay, with the classes that they have."""
+        y = self.y[rows]
+        if not self.classes:
+            if y.min() == y.max():
+                raise InputError("the target has one value; choose another, or none")
+            return replace(self, y=y)
+        counts = np.bincount(y, minlength=len(self.classes))
+        present = {name: n for name, n in zip(self.classes, counts, strict=True) if n}
+        if len(present) < 2:
+            raise InputError(
+                f"the target has one class, {listing(present)}; choose another, or none"
+            )
+        if rare := [name for name, count in present.items() if count < RARE_CLASS]:
+            notes.append(
+                f"Classes with fewer than {RARE_CLASS} rows, kept but absent from some folds: "
+                f"{listing(rare, 100)}."
+            )
+        return Target(self.name, (np.cumsum(counts > 0) - 1)[y], list(present))
+
+
+def read_target(table: Table, values: pd.Series, options: Options, notes: list[str]) -> Target:
+    """`values` has one label for each row of the table, and the target's name."""
+    name = str(values.name)
+    codes, uniques = pd.factorize(values)
+    distinct = pd.Series(uniques)
+    marked = cells.is_marked(distinct, options.missing_values, table.decimal)
+    continuous = options.target_is == "continuous"
+    if options.target_is == "auto" and not isinstance(values.dtype, pd.CategoricalDtype):
+        judged = _renamed(distinct, options) if options.relabel else distinct
+        continuous = _is_continuous(judged[~marked], len(values), table.decimal)
+    if continuous:
+        renamed = _renamed(distinct, options) if options.relabel else distinct
+        column = renamed.mask(marked).reindex(codes).set_axis(table.frame.index)
+        y = _numbers(replace(table, frame=column.to_frame(name)), name)
+        notes.append(
+            f"The target is continuous ({len(distinct):,} different numbers), so it is predicted "
+            "by regression. If they are classes, set `target_is: classes`."
+        )
+        return Target(name, y, [])
+    spellings = distinct.astype("str").mask(marked, "")
+    class_of = _classes(list(spellings), len(values), options, notes)
+    classes = sorted_classes(set(class_of.values()))
+    positions = pd.Index(classes).get_indexer(pd.Index(spellings.map(class_of)))
+    return Target(name, np.append(positions, -1)[codes].astype(np.int64), classes)
+
+
+def _renamed(distinct: pd.Series, options: Options) -> pd.Series:
+    relabel = {cells.spelling_key(old): new for old, new in options.relabel.items()}
+    return cells.as_text(distinct).map(lambda old: relabel.get(cells.spelling_key(old), old))
+
+
+def _numbers(table: Table, name: str) -> Array:
+    column = table.frame[name]
+    if column.dtype.kind in "fiub":
+        y = cells.as_numbers(column).astype(np.float64)
+    else:
+        numbers = read_numbers(table, name, cells.as_text(column), certain=True)
+        assert numbers is not None
+        y = numbers.values
+    if (huge := np.abs(y) > limits.MAGNITUDE).any():
+        raise table.refusal(name, huge, "which is too large; correct it or remove the row")
+    return y
+
+
+def _classes(labels: list[str], rows: int, options: Options, notes: list[str]) -> dict[str, str]:
+    """The class of each spelling that does not mean missing."""
+    relabel = {cells.spelling_key(old): new for old, new in options.relabel.items()}
     spellings = defaultdict(list)
-    for spelling in text.unique():
-        spellings[label_key(spelling)].append(spelling)
-    if unknown := [old for old in options.relabel if label_key(old) not in spellings]:
+    for spelling in labels:
+        spellings[cells.spelling_key(spelling)].append(spelling)
+    if unknown := [old for old in options.relabel if cells.spelling_key(old) not in spellings]:
         raise InputError(
             f"`relabel` names {listing(unknown)}, but the labels are {listing(sorted(spellings))}"
         )
@@ -32,18 +110,8 @@ def clean_labels(
         for key, variants in spellings.items()
         if key in relabel or key not in cells.MISSING_LABELS
     }
-    classes = set(names.values())
-    if options.target_is == "continuous" or (
-        options.target_is == "auto" and _is_continuous(classes, len(text), decimal)
-    ):
-        notes.append(
-            f"The target is continuous ({len(classes):,} different numbers), so there are no "
-            "classes, and only the geometry is measured. If they are classes, set "
-            "`target_is: classes`."
-        )
-        return None
-    _check_classes(classes, len(text), options)
-    _check_case(classes, {*relabel.values()})
+    _check_classes(set(names.values()), rows, options)
+    _check_case(set(names.values()), {*relabel.values()})
     merged: dict[str, list[str]] = defaultdict(list)
     for key, name in names.items():
         merged[name] += spellings[key]
@@ -52,13 +120,7 @@ def clean_labels(
         for name, variants in sorted(merged.items())
         if len(variants) > 1 or name in relabel.values()
     ]
-    return text.map({v: name for name, variants in merged.items() for v in variants})
-
-
-def label_key(spelling: str) -> str:
-    """Surrounding spaces and a final full stop make no other class; nor does the .0 of 3.0."""
-    text = unicodedata.normalize("NFC", spelling).strip()
-    return re.sub(r"^([-+]?\d+)[.,]0+$", r"\1", text.removesuffix(".").rstrip())
+    return {variant: name for name, variants in merged.items() for variant in variants}
 
 
 def sorted_classes(classes: Iterable[str]) -> list[str]:
@@ -73,16 +135,21 @@ def _plainest(key: str, spellings: list[str]) -> str:
     return f"{key}." if stopped and cells.is_word(key) else key
 
 
-def _is_continuous(classes: set[str], rows: int, decimal: str) -> bool:
-    numbers = cells.parse_numbers(pd.Series(list(classes), dtype="str"), decimal)
+def _is_continuous(distinct: pd.Series, rows: int, decimal: str | None) -> bool:
+    if distinct.dtype.kind in "fiu":
+        return looks_continuous(cells.as_numbers(distinct).astype(float), rows)
+    text = cells.as_text(distinct)
+    text = text[~text.isin(cells.MISSING_NUMBERS)]
+    text = text.str.replace(rf"({LEADING_NUMBER})\s+\S+$", r"\1", regex=True)  # 3.5 kg
+    numbers = cells.parse_numbers(text, decimal or cells.decimal_of(text.head(5_000)) or ".")
     numbers = numbers[np.isfinite(numbers)]
-    if len(numbers) <= 0.9 * len(classes):
-        return False
-    return looks_continuous(numbers, rows)
+    return len(numbers) > 0.9 * len(text) and looks_continuous(np.unique(numbers), rows)
 
 
 def looks_continuous(numbers: Array, rows: int) -> bool:
     """Whether a target's distinct values are too many to be classes."""
+    if len(numbers) == 0:
+        return False
     if np.any(numbers != np.round(numbers)):
         return len(numbers) > min(10, rows / 2)
     coded = numbers.min() in (0, 1) and np.ptp(numbers) == len(numbers) - 1
@@ -103,7 +170,7 @@ def _check_case(classes: set[str], settled: set[str]) -> None:
     """Setosa and setosa are one class, but Aa and aa are two: only the user can tell."""
     by_case = defaultdict(set)
     for name in classes:
-        by_case[unicodedata.normalize("NFKC", name).casefold()].add(name)
+        by_case[cells.folded_key(name)].add(name)
     for names in by_case.values():
         if len(names) > 1 and not names & settled:
             first, second, *_ = sorted(names)

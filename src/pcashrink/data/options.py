@@ -26,6 +26,9 @@ class Options:
     duplicates: Literal["auto", "together", "apart"] = key(
         "auto", "Whether copies of a row stay `together` in one fold, or may fall `apart`."
     )
+    repeated_ids: Literal["group", "ignore"] = key(
+        "group", "Without `groups`, an identifier that repeats becomes the groups, unless `ignore`."
+    )
     drop: tuple[str, ...] = key((), "A list of columns to leave out.")
     keep: tuple[str, ...] = key((), "Columns to keep although they look like identifiers.")
     relabel: dict[str, Name] = key({}, "Old label to new label, such as `{setosa: Setosa}`.")
@@ -66,7 +69,7 @@ class Options:
     @property
     def text_columns(self) -> set[str]:
         """The columns to read as they are spelt, by `name_key`."""
-        return {name_key(name) for name in (self.target, self.groups) if name}
+        return {name_key(name) for name in (self.target, self.groups, *self.categories) if name}
 
 
 def name_key(name: str) -> str:

@@ -1,130 +1,126 @@
 """From a table to a clean matrix with labels, noting all that is dropped, merged or encoded."""
 
-import re
-from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.data import cells, limits
-from pcashrink.data.columns import LeftOut, interpret
-from pcashrink.data.labels import clean_labels, label_key, sorted_classes
-from pcashrink.data.matrix import check_matrix, numeric_matrix
-from pcashrink.data.options import Options
-from pcashrink.data.table import Dataset, Table, column_names
+from pcashrink.data.copies import count_copies, first_copies, group_copies
+from pcashrink.data.encoding import Encoding, medians_of
+from pcashrink.data.features import build_matrix, select_columns
+from pcashrink.data.groups import repeated_identifier, stated_groups
+from pcashrink.data.identifiers import is_id_name
+from pcashrink.data.labels import Target, read_target
+from pcashrink.data.matrix import check_matrix
+from pcashrink.data.options import Options, name_key
+from pcashrink.data.quantities import Numbers
+from pcashrink.data.sentinels import check_sentinels
+from pcashrink.data.table import Dataset, Table, matching
 from pcashrink.errors import InputError, listing
 
 MOST_DROPPED = 0.2  # of the rows, unless the user says otherwise
-RARE_CLASS = 5
-TOTALS = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
 
-Columns = dict[str, Array | pd.Series]
+
+@dataclass(frozen=True)
+class _Roles:
+    """What the user's keys make of some columns."""
+
+    target: Target | None
+    groups: Array | None  # -1 where missing
+    groups_name: str | None
+    dropped: list[str]
+    taken: set[str]  # all of these columns
+
+    @property
+    def y(self) -> Array | None:
+        return None if self.target is None else self.target.y
+
+    def gaps(self) -> dict[str, Array]:
+        gaps = {} if self.target is None else {self.target.name: self.target.missing}
+        return gaps if self.groups is None else gaps | {str(self.groups_name): self.groups < 0}
 
 
 def prepare(table: Table, options: Options, labels: pd.Series | None = None) -> Dataset:
     """`labels` come from outside the table. Without them, `target` names a column of it."""
     notes = list(table.notes)
-    if len(table.frame) < 3:
-        raise InputError("the table has too few rows of data; give at least 3 rows")
-    if labels is None:
-        table = _without_totals(table, notes)
-    dropped = [table.find(name, "drop") for name in options.drop]
-    roles = {"target": options.target if labels is None else None, "groups": options.groups}
-    roles = {key: table.find(name, key) for key, name in roles.items() if name}
-    if target := roles.get("target"):
-        if (twin := f"{target} (2)") in table.frame and twin not in dropped:
-            raise InputError(f"two columns are called {target!r}; `drop` the second, {twin!r}")
-        labels = table.frame[target]
-    if labels is not None:
-        labels = clean_labels(labels, options, table.decimal or ".", notes)
-    else:
-        notes.append("There is no target, so only the geometry is measured.")
-    groups = _groups(table.frame[name]) if (name := roles.get("groups")) else None
-    if dropped:
-        notes.append(f"Left out {listing(dropped, 1000)}: named in `drop`.")
-
-    columns = _features(table, options, {*dropped, *roles.values()}, notes)
-    required = {target or "labels": labels, roles.get("groups") or "groups": groups}
-    rows = _complete_rows(columns, required, len(table.frame), options, notes)
-    X, features = _encode(columns, rows, notes)
-    imputed = options.missing == "median"
-    check_matrix(X, options.metric, features, lambda i: table.place(rows[i]), imputed=imputed)
-    y, classes = (None, []) if labels is None else _classes(labels.iloc[rows], notes)
-    codes = None if groups is None else pd.factorize(groups.iloc[rows], sort=True)[0]
-    if codes is not None and codes.max() == 0:
-        raise InputError("`groups` has one value, so no group can be held out; name another column")
-    if constant := [features[j] for j in np.flatnonzero(X.min(axis=0) == X.max(axis=0))]:
-        notes.append(f"Constant, so they add no component: {listing(constant)}.")
-    duplicates = len(X) - len({hash((row + 0.0).tobytes()) for row in X})
-    if duplicates:
-        effect = ", and may flatter accuracy" if classes else ""
-        notes.append(f"Duplicate rows: {duplicates:,}. They are kept{effect}.")
-    named = None if y is None else target or options.target or "label"
-    return Dataset(X, y, codes, rows, features, classes, notes, duplicates, named)
-
-
-def _without_totals(table: Table, notes: list[str]) -> Table:
-    """A spreadsheet's last line may sum up the others. It would dominate the first component."""
-    frame = table.frame
-    for name, cell in frame.iloc[-1, :3].items():
-        named = isinstance(cell, str) and TOTALS.fullmatch(cell.strip())
-        if named and (frame[name] == cell).sum() == 1:
-            notes.append(f"Left out the last row, {cell!r}: it sums up the others.")
-            return replace(table, frame=frame.iloc[:-1])
-    return table
-
-
-def _groups(values: pd.Series) -> pd.Series:
-    text = cells.as_text(values)
-    keys = {
-        spelling: label_key(spelling) for spelling in text.unique() if spelling not in ("", "?")
-    }
-    return text.map(keys)
-
-
-def _features(table: Table, options: Options, taken: set[str | None], notes: list[str]) -> Columns:
-    keep = {table.find(name, "keep") for name in options.keep}
-    columns: Columns = {}
-    left_out = defaultdict(list)
-    for name in table.frame.columns:
-        if name in taken:
-            continue
-        column = interpret(table, name, options, name in keep)
-        if isinstance(column, LeftOut):
-            left_out[column.reason].append(name)
-        else:
-            columns[name] = column
-    reasons = [f"{listing(names, 1000)}: {reason}" for reason, names in left_out.items()]
-    if not columns:
-        causes = f" (left out {'; '.join(reasons)[:300]})" if reasons else ""
-        raise InputError(f"no column is left to analyse{causes}; check `separator` and `drop`")
-    notes += [f"Left out {reason}." for reason in reasons]
+    roles = _roles(table, options, labels, notes)
+    selection = select_columns(table, options, roles.taken, roles.y)
+    notes += [f"Left out {reason}." for reason in selection.reasons()]
     if options.level_case == "merge":
         notes.append("Merged the levels of a category that differ only by letter case.")
-    return columns
-
-
-def _complete_rows(
-    columns: Columns,
-    required: dict[str, pd.Series | None],
-    rows: int,
-    options: Options,
-    notes: list[str],
-) -> Array:
-    """The rows that stay, given what is missing from them."""
-    numeric = ((name, c) for name, c in columns.items() if isinstance(c, np.ndarray))
-    gaps = {name: gap for name, column in numeric if (gap := np.isnan(column)).any()}
+    numeric = {name: c.values for name, c in selection.columns.items() if isinstance(c, Numbers)}
+    gaps = {name: gap for name, values in numeric.items() if (gap := np.isnan(values)).any()}
     if options.missing == "median" and gaps:
         notes.append(
             f"Missing numbers in {listing(gaps)} ({sum(map(np.sum, gaps.values())):,} cells) take "
             "the column's median, that of the training rows inside each fold."
         )
         gaps = {}
-    gaps |= {n: c.isna().to_numpy() for n, c in required.items() if c is not None and c.hasnans}
-    incomplete = np.any([np.zeros(rows, dtype=bool), *gaps.values()], axis=0)
-    worst = listing(sorted(gaps, key=lambda name: -gaps[name].sum()))
+    rows = _complete_rows(gaps | roles.gaps(), len(table.frame), options, notes)
+    X, encoding = build_matrix(selection.columns, rows, notes)
+    identifiers = [name for name, column in selection.left_out.items() if column.identifies]
+    many_levels = [n for n, c in selection.left_out.items() if c.reason.startswith("categorical")]
+    encoding = replace(encoding, source_columns=list(table.frame.columns), identifiers=identifiers)
+    return _dataset(X, rows, encoding, table, roles, many_levels, options, notes)
+
+
+def prepare_matrix(
+    X: Array, features: list[str], beside: Table, options: Options, labels: pd.Series | None = None
+) -> Dataset:
+    """The same for a matrix of features alone, which is not copied unless a row has no label.
+
+    `beside` has as many rows, and any columns of targets, groups and identifiers.
+    """
+    notes = list(beside.notes)
+    roles = _roles(beside, options, labels, notes)
+    rows = _complete_rows(roles.gaps(), len(X), options, notes)
+    X = X if len(rows) == len(X) else X[rows]
+    identifiers = [n for n in beside.frame.columns if is_id_name(n) or n in beside.identifiers]
+    identifiers = [name for name in identifiers if name not in roles.taken]
+    encoding = replace(Encoding.of_numbers(features, medians_of(X)), identifiers=identifiers)
+    return _dataset(X, rows, encoding, beside, roles, [], options, notes)
+
+
+def _roles(table: Table, options: Options, labels: pd.Series | None, notes: list[str]) -> _Roles:
+    if len(table.frame) < 3:
+        raise InputError("the table has too few rows of data; give at least 3 rows")
+    # A reader may have dropped some already: columns of a file that it then transposed.
+    gone = {name_key(name) for name in table.left_out if name not in table.frame}
+    dropped = table.find_all((name for name in options.drop if name_key(name) not in gone), "drop")
+    taken = set(dropped)
+    if labels is None and options.target:
+        name = table.find(options.target, "target")
+        if name in table.vectors:
+            raise InputError(f"the target {name!r} holds vectors; choose another, or none")
+        if (twin := f"{name} (2)") in table.frame and twin not in dropped:
+            raise InputError(f"two columns are called {name!r}; `drop` the second, {twin!r}")
+        labels = table.frame[name]
+        taken.add(name)
+    elif labels is not None and (own := matching(str(labels.name), list(table.frame.columns))):
+        notes.append(f"Left out {listing(own)}: the target, which `labels` gives.")
+        taken.update(own)
+    if labels is None:
+        notes.append("There is no target, so only the geometry is measured.")
+    target = None if labels is None else read_target(table, labels, options, notes)
+    groups = groups_name = None
+    if options.groups:
+        groups_name = table.find(options.groups, "groups")
+        groups = stated_groups(table.frame[groups_name], options, notes)
+        taken.add(groups_name)
+    if dropped:
+        notes.append(f"Left out {listing(dropped, 1000)}: named in `drop`.")
+    return _Roles(target, groups, groups_name, dropped, taken)
+
+
+def _complete_rows(gaps: dict[str, Array], rows: int, options: Options, notes: list[str]) -> Array:
+    """The rows that stay, given what is missing from each column."""
+    counts = {name: count for name, gap in gaps.items() if (count := gap.sum())}
+    incomplete = np.zeros(rows, dtype=bool)
+    for name in counts:
+        incomplete |= gaps[name]
+    worst = listing(sorted(counts, key=lambda name: -counts[name]))
     if incomplete.sum() > MOST_DROPPED * rows and options.missing != "drop":
         raise InputError(
             f"missing values (empty, ?, NA or NaN) in {worst} would cost {incomplete.sum():,} of "
@@ -133,40 +129,88 @@ def _complete_rows(
         )
     if incomplete.any():
         notes.append(f"Dropped {incomplete.sum():,} of {rows:,} rows: values missing in {worst}.")
+    if rows - incomplete.sum() < 3:
+        raise InputError(f"there are {rows - incomplete.sum()} usable rows; give at least 3 rows")
     return np.flatnonzero(~incomplete)
 
 
-def _encode(columns: Columns, rows: Array, notes: list[str]) -> tuple[Array, list[str]]:
-    categories = {
-        name: pd.factorize(column.iloc[rows], sort=True)
-        for name, column in columns.items()
-        if isinstance(column, pd.Series)
-    }
-    limits.check_shape(len(rows), len(columns) + sum(len(c[1]) - 1 for c in categories.values()))
-    names, values = [], []
-    for name, column in columns.items():
-        if name in categories:
-            codes, levels = categories[name]
-            names += [f"{name}={level}" for level in levels]
-            values += [codes == code for code in range(len(levels))]
+def _dataset(
+    X: Array,
+    rows: Array,
+    encoding: Encoding,
+    table: Table,
+    roles: _Roles,
+    doubtful: list[str],
+    options: Options,
+    notes: list[str],
+) -> Dataset:
+    """Check the matrix of these rows, and settle which of them must share a fold."""
+    features = encoding.features
+    target = roles.target and roles.target.of_rows(rows, notes)
+    y = None if target is None else target.y
+    _check_values(X, features, target, lambda row: table.place(rows[row]), options, notes)
+    groups = None
+    if roles.groups is not None:
+        groups = np.unique(roles.groups[rows], return_inverse=True)[1]
+        if groups.max() == 0:
+            raise InputError(
+                "`groups` has one value, so no group can be held out; name another column"
+            )
+    elif options.repeated_ids == "group":
+        doubtful = [*doubtful, *filter(is_id_name, roles.dropped)]
+        named = table.frame[[*encoding.identifiers, *doubtful]].take(rows)
+        groups = repeated_identifier(named, doubtful, y, notes)
+    groups, duplicates = _with_copies(X, y, groups, options, notes)
+    carried = {*encoding.identifiers, roles.groups_name, *filter(is_id_name, roles.dropped)}
+    encoding = replace(
+        encoding.with_reading(options),
+        identifiers=[name for name in table.frame.columns if name in carried],
+        target="" if target is None else target.name,
+    )
+    return Dataset(
+        X=X,
+        y=y,
+        groups=groups,
+        rows=table.frame.index.to_numpy()[rows],
+        features=features,
+        classes=[] if target is None else target.classes,
+        notes=notes,
+        duplicate_rows=duplicates,
+        target=encoding.target or None,
+        encoding=encoding.arrays(),
+    )
+
+
+def _check_values(
+    X: Array,
+    features: list[str],
+    target: Target | None,
+    place: Callable[[int], str],
+    options: Options,
+    notes: list[str],
+) -> None:
+    extremes = check_matrix(X, options.metric, features, place, imputed=options.missing == "median")
+    if options.missing_values is None:
+        check_sentinels(X, extremes, features, place)
+        if target is not None and not target.classes:
+            y = target.y[:, None]
+            check_sentinels(y, np.array([y.min(axis=0), y.max(axis=0)]), [target.name], place)
+    if constant := [features[j] for j in np.flatnonzero(extremes[0] == extremes[1])]:
+        notes.append(f"Constant, so they add no component: {listing(constant)}.")
+
+
+def _with_copies(
+    X: Array, y: Array | None, groups: Array | None, options: Options, notes: list[str]
+) -> tuple[Array | None, int]:
+    """The groups once copies of rows have joined them, and the number of copies."""
+    first = first_copies(X)
+    joined = group_copies(X, first, y, groups, options.duplicates)
+    if duplicates := count_copies(first):
+        if joined is not groups or (groups is not None and np.array_equal(groups[first], groups)):
+            fate = "and the copies of a row stay in one fold"
+        elif options.duplicates == "auto":
+            fate = "and may fall in different folds: they are few, or no more than chance gives"
         else:
-            names.append(name)
-            values.append(np.asarray(column if len(rows) == len(column) else column[rows]))
-    if categories:
-        encoded = ", ".join(f"{name!r} ({len(c[1])} levels)" for name, c in categories.items())
-        notes.append(f"One-hot encoded {encoded}.")
-    frame = pd.DataFrame(dict(enumerate(values)), copy=False)
-    return np.ascontiguousarray(numeric_matrix(frame)), column_names(names)
-
-
-def _classes(labels: pd.Series, notes: list[str]) -> tuple[Array, list[str]]:
-    classes = sorted_classes(labels.unique())
-    if len(classes) < 2:
-        raise InputError(f"the target has one class, {listing(classes)}; choose another, or none")
-    y = pd.Index(classes).get_indexer(pd.Index(labels)).astype(np.int64)
-    if rare := [name for name, n in zip(classes, np.bincount(y), strict=True) if n < RARE_CLASS]:
-        notes.append(
-            f"Classes with fewer than {RARE_CLASS} rows, kept but absent from some folds: "
-            f"{listing(rare, 100)}."
-        )
-    return y, classes
+            fate = "and may fall in different folds, which flatters the scores"
+        notes.append(f"Duplicate rows: {duplicates:,}. They are kept, {fate}.")
+    return joined, duplicates

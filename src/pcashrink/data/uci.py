@@ -1,6 +1,7 @@
 """Reading a downloaded UCI dataset by the roles of its variables."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def read_uci(
         frame = frame.reset_index(names=unnamed)
         notes.append(f"The header names too few columns, so the first are {listing(unnamed)}.")
     table = Table(frame, notes, np.arange(len(frame)) + 2, ".")
-    named = (options.target, options.groups, *options.keep, *options.drop)
+    named = (options.target, options.groups, *options.keep, *options.categories)
     claimed = {name_key(name) for name in named if name}
 
     def having(role: str) -> list[str]:
@@ -36,11 +37,21 @@ def read_uci(
         target = targets.pop()
     elif not target and targets:
         target = _combine_targets(table, targets)
+    spelt = options.text_columns | {name_key(name) for name in (target or "", *having("ID"))}
+    table.frame = _with_numbers(table.frame, spelt)
+    table.identifiers = having("ID")
     for role, names in ("ID", having("ID")), ("Other", having("Other")), ("Target", targets):
-        if names:
-            table.frame = table.frame.drop(columns=names)
-            notes.append(f"Left out {listing(names, 1000)}: UCI gives the role {role}.")
+        table.left_out |= dict.fromkeys(names, f"UCI gives the role {role}")
     return table, replace(options, target=target)
+
+
+def _with_numbers(frame: pd.DataFrame, spelt: set[str]) -> pd.DataFrame:
+    """Most columns are plain numbers, and need no closer look at their text."""
+    columns = {name: frame[name] for name in frame.columns}
+    for name in (name for name in columns if name_key(name) not in spelt):
+        with suppress(ValueError):
+            columns[name] = columns[name].astype("float64[pyarrow]").astype(float)
+    return pd.DataFrame(columns)
 
 
 def _combine_targets(table: Table, targets: list[str]) -> str | None:
@@ -53,6 +64,6 @@ def _combine_targets(table: Table, targets: list[str]) -> str | None:
         table.notes.append(f"Read the class from the one-hot targets {listing(targets)}.")
         return name
     if all(np.any(column % 1 > 0) for column in values.T):
-        table.notes.append(f"The targets {listing(targets)} are continuous: there are no classes.")
+        table.notes.append(f"The targets {listing(targets)} are continuous; `target` picks one.")
         return None
     raise InputError(f"UCI gives several targets, {listing(targets)}; set `target` to one of them")

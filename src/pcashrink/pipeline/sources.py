@@ -5,7 +5,7 @@ The config is checked against this module, so the loaders import the numeric lib
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -65,9 +65,6 @@ class Request:
     download: Mapping[str, str]
     scratch: Path
 
-    def file(self, name: str) -> Path | None:
-        return Path(self.settings[name]["path"]) if self.settings.get(name) else None
-
 
 Credit = dict[str, object]
 Loaded = tuple["Dataset", Credit, str | None]  # the last is the sha256 of what was read
@@ -108,20 +105,19 @@ def _uci(request: Request) -> Loaded:
 
 
 def _file(request: Request) -> Loaded:
-    from pcashrink.data.files import read_labels, read_table
-    from pcashrink.data.prepare import prepare
+    from pcashrink.data.load import load_files
 
-    settings, options = request.settings, request.options
-    file = settings.get("table") or settings["path"]
-    path, sha256 = Path(file["path"]), file["sha256"]
+    settings = {
+        **request.settings,
+        "path": request.settings.get("table") or request.settings["path"],
+    }
+    files = {name: Path(settings[name]["path"]) for name in FILES if settings.get(name)}
+    title, sha256 = files["path"].name, settings["path"]["sha256"]
     if (settings.get("sha256") or sha256).lower() != sha256:
-        raise InputError(f"the sha256 of {path.name} is {sha256}; check it, then update `sha256`")
-    credit: Credit = {"kind": "file", "title": path.name}
-    credit |= {f"{n}_sha256": settings[n]["sha256"] for n in FILES[1:] if settings.get(n)}
-    table, labels = read_table(path, options), None
-    if labels_path := request.file("labels"):
-        labels = read_labels(labels_path, len(table.frame), options)
-    return prepare(table, options, labels), credit, sha256
+        raise InputError(f"the sha256 of {title} is {sha256}; check it, then update `sha256`")
+    credit: Credit = {"kind": "file", "title": title}
+    credit |= {f"{name}_sha256": settings[name]["sha256"] for name in files if name != "path"}
+    return load_files(files, request.options, request.scratch), credit, sha256
 
 
 SOURCES = {
@@ -139,6 +135,8 @@ def load_dataset(
     options = Options(**{f.name: settings[f.name] for f in fields(Options) if f.name in settings})
     source = SOURCES[next((name for name in SOURCES if settings.get(name)), "path")]
     dataset, credit, sha256 = source.load(Request(settings, options, download, scratch))
+    if not dataset.classes:  # until the measures take a continuous target
+        dataset = replace(dataset, y=None)
     return dataset, {
         "source": credit,
         "sha256": sha256 or hashlib.sha256(dataset.X.data).hexdigest(),

@@ -1,0 +1,1 @@
+"""Applying an exported projection to raw rows."""

@@ -1,0 +1,112 @@
+"""The columns of a table that become features, and the matrix that they make."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.arrays import Array
+from pcashrink.data import limits
+from pcashrink.data.columns import Category, Column, LeftOut, interpret
+from pcashrink.data.encoding import Encoding, medians_of
+from pcashrink.data.identifiers import is_id_name
+from pcashrink.data.leaks import copies_of_target
+from pcashrink.data.matrix import numeric_matrix
+from pcashrink.data.options import Options
+from pcashrink.data.quantities import Numbers
+from pcashrink.data.table import Table
+from pcashrink.errors import InputError, listing
+
+
+@dataclass(frozen=True)
+class Selection:
+    columns: dict[str, Column]
+    left_out: dict[str, LeftOut]
+
+    def reasons(self) -> list[str]:
+        names = defaultdict(list)
+        for name, column in self.left_out.items():
+            names[column.reason].append(name)
+        return [f"{listing(each, 1000)}: {reason}" for reason, each in names.items()]
+
+
+def select_columns(
+    table: Table, options: Options, taken: Collection[str], y: Array | None
+) -> Selection:
+    """Read every column that is not `taken`: each is used, or left out with a reason."""
+    keep = set(table.find_all(options.keep, "keep"))
+    table.find_all(options.categories, "categories")
+    dimensions = {column for columns in table.vectors.values() for column in columns}
+    only = _vector_columns(table, options, taken)
+    columns: dict[str, Column] = {}
+    left_out: dict[str, LeftOut] = {}
+    for name in (name for name in table.frame.columns if name not in taken):
+        if only and name not in only and name not in keep:
+            left_out[name] = LeftOut("the vectors are the data", identifies=is_id_name(name))
+            continue
+        measured = name in keep or name in dimensions or table.features_only
+        column = interpret(table, name, options, measured, y)
+        if isinstance(column, LeftOut):
+            left_out[name] = column
+        else:
+            columns[name] = column
+    if y is not None and not table.features_only:
+        for name in copies_of_target(columns, y):
+            if name not in keep and name not in dimensions:
+                del columns[name]
+                left_out[name] = LeftOut("a copy of the target")
+    selection = Selection(columns, left_out)
+    if not columns:
+        causes = f" (left out {'; '.join(selection.reasons())[:300]})" if left_out else ""
+        raise InputError(f"no column is left to analyse{causes}; check `separator` and `drop`")
+    return selection
+
+
+def _vector_columns(table: Table, options: Options, taken: Collection[str]) -> set[str]:
+    """The dimensions of the one column of vectors that is the data, if there is such a one."""
+    if options.vectors and not table.features_only:
+        name = table.find(options.vectors, "vectors")
+        if name not in table.vectors:
+            raise InputError(
+                f"`vectors` names {name!r}, which holds no lists of numbers of one length"
+            )
+        return set(table.vectors[name])
+    names = [name for name, columns in table.vectors.items() if columns[0] not in taken]
+    if options.metric == "euclidean" or not names:
+        return set()
+    if len(names) > 1:
+        raise InputError(f"the columns {listing(names)} hold vectors; set `vectors` to one of them")
+    return set(table.vectors[names[0]])
+
+
+def build_matrix(
+    columns: dict[str, Column], rows: Array, notes: list[str]
+) -> tuple[Array, Encoding]:
+    """These rows as numbers, with an indicator for each level that they have."""
+    categories = {name: c for name, c in columns.items() if isinstance(c, Category)}
+    present = {name: np.unique(category.codes[rows]) for name, category in categories.items()}
+    limits.check_shape(len(rows), len(columns) + sum(len(codes) - 1 for codes in present.values()))
+    names: list[str] = []
+    levels: list[str] = []
+    features: list[Numbers] = []
+    for name, column in columns.items():
+        if isinstance(column, Category):
+            codes = column.codes[rows]
+            features += [Numbers(codes == code) for code in present[name]]
+            levels += [column.levels[code] for code in present[name]]
+        else:
+            whole = len(rows) == len(column.values)
+            features.append(column if whole else replace(column, values=column.values[rows]))
+            levels.append("")
+        names += [name] * (len(features) - len(names))
+    frame = pd.DataFrame({at: feature.values for at, feature in enumerate(features)}, copy=False)
+    X = np.ascontiguousarray(numeric_matrix(frame))
+    units, decimals = [each.unit for each in features], [each.decimal for each in features]
+    if categories:
+        encoded = ", ".join(f"{name!r} ({len(codes)} levels)" for name, codes in present.items())
+        notes.append(f"One-hot encoded {encoded}.")
+    if measured := [f"{name} in {unit}" for name, unit in zip(names, units, strict=True) if unit]:
+        notes.append(f"Read as numbers without their unit: {listing(measured, 100)}.")
+    return X, Encoding(names, levels, units, decimals, medians_of(X).tolist(), [], [])

@@ -1,0 +1,102 @@
+"""A user's dataset, from its files: a table, an array or a collection of vectors."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.arrays import Array, row_blocks
+from pcashrink.data.encoding import Encoding, Surprises
+from pcashrink.data.files import explained, map_array, read_pieces, read_table, suffix_of
+from pcashrink.data.identifiers import is_id_name
+from pcashrink.data.label_files import read_labels
+from pcashrink.data.matrix import numeric_matrix
+from pcashrink.data.options import Options
+from pcashrink.data.prepare import prepare, prepare_matrix
+from pcashrink.data.table import Dataset, Table, column_names, matching
+from pcashrink.data.vectors.collection import Vectors, holds_vectors, open_vectors, vector_dataset
+from pcashrink.data.vectors.formats import open_arrays
+from pcashrink.data.vectors.queries import read_queries, read_relevance
+from pcashrink.errors import InputError, listing
+
+
+def load_files(files: Mapping[str, Path], options: Options, scratch: Path) -> Dataset:
+    """`files` has the `path` and any of `labels`, `queries` and `relevance`."""
+    path, X, features = files["path"], None, []
+    if holds_vectors(path, options, searched="queries" in files):
+        vectors = open_vectors(path, options, [file for file in files.values() if file != path])
+        table = _beside(vectors, options, labelled="labels" in files)
+        X, features = vector_dataset(vectors, scratch).X, vectors.features
+    elif (X := _plain_array(path, options, labelled="labels" in files)) is not None:
+        table = Table(pd.DataFrame(index=range(len(X))), features_only=True)
+        features = column_names([""] * X.shape[1])
+    else:
+        table = read_table(path, options)
+    labels = None
+    if "labels" in files:
+        table, labels = read_labels(files["labels"], table, options)
+    if X is None:
+        dataset = prepare(table, options, labels)
+    else:
+        dataset = prepare_matrix(X, features, table, options, labels)
+    return _with_queries(dataset, files, options, int(table.frame.index[-1]) + 1)
+
+
+def _plain_array(path: Path, options: Options, labelled: bool) -> Array | None:
+    """A `.npy` file, mapped, unless a key or a missing value calls for work on its columns."""
+    by_column = options.drop or options.categories or options.groups or options.missing_values
+    if suffix_of(path) != ".npy" or by_column or (options.target and not labelled):
+        return None
+    with explained(path, options):
+        X = numeric_matrix(map_array(path).T if options.transpose else map_array(path))
+    if any(np.isnan(X[block]).any() for block in row_blocks(X)):
+        return None
+    return np.ascontiguousarray(X)
+
+
+def _beside(vectors: Vectors, options: Options, labelled: bool) -> Table:
+    """The target, the groups and the identifiers that are stored with the vectors."""
+    path, shard = next(iter(vectors.shards.items()))
+    arrays = open_arrays(path)
+    others = [name for name, array in arrays.items() if array.shape == shard.shape[:1]]
+    others = [name for name in others if name not in vectors.features]
+    named = [name for name in (None if labelled else options.target, options.groups) if name]
+    roles = [(matching(name, others) or [name])[0] for name in named]
+    if inside := [name for name in roles if name in vectors.features]:
+        raise InputError(
+            f"{listing(inside)} is one of the vectors' dimensions; give `labels` apart"
+        )
+    joinable = labelled and len(others) <= 8  # more are unlikely to be worth their memory
+    wanted = [*roles, *(name for name in others if joinable or is_id_name(name))]
+    columns = {name: vectors.column(name) for name in dict.fromkeys(wanted)}
+    notes = list(vectors.notes)
+    if metadata := [name for name in others if name not in roles]:
+        notes.append(f"Left out {listing(metadata, 1000)}: the vectors are the data.")
+    return Table(pd.DataFrame(columns, index=range(vectors.shape[0])), notes)
+
+
+def _with_queries(
+    dataset: Dataset, files: Mapping[str, Path], options: Options, source_rows: int
+) -> Dataset:
+    if "queries" not in files:
+        if "relevance" in files:
+            raise InputError("`relevance` judges queries, and there are none; set `queries`")
+        return dataset
+    encoding, surprises = Encoding.from_arrays(dataset.encoding), Surprises()
+    if any(encoding.feature_levels) or any(encoding.feature_units):  # they are raw rows too
+        pieces = read_pieces(files["queries"], encoding.options, encoding.expected())
+        queries = np.vstack([encoding.encode(piece, surprises) for piece in pieces])
+    else:
+        queries = read_queries(files["queries"], options, dataset.features)
+    notes = [*dataset.notes, *(f"In the queries: {line}" for line in surprises.sentences())]
+    relevance = None
+    if "relevance" in files:
+        relevance = read_relevance(files["relevance"], options, len(queries), source_rows)
+        relevance = relevance.copy()
+        relevance[:, 1] = pd.Index(dataset.rows).get_indexer(pd.Index(relevance[:, 1].astype(int)))
+        if lost := np.count_nonzero(relevance[:, 1] < 0):
+            notes.append(f"Left out {lost:,} judgments: their rows were dropped.")
+        relevance = relevance[relevance[:, 1] >= 0]
+    return replace(dataset, queries=queries, relevance=relevance, notes=notes)

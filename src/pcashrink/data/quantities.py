@@ -1,0 +1,118 @@
+"""Columns of numbers that are stored as text: with units, thousands, or marks among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.arrays import Array
+from pcashrink.data import cells
+from pcashrink.data.table import Table
+
+LEADING_NUMBER = r"^[-+−]?(?:\d[\d.,']*(?: \d{3}[\d.,]*)*|\.\d+)(?:[eE][-+]?\d+)?"
+UNIT = r"\s*[^\d\s.,:+\-_]\S{0,11}(?: [^\d\s]{1,8})?"
+# Whatever their share, these stand for a number: -, ***, #DIV/0!
+MARK = r"[-–—−.*_/?!#\s]+|#\S+[!?]"
+CODE = r"[A-Za-z].*\d{3}.*|\d+(?:[./:-]\d+){2,}"
+SCALE_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Array  # NaN where missing
+    decimal: str = "."
+    unit: str = ""
+
+
+def read_numbers(table: Table, name: str, text: pd.Series, certain: bool = False) -> Numbers | None:
+    """The numbers of a text column. None if it is no numeric column, unless it is `certain`."""
+    known = ~text.isin(cells.MISSING_NUMBERS).to_numpy()
+    unit = _unit(table, name, text, known, certain)
+    text = without_unit(text, unit)
+    decimal = table.decimal or cells.decimal_of(text.drop_duplicates().head(5_000))
+    numbers = cells.parse_numbers(text, decimal or ".")
+    words = np.isnan(numbers) & known
+    if decimal is not None and not words.any():
+        return Numbers(numbers, decimal, unit)
+    other = cells.parse_numbers(text, "." if decimal == "," else ",")
+    if words.any():
+        either = np.where(np.isnan(numbers), other, numbers)
+        if not (certain or _are_numbers_with_marks(text[words], either[known])):
+            return None
+        raise table.refusal(name, words, _why_no_number(other[words][0]))
+    if (both := np.abs(numbers - other) > 0).any():
+        raise table.refusal(name, both, 'which has two readings; set `decimal` to "," or "."')
+    return Numbers(numbers, ".", unit)
+
+
+def without_unit(text: pd.Series, unit: str) -> pd.Series:
+    if not unit:
+        return text
+    bare = text.str.replace(f"({LEADING_NUMBER}).*", r"\1", regex=True)
+    return bare.where(_singular(_after_number(text)) == unit, text)
+
+
+def _after_number(text: pd.Series) -> pd.Series:
+    return text.str.replace(LEADING_NUMBER, "", regex=True)
+
+
+def _singular(units: pd.Series) -> pd.Series:
+    """1 year and 2 years have one unit."""
+    return units.str.strip().str.replace(r"^([a-z]{3,})s$", r"\1", regex=True)
+
+
+def _unit(table: Table, name: str, text: pd.Series, known: Array, certain: bool) -> str:
+    """The one unit that follows the column's numbers, if there is one."""
+    distinct = text[known].drop_duplicates()
+    symbols = distinct.str.replace(f"[^{cells.CURRENCIES}%]", "", regex=True)
+    signs = symbols[symbols != ""].unique()
+    if len(signs) > 1 and all(map(cells.decimal_marks, distinct.head(100))):
+        odd = text.str.contains(signs[1], regex=False).to_numpy()
+        raise table.refusal(name, odd, f"where others have {signs[0]}; use one unit in the column")
+    measured = distinct[distinct.str.fullmatch(LEADING_NUMBER + UNIT)]
+    if 2 * len(measured) <= len(distinct) or cells.decimal_marks(measured.iloc[0]):
+        return ""
+    tails = _after_number(measured)
+    units = _singular(tails).value_counts().index
+    fractions = measured.str.match(r"[-+]?\d*[.,]\d").any()
+    many = len(distinct) > SCALE_STEPS
+    # 3G, 4G and 5G are levels, and 36 months and 60 months are numbers.
+    if len(units) == 1 and (many or fractions or certain or tails.str.match(r"\s").all()):
+        return str(units[0]) if many or fractions or len(measured) == len(distinct) else ""
+    if many and len(units) <= (5 if fractions else 2):
+        odd = (_singular(_after_number(text)) == units[1]).to_numpy()
+        cause = f"where others have the unit {units[0]!r}; use one unit, or `drop` the column"
+        raise table.refusal(name, odd, cause)
+    return ""
+
+
+def _are_numbers_with_marks(words: pd.Series, values: Array) -> bool:
+    """Whether a column that mixes numbers and words is one of measurements."""
+    found = np.unique(values[~np.isnan(values)])
+    share, whole = np.mean(~np.isnan(values)), not np.any(found != np.round(found))
+    spellings = words.drop_duplicates()
+    if len(found) == 0:
+        return False
+    if whole and len(spellings) > 2 and spellings.str.fullmatch(CODE).mean() > 0.5:
+        return False  # tickets and addresses
+    if spellings.str.fullmatch(MARK).all():
+        return bool(len(found) > 1 or not whole or share >= 0.5)
+    steps = whole and len(found) <= SCALE_STEPS
+    if spellings.str.fullmatch(f"{cells.CENSORED}|{MARK}").all():
+        return not (steps and np.ptp(found) < len(found) and len(words) > 2 and len(found) > 1)
+    # "2, 3, 4, 5more" is a scale: a few whole numbers, and a word that is as common as they are.
+    last_step = spellings.str.match(r"\d+\s*(?:\+|[a-z ]*more)$").all()
+    scattered = len(found) >= 5 and np.ptp(found) > 3 * len(found) and len(spellings) == 1
+    if steps and len(words) > 2 and (last_step or (share <= 0.85 and not scattered)):
+        return False
+    few_words = len(spellings) <= 3 and len(found) >= 3
+    return bool(share >= 0.5 or few_words or (len(found) > SCALE_STEPS and share >= 0.1))
+
+
+def _why_no_number(with_other_mark: float) -> str:
+    if not np.isnan(with_other_mark):
+        return "with the other decimal mark; use one mark, or set `decimal`"
+    return (
+        "among numbers; correct that cell, list it in `missing_values`, "
+        "or put the column in `drop` or `categories`"
+    )

@@ -1,0 +1,204 @@
+"""Rows that are no samples: footnotes, totals and subtotals. A total would dominate PCA."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.arrays import Array
+from pcashrink.data import cells
+from pcashrink.data.table import Table
+from pcashrink.errors import listing
+
+JUDGED_COLUMNS = 12
+FOOTER_ROWS = 50
+SUMMARY_ROWS = 8  # at either end: the total, the mean, the deviation and so on
+FEWEST_SUMMED = 4
+SLACK = 1e-3  # of a sum, which may have been taken before its terms were rounded
+TOTALS = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
+
+
+def without_summaries(table: Table) -> Table:
+    """The table with its samples alone, and a note on every other row."""
+    if len(table.frame) < 3:
+        return table
+    values = _numbers(table)
+    rows, notes = np.arange(len(values)), list(table.notes)
+
+    def leave_out(found: Array, reason: str) -> None:
+        nonlocal rows
+        if len(found):
+            names = [f"{table.place(row)}{_label(table, row)}" for row in rows[found[:12]]]
+            more = f" and {len(found) - 12:,} more" if len(found) > 12 else ""
+            notes.append(f"Left out {', '.join(names)}{more}: {reason}.")
+            rows = np.delete(rows, found)
+
+    leave_out(_footnotes(table, values), "a note, with no numbers")
+    leave_out(_from_either_end(_statistics, values[rows]), "it sums up the others")
+    leave_out(_total(values[rows]), "it sums up the others")
+    leave_out(_called_total(table, rows), "it sums up the others")
+    leave_out(_from_either_end(_subtotals, values[rows]), "each sums up its part of the table")
+    return table if len(rows) == len(values) else replace(table.take(rows), notes=notes)
+
+
+def _numbers(table: Table) -> Array:
+    """The first columns that hold varying numbers, with NaN for any other cell."""
+    columns = []
+    for _, column in table.frame.items():
+        if column.dtype.kind in "fiu":
+            numbers = cells.as_numbers(column).astype(float)
+        elif column.dtype == "str" and _is_mostly_numbers(column):
+            numbers = cells.parse_numbers(cells.as_text(column), table.decimal or ".")
+        else:
+            continue
+        numbers[~(np.abs(numbers) < 1e100)] = np.nan
+        if np.fmin.reduce(numbers) < np.fmax.reduce(numbers):
+            columns.append(numbers)
+        if len(columns) == JUDGED_COLUMNS:
+            break
+    return np.column_stack(columns) if columns else np.empty((len(table.frame), 0))
+
+
+def _is_mostly_numbers(column: pd.Series) -> bool:
+    sample = column.head(20).dropna()
+    return 2 * sum(bool(cells.decimal_marks(cell)) for cell in sample) > len(sample)
+
+
+def _label(table: Table, row: int) -> str:
+    texts = (cell for cell in table.frame.iloc[row, :3] if isinstance(cell, str))
+    return "".join(f" {listing([cell])}" for cell in list(filter(cells.is_word, texts))[:1])
+
+
+def _footnotes(table: Table, values: Array) -> Array:
+    """Comment lines anywhere, and the lines of prose that end a table."""
+    frame = table.frame
+    if values.shape[1] == 0 or frame.shape[1] < 2 or frame.dtypes.iloc[0].kind != "O":
+        return np.array([], dtype=int)
+    first = cells.as_text(frame.iloc[:, 0])
+    no_numbers = np.isnan(values).all(axis=1)
+    end = int(np.flatnonzero(~no_numbers)[-1]) + 1
+    # Unlike a note, the name of a sample with no measurements looks like the names above it.
+    names = first.iloc[:end].tail(FOOTER_ROWS)
+    signs = set(re.sub(r"\w", "", "".join(names)))
+    among_numbers = _is_mostly_numbers(names)
+    prose = [
+        row
+        for row, cell in enumerate(first.iloc[end:].head(FOOTER_ROWS), end)
+        if cells.is_word(cell) and (among_numbers or set(re.sub(r"\w", "", cell)) - signs)
+    ]
+    comments = np.flatnonzero(no_numbers & first.str.match("#( |$)").to_numpy())
+    footer = np.arange(prose[0] if prose else len(frame), len(frame))
+    return np.union1d(comments, footer)
+
+
+def _called_total(table: Table, rows: Array) -> Array:
+    """A last row that says so is a total, even if its figures are out of date."""
+    for name, cell in table.frame.iloc[rows[-1], :3].items():
+        named = isinstance(cell, str) and TOTALS.fullmatch(cell.strip())
+        if named and (table.frame[name] == cell).sum() == 1:
+            return np.array([len(rows) - 1])
+    return np.array([], dtype=int)
+
+
+def _from_either_end(find: Callable[[Array], list[int]], values: Array) -> Array:
+    """Summaries stand below what they sum up, or above it."""
+    if values.size == 0:
+        return np.array([], dtype=int)
+    found = find(values) or [len(values) - 1 - row for row in find(values[::-1])]
+    return np.array(sorted(found), dtype=int)
+
+
+def _statistics(values: Array) -> list[int]:
+    """The last rows, if one is the sum or the mean of all above and the rest are statistics."""
+    top = values[: max(FEWEST_SUMMED, len(values) - SUMMARY_ROWS)]
+    sums, counts = np.nansum(top, axis=0), np.sum(~np.isnan(top), axis=0)
+    for end in range(len(top), len(values)):
+        tail = values[end:]
+        close = _near(tail, sums) | _near(tail, sums / counts.clip(min=1))
+        body = values[:end]
+        hopeful = tail[2 * close.sum(axis=1) >= np.sum(~np.isnan(tail), axis=1)]
+        summed = any(_sums_up(row, body) for row in hopeful)
+        if summed and all(_sums_up(row, body) or _describes(row, body) for row in tail):
+            return list(range(end, len(values)))
+        sums, counts = sums + np.nan_to_num(values[end]), counts + ~np.isnan(values[end])
+    return []
+
+
+def _total(values: Array) -> Array:
+    """A row at any place that is the sum of all the others: the table was sorted with it."""
+    if values.size == 0 or len(values) <= FEWEST_SUMMED:
+        return np.array([], dtype=int)
+    largest = np.unique(np.nan_to_num(np.abs(values)).argmax(axis=0))
+    rest = np.nansum(values, axis=0) - values[largest]
+    hopeful = largest[_near(values[largest], rest).any(axis=1)]
+    totals = [row for row in hopeful if _is_sum(values[row], np.delete(values, row, axis=0))]
+    return np.array(totals[:1], dtype=int)
+
+
+def _subtotals(values: Array) -> list[int]:
+    """The rows that close each part of the table with its sum, if they divide all of it."""
+    found: list[int] = []
+    start, reach = 0, 64
+    while start < len(values):
+        part = values[start : start + reach]
+        above = np.nancumsum(part, axis=0)[:-1]
+        equal = np.isclose(part[1:], above, rtol=SLACK, atol=0)
+        filled = np.sum(~np.isnan(part[1:]), axis=1)
+        closing = np.flatnonzero(3 * equal.sum(axis=1) >= 2 * filled.clip(min=1))
+        if len(closing):
+            found.append(start + int(closing[0]) + 1)
+            start, reach = found[-1] + 1, 64
+        elif start + reach < len(values):
+            reach *= 4
+        else:
+            break
+    # Their own sum may follow. And a table in which every row comes twice has no subtotals.
+    if start == len(values) - 1 and len(found) > 1 and _is_sum(values[-1], values[found]):
+        found.append(start)
+    divided = len(found) > 1 and found[-1] == len(values) - 1
+    return found if divided and len(values) >= 3 * len(found) else []
+
+
+def _sums_up(row: Array, body: Array) -> bool:
+    """Whether the row is the sum, or the sum and mean by turns, too closely to be chance."""
+    if _is_sum(row, body):
+        return True
+    filled = ~np.isnan(row) & ~np.isnan(body).all(axis=0)
+    row, body = row[filled], body[:, filled]
+    agrees = _near(row, np.nansum(body, axis=0)) | _near(row, np.nanmean(body, axis=0))
+    as_close = np.sum(np.abs(body - row) <= _tolerance(row), axis=0)
+    chance = np.prod((as_close + 1) / (len(body) + 1))
+    return bool(agrees.all() and chance < 1e-4)
+
+
+def _is_sum(row: Array, body: Array) -> bool:
+    """Whether half of the row's numbers are sums that exceed every term. Rates do not add up."""
+    beyond = np.abs(row) > np.fmax.reduce(np.abs(body))
+    summed = np.sum(beyond & _near(row, np.nansum(body, axis=0)))
+    filled = np.sum(~np.isnan(row))
+    return bool(2 * summed >= filled and summed >= (1 if len(body) >= 10 and filled <= 2 else 2))
+
+
+def _describes(row: Array, body: Array) -> bool:
+    """Whether the row is one more statistic, such as the deviation or the largest value."""
+    filled = ~np.isnan(row) & (np.sum(~np.isnan(body), axis=0) > 1)
+    if not filled.any():
+        return True
+    row, body = row[filled], body[:, filled]
+    count, deviation = np.sum(~np.isnan(body), axis=0), np.nanstd(body, axis=0, ddof=1)
+    spreads = [deviation, np.nanstd(body, axis=0), deviation**2, deviation / np.sqrt(count)]
+    quartiles = np.nanpercentile(body, [0, 25, 50, 75, 100], axis=0)
+    statistics = [count, np.nanmean(body, axis=0), *spreads, *quartiles]
+    return any(_near(row, statistic).all() for statistic in statistics)
+
+
+def _near(shown: Array, exact: Array) -> Array:
+    return np.asarray(np.abs(shown - exact) <= _tolerance(shown))
+
+
+def _tolerance(shown: Array) -> Array:
+    """Half of the last digit that is shown, and the slack."""
+    digits = sum(np.round(shown, places) != shown for places in range(7))
+    return np.asarray(0.5 * 10.0**-digits + SLACK * np.abs(shown))

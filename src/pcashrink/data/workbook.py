@@ -1,0 +1,39 @@
+"""The cells of a spreadsheet."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from openpyxl import load_workbook
+
+from pcashrink.data import limits
+from pcashrink.errors import InputError, listing
+
+
+def sheet_rows(path: Path, wanted: str | int | None, limited: bool) -> Iterator[list[object]]:
+    """The rows of the `wanted` sheet, or of the only one that holds anything."""
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        if "xl/workbook.xml" not in archive.namelist():
+            raise ValueError("it holds no workbook")
+    limits.check_size(size, limits.WORKBOOK_BYTES, "bytes in the workbook")
+    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+        sheets = book.worksheets
+        for sheet in sheets:
+            # Some programs record a wrong size, which would cut the table.
+            sheet.reset_dimensions()
+        if wanted is None:
+            visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+            matches = [sheet for sheet in visible if any(map(any, sheet.values))] or sheets[:1]
+        else:
+            matches = [s for s in sheets if s.title.casefold() == str(wanted).casefold()]
+            matches = matches or [s for n, s in enumerate(sheets, 1) if str(n) == str(wanted)]
+        if len(matches) != 1:
+            raise InputError(f"set `sheet` to one of the sheets {listing(s.title for s in sheets)}")
+        width = 0
+        for number, row in enumerate(matches[0].values, 1):
+            width = max(width, len(row))  # a row's last cells are not stored if they are empty
+            if limited:
+                limits.check_shape(number, width)
+            yield [*row, *[None] * (width - len(row))]
