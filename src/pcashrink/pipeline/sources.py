@@ -5,7 +5,7 @@ The config is checked against this module, so the loaders import the numeric lib
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -129,14 +129,12 @@ SOURCES = {
 
 
 def load_dataset(
-    settings: Mapping[str, Any], download: Mapping[str, str], scratch: Path = Path()
+    settings: Mapping[str, Any], download: Mapping[str, str], scratch: Path
 ) -> tuple["Dataset", dict[str, object]]:
     """The dataset, and the `source` and `sha256` of dataset.json."""
     options = Options(**{f.name: settings[f.name] for f in fields(Options) if f.name in settings})
     source = SOURCES[next((name for name in SOURCES if settings.get(name)), "path")]
     dataset, credit, sha256 = source.load(Request(settings, options, download, scratch))
-    if not dataset.classes:  # until the measures take a continuous target
-        dataset = replace(dataset, y=None)
     return dataset, {
         "source": credit,
         "sha256": sha256 or hashlib.sha256(dataset.X.data).hexdigest(),
