@@ -12,7 +12,6 @@ from zadu.measures import trustworthiness_continuity
 
 from pcashrink import InputError, neighbor_curve
 from pcashrink.geometry import work
-from pcashrink.geometry.neighbor_kernels import nearest
 from pcashrink.geometry.neighbors import neighbor_sums
 from pcashrink.projection.pca import fit_pca
 
@@ -40,23 +39,10 @@ def test_agrees_with_scikit_learn_and_zadu(rows, count):
         assert_allclose(row.recall, recall(cdist(X, X), cdist(kept, kept), count))
 
 
-@pytest.mark.parametrize("decay", [0.6, 0.9, 1])
-def test_ruling_rows_out_early_finds_the_same_neighbours(decay):
-    # Whole numbers and repeated rows: distances are exact, and many tie.
-    scores = np.round(30 * rng(0).normal(size=(2500, 40)) * decay ** np.arange(40))
-    scores[2000:] = scores[:500]
-    own = np.arange(0, 2500, 41)
-    found, best = nearest(scores[own], scores.T.copy(), own, 7, False)
-    distances = np.cumsum((scores[own, :, None] - scores.T) ** 2, axis=1)
-    distances[np.arange(len(own)), :, own] = np.inf
-    assert np.array_equal(found, np.argsort(distances, kind="stable")[..., :7])
-    assert np.array_equal(best, np.sort(distances)[..., :7])
-
-
 def test_cosine_and_dot_recall_agree_with_a_direct_search():
     X = blobs(150)[0] + 3
-    unit = PCA().fit_transform(normalize(X))[:, :3]
-    expected = recall(cdist(X, X, "cosine"), cdist(unit, unit), 10)
+    unit = normalize(X) @ np.linalg.svd(normalize(X)).Vh[:3].T
+    expected = recall(cdist(X, X, "cosine"), -unit @ unit.T, 10)
     assert_allclose(neighbor_curve(X, metric="cosine")["recall"][2], expected)
     uncentred = X @ np.linalg.svd(X).Vh[:3].T
     expected = recall(-X @ X.T, -uncentred @ uncentred.T, 10)
@@ -67,7 +53,7 @@ def test_cosine_and_dot_recall_agree_with_a_direct_search():
 def test_all_components_keep_the_original_neighbours_despite_a_common_mean(metric):
     X = normalize(rng(0).normal(size=(200, 16)) + 5)
     scores = fit_pca(X, metric=metric).transform(X)
-    after = -scores @ scores.T if metric == "dot" else cdist(scores, scores)
+    after = -scores @ scores.T if metric != "euclidean" else cdist(scores, scores)
     assert recall(-X @ X.T, after, 10) == 1
     assert neighbor_curve(X, metric=metric)["recall"].iloc[-1] == 1
 

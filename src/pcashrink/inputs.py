@@ -13,7 +13,7 @@ from pcashrink.arrays import Array
 from pcashrink.data.labels import looks_continuous
 from pcashrink.data.matrix import check_matrix, numeric_matrix
 from pcashrink.errors import InputError, listing
-from pcashrink.geometry.neighbor_kernels import MOST_NEIGHBORS
+from pcashrink.geometry.neighbors import MOST_NEIGHBORS
 from pcashrink.projection.scaling import METRICS, SCALINGS
 
 

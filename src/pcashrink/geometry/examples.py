@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, Rows, blocks
+from pcashrink.arrays import Array, Rows
 from pcashrink.geometry import work
-from pcashrink.geometry.neighbor_kernels import most_collapsed
-from pcashrink.parallel import ordered_map
+from pcashrink.geometry.collapses import most_collapsed
+from pcashrink.geometry.tiles import Search
 from pcashrink.projection.pca import components_for_variance
 
 SHOWN_VARIANCE = 0.9
@@ -32,15 +32,8 @@ def collapsed_pairs(scores: Rows, y: Array | None, seed: int, threads: int = 1) 
     k = max(1, min(PLOTTED_K, scores.shape[1] - 1))
     queries = work.query_rows(len(scores), scores.shape[1], exact=False, seed=seed)
     labels = np.arange(len(scores)) if y is None else y
-    scores = scores[:]
-    columns, floor = np.ascontiguousarray(scores.T), work.resolution(scores)
-
-    def search(block: slice) -> tuple[Array, Array]:
-        points = np.ascontiguousarray(scores[queries[block]])
-        return most_collapsed(points, columns, labels[queries[block]], labels, k, floor)
-
-    results = zip(*ordered_map(search, blocks(len(queries), 64), threads), strict=True)
-    partners, ratios = (np.concatenate(result) for result in results)
+    search = Search.of(scores, scores[queries], own=labels[queries], threads=threads)
+    partners, ratios = most_collapsed(search, labels, k)
     order = np.argsort(ratios, kind="stable")[: 2 * LISTED_PAIRS]
     order = order[partners[order] >= 0]
     first, second = np.sort([queries[order], partners[order]], axis=0)

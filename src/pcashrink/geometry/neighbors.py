@@ -1,23 +1,25 @@
 """Recall, trustworthiness and continuity for every k."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array, Rows, blocks
-from pcashrink.geometry import neighbor_kernels as kernels
 from pcashrink.geometry import work
+from pcashrink.geometry.intruders import changes, count_kept
+from pcashrink.geometry.nearest import Nearest, find_nearest
+from pcashrink.geometry.ranks import Ranking
+from pcashrink.geometry.tiles import Search
 from pcashrink.parallel import ordered_map, with_progress
 
+MOST_NEIGHBORS = 1000  # a list is kept sorted by insertion
 MOST_RANKED_CELLS = 250_000_000  # beyond this, ranks would cost many times the search itself
+BATCH_QUERIES, BATCH_ENTRIES = 4096, 2**24  # the most that share one reading of the rows
+MAPPED_ENTRIES = 2**20
+RANKING_COST = 5  # in searches, for the time left
 
 OfNeighbors = Callable[[Array, slice], Array]
-
-
-def query_blocks(queries: int, rank: int, count: int) -> list[slice]:
-    """Enough queries to repay loading a tile, and few enough for their lists to stay small."""
-    return blocks(queries, min(64, max(1, 2**20 // (rank * count))))
 
 
 def neighbor_sums(
@@ -25,7 +27,6 @@ def neighbor_sums(
     *,
     neighbors: int = 10,
     dot: bool = False,
-    metric: str = "euclidean",
     exact: bool = False,
     seed: int = 0,
     threads: int = 1,
@@ -38,36 +39,36 @@ def neighbor_sums(
     out beyond `MOST_RANKED_CELLS`.
     """
     rows, rank = scores.shape
-    count, dot = min(neighbors, rows - 1), dot or metric == "dot"
-    queries = work.query_rows(rows, rank, exact, seed)[shard::shards]
+    count, everyone = min(neighbors, rows - 1), work.query_rows(rows, rank, exact, seed)
+    mine = np.arange(len(everyone)) % shards == shard
+    # Every shard reads the same blocks, because computed rows may round by their block.
+    parts = [scores[everyone[part]][mine[part]] for part in blocks(len(mine), BATCH_QUERIES)]
+    queries, own = np.concatenate(parts), everyone[mine]
     if rows * rank > MOST_RANKED_CELLS:
-        recall = query_recall(scores, scores[queries], count, dot=dot, own=queries, threads=threads)
+        recall = query_recall(scores, queries, count, dot=dot, own=own, threads=threads)
         return recall_sums(recall, count)
-    scores = scores[:]
-    columns, size = np.ascontiguousarray(scores.T), work.longest_row(scores)
 
-    def measure(block: slice) -> Array:
-        own = queries[block]
-        points = np.ascontiguousarray(scores[own])
-        found, best = kernels.nearest(points, columns, own, count, dot)
-        entering, places = kernels.intruders(points, columns, found, best, dot, size)
-        leaving = kernels.leavers(points, columns, found, best, dot, size)
-        closer = kernels.count_closer(points, columns, own, entering, leaving, dot)
-        # A row with `count` rows before it has rank count + 1, and costs 1. Place -1 costs 0.
-        intruding, left = (np.maximum(before + 1 - count, 0) for before in closer)
-        intruding = np.take_along_axis(intruding, places.reshape(len(own), -1), axis=1)
-        kept = count - np.einsum("qkp->qk", places >= 0, dtype=np.int64)
-        penalties = [np.einsum("qkp->k", cost.reshape(found.shape)) for cost in (intruding, left)]
-        return np.array([*(np.sum(kept**power, axis=0) for power in range(3)), *penalties])
-
-    parts = query_blocks(len(queries), rank, count)
-    sums = with_progress(ordered_map(measure, parts, threads), [1] * len(parts), "neighbours")
-    return sum(sums, np.zeros((5, rank), dtype=np.int64))
+    search = Search.of(scores, queries, own, dot=dot, threads=threads)
+    batches, sums = _batches(search, count), np.zeros((5, rank), dtype=np.int64)
+    tiles = len(search.tiles)
+    progress = _progress(([1] * tiles + [RANKING_COST] * tiles) * len(batches))
+    for batch in map(search.part, batches):
+        nearest, longest = _find(batch, count, progress)
+        changed = changes(batch, nearest.found, nearest.distances, longest)
+        ranking = Ranking(batch, changed)
+        for _ in ranking.count():
+            next(progress)
+        sums[:3] += _power_sums(count - np.einsum("qkp->qk", changed.places >= 0, dtype=np.int64))
+        sums[3:] += ranking.penalties()
+    return sums
 
 
 def recall_sums(recall: Array, count: int) -> Array:
     """The first three of `neighbor_sums`, from each query's recall of `count` neighbours."""
-    kept = np.rint(recall * count).astype(np.int64)
+    return _power_sums(np.rint(recall * count).astype(np.int64))
+
+
+def _power_sums(kept: Array) -> Array:
     return np.array([np.sum(kept**power, axis=0) for power in range(3)])
 
 
@@ -120,16 +121,18 @@ def map_neighbors(
     `found` holds row numbers by query, k and nearness, and -1 where no row is left. Query q leaves
     out row `own[q]` or, given each row's group in `owners`, the whole group `own[q]`; -1 is none.
     """
-    return recall_and_map(
-        function, searched, queries, count, dot=dot, own=own, owners=owners, threads=threads
-    )[1]
+    search = Search.of(searched, queries, own, owners, dot, threads)
+    mapped = []
+    for batch, nearest, _ in _searches(search, count):
+        mapped += _apply(function, nearest.found, batch, threads)
+    return np.concatenate(mapped)
 
 
 def query_recall(
     searched: Rows,
     queries: Array,
     count: int,
-    *old: object,
+    *,
     dot: bool = False,
     own: Array | None = None,
     owners: Array | None = None,
@@ -140,16 +143,12 @@ def query_recall(
     What a new row has outside the components is orthogonal to every searched row, so the
     full-rank scores still give its original neighbours.
     """
-    if old:
-        own, count, dot, threads = count, old[0], old[1] == "dot", old[2]  # type: ignore[assignment]
-    return recall_and_map(
-        lambda found, _: found[:, 0, 0],
-        *(searched, queries, count),
-        dot=dot,
-        own=own,
-        owners=owners,
-        threads=threads,
-    )[0]
+    search = Search.of(searched, queries, own, owners, dot, threads)
+    kept = [
+        count_kept(search.part(batch), nearest, longest)
+        for batch, nearest, longest in _searches(search, count + 1)
+    ]
+    return np.vstack(kept) / count
 
 
 def recall_and_map(
@@ -164,34 +163,49 @@ def recall_and_map(
     threads: int = 1,
 ) -> tuple[Array, Array]:
     """`query_recall` and `map_neighbors`, from one search."""
-    scores = searched[:]
-    columns, size = np.ascontiguousarray(scores.T), work.longest_row(scores)
-    left_out = np.full(len(queries), -1) if own is None else own
+    search = Search.of(searched, queries, own, owners, dot, threads)
+    kept, mapped = [], []
+    for batch, nearest, longest in _searches(search, count + 1):
+        kept.append(count_kept(search.part(batch), nearest, longest))
+        mapped += _apply(function, nearest.found[:, :, :count], batch, threads)
+    return np.vstack(kept) / count, np.concatenate(mapped)
 
-    def search(points: Array, block: slice) -> tuple[Array, Array]:
-        if owners is None:
-            return kernels.nearest(points, columns, left_out[block], count, dot)
-        found = np.empty((len(points), len(columns), count), dtype=np.int64)
-        best = np.empty(found.shape)
-        for group in np.unique(left_out[block]):
-            asking, others = left_out[block] == group, np.flatnonzero(owners != group)
-            places, best[asking] = kernels.nearest(
-                points[asking], columns.take(others, axis=1), np.full(len(points), -1), count, dot
-            )
-            found[asking] = np.append(others, 0)[places]
-        return found, best
 
-    def measure(block: slice) -> tuple[Array, Array]:
-        points = np.ascontiguousarray(queries[block])
-        found, best = search(points, block)
-        places = kernels.intruders(points, columns, found, best, dot, size)[1]
-        found[np.isinf(best)] = -1
-        left = np.sum(found >= 0, axis=2).clip(min=1)
-        return (left - np.sum(places >= 0, axis=2)) / left, function(found, block)
+def _searches(search: Search, count: int) -> Iterator[tuple[slice, Nearest, float]]:
+    """Each batch of queries with its `_find`. No queries make one empty batch."""
+    batches = _batches(search, count) or [slice(0, 0)]
+    progress = _progress([1] * len(search.tiles) * len(batches))
+    for batch in batches:
+        yield batch, *_find(search.part(batch), count, progress)
 
-    parts = query_blocks(len(queries), len(columns), count) or [slice(0, 0)]
-    recall, mapped = zip(*ordered_map(measure, parts, threads), strict=True)
-    return np.concatenate(recall), np.concatenate(mapped)
+
+def _batches(search: Search, count: int) -> list[slice]:
+    queries, rank = search.queries.shape
+    return blocks(queries, max(1, min(BATCH_QUERIES, BATCH_ENTRIES // (rank * count))))
+
+
+def _progress(costs: list[int]) -> Iterator[int]:
+    """To be advanced after each step."""
+    return with_progress(costs, costs, "neighbours")
+
+
+def _find(search: Search, count: int, progress: Iterator[int]) -> tuple[Nearest, float]:
+    """The nearest rows, and the length of the longest row."""
+    nearest, longest = Nearest.none(*search.queries.shape, count), 0.0
+    for tile in find_nearest(search, nearest):
+        longest = max(longest, tile.longest)
+        next(progress)
+    return nearest, longest
+
+
+def _apply(function: OfNeighbors, found: Array, batch: slice, threads: int) -> Iterator[Array]:
+    def apply(part: slice) -> Array:
+        block = slice(batch.start + part.start, batch.start + part.stop)
+        return function(found[part].astype(np.int64), block)
+
+    queries, rank, count = found.shape
+    parts = blocks(queries, max(1, MAPPED_ENTRIES // (rank * count))) or [slice(0, 0)]
+    return ordered_map(apply, parts, threads)
 
 
 def _worst_penalty(rows: int, count: int) -> float:

@@ -1,0 +1,135 @@
+"""Sixteen float32 values that a kernel keeps in vector registers, on any processor.
+
+A compiler vectorises a loop over arrays, but stores each partial sum. These few operations let a
+kernel hold its sums in registers through all components, as a matrix product does. They work only
+inside kernels. Arrays are contiguous float32, and `at` counts through them as if they were flat.
+"""
+
+from collections.abc import Callable
+from typing import NewType, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core.base import BaseContext
+from numba.extending import intrinsic, models, register_model
+
+from pcashrink.arrays import Array
+from pcashrink.compiled import Compiler
+
+LANES = 16
+SPREAD = 4  # values that `spread` takes: their sums fill half the registers of AVX2 or NEON
+FLOATS, INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+FUSED = ("contract",)
+
+inlined = Compiler(forceinline=True)
+
+Lanes = NewType("Lanes", object)
+Four = tuple[Lanes, Lanes, Lanes, Lanes]
+
+
+class LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+@register_model(LanesType)
+class LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: object, lanes: LanesType) -> None:
+        super().__init__(manager, lanes, FLOATS)
+
+
+def _operation(result: types.Type, emit: Callable[..., ir.Value]) -> object:
+    """A function for kernels, whose instructions `emit(builder, *operands)` writes."""
+
+    def declare(_: object, *kinds: types.Type) -> tuple[object, object]:
+        def generate(
+            context: BaseContext, builder: ir.IRBuilder, _: object, packed: list[ir.Value]
+        ) -> ir.Value:
+            operands = []
+            for place, kind in enumerate(kinds):
+                operand = builder.extract_value(packed[0], place)
+                if isinstance(kind, types.Array):
+                    operand = context.make_array(kind)(context, builder, operand).data
+                operands.append(operand)
+            return emit(builder, *operands)
+
+        return result(types.StarArgTuple.from_types(kinds)), generate
+
+    return intrinsic(declare)
+
+
+def _address(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
+    return builder.bitcast(builder.gep(array, [at]), FLOATS.as_pointer())
+
+
+def _load(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
+    return builder.load(_address(builder, array, at), align=4)
+
+
+def _store(builder: ir.IRBuilder, array: ir.Value, at: ir.Value, lanes: ir.Value) -> ir.Value:
+    builder.store(lanes, _address(builder, array, at), align=4)
+    return lanes
+
+
+def _spread(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
+    """Four consecutive values, each repeated in all lanes."""
+    four = ir.ArrayType(FLOATS, SPREAD)(ir.Undefined)
+    for place in range(SPREAD):
+        value = builder.load(builder.gep(array, [builder.add(at, at.type(place))]))
+        first_lane = builder.insert_element(FLOATS(ir.Undefined), value, ir.IntType(32)(0))
+        repeated = builder.shuffle_vector(first_lane, first_lane, INTEGERS(None))
+        four = builder.insert_value(four, repeated, place)
+    return four
+
+
+def _add_square(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
+    """total + (a - b)^2"""
+    step = builder.fsub(a, b)
+    return builder.fadd(total, builder.fmul(step, step, flags=FUSED), flags=FUSED)
+
+
+def _less_product(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
+    """total - a b"""
+    return builder.fsub(total, builder.fmul(a, b, flags=FUSED), flags=FUSED)
+
+
+# Unless both are negative, two floats order as their bits do, and integers compare sooner.
+
+
+def _least(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    a, b = builder.bitcast(a, INTEGERS), builder.bitcast(b, INTEGERS)
+    return builder.bitcast(builder.select(builder.icmp_signed("<", a, b), a, b), FLOATS)
+
+
+def _below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    """One bit for each lane, set where a < b."""
+    less = builder.icmp_signed("<", builder.bitcast(a, INTEGERS), builder.bitcast(b, INTEGERS))
+    return builder.zext(builder.bitcast(less, ir.IntType(LANES)), ir.IntType(64))
+
+
+def _lowest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
+    """The place of the lowest bit that is set."""
+    return builder.cttz(bits, ir.IntType(1)(0))
+
+
+def _multiply_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:
+    """a b + c of scalars, always fused where the processor can, and so always rounded alike."""
+    kind = ir.FunctionType(a.type, [a.type] * 3)
+    return builder.call(builder.module.declare_intrinsic("llvm.fmuladd", [a.type], kind), [a, b, c])
+
+
+Step = Callable[[Lanes, Lanes, Lanes], Lanes]
+
+load = cast(Callable[[Array, int], Lanes], _operation(LanesType(), _load))
+store = cast(Callable[[Array, int, Lanes], Lanes], _operation(LanesType(), _store))
+spread = cast(
+    Callable[[Array, int], Four], _operation(types.UniTuple(LanesType(), SPREAD), _spread)
+)
+add_square = cast(Step, _operation(LanesType(), _add_square))
+less_product = cast(Step, _operation(LanesType(), _less_product))
+least = cast(Callable[[Lanes, Lanes], Lanes], _operation(LanesType(), _least))
+below = cast(Callable[[Lanes, Lanes], int], _operation(types.int64, _below))
+multiply_add = cast(
+    Callable[[float, float, float], float], _operation(types.float64, _multiply_add)
+)
+lowest_bit = cast(Callable[[int], int], _operation(types.int64, _lowest_bit))

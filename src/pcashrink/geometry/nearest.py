@@ -1,0 +1,176 @@
+"""Each query's nearest rows at every k, exactly.
+
+A "distance" is the squared Euclidean one or, with `dot`, the negated dot product. The sieve rules
+out nearly all rows in float32. The rest are followed through each k in float64, which decides.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pcashrink.arrays import Array
+from pcashrink.compiled import kernel
+from pcashrink.geometry.lanes import LANES, SPREAD, inlined, multiply_add
+from pcashrink.geometry.sieve import Sieve, admit, coarsen, scale_for, seed, set_limits, sift
+from pcashrink.geometry.tiles import Search, Tile, read_tile, sweep
+
+LEAF_ROWS = 1024  # rows that are sifted before the limits tighten
+LEAF_ROWS_A_NEIGHBOR = 32  # a leaf also has to be large enough to seed from
+
+
+class Nearest(NamedTuple):
+    """The nearest rows so far, by query, k and nearness. Of equal rows the earlier comes first."""
+
+    found: Array  # -1 where there is none
+    distances: Array
+    bounds: Array  # by query and k: no row beyond this can end among them
+
+    @classmethod
+    def none(cls, queries: int, rank: int, count: int) -> "Nearest":
+        shape = queries, rank, count
+        return cls(np.full(shape, -1, np.int32), np.full(shape, np.inf), np.full(shape[:2], np.inf))
+
+
+class _Prepared(NamedTuple):
+    tile: Tile
+    coarse: Array
+    scale: float
+    kinds: Array  # the same for adjacent copies of a row
+    leaves: Array  # the first place of each leaf, and the end of the last
+
+
+def find_nearest(search: Search, nearest: Nearest) -> Iterator[Tile]:
+    """Fill `nearest`, and yield each tile once it has been searched."""
+    queries, (_, rank, count) = search.queries, nearest.found.shape
+    longest_query = float(np.linalg.norm(queries, axis=1).max(initial=0.0))
+    order = np.argsort(queries[:, 0])  # so that sixteen queries can skip the same leaves
+    leaf_rows = max(LEAF_ROWS, LEAF_ROWS_A_NEIGHBOR * count)
+
+    def read(block: slice) -> _Prepared:
+        tile = read_tile(search, block)
+        scale = scale_for(max(tile.longest, longest_query))
+        coarse = np.empty((-(-len(tile.order) // SPREAD), rank * SPREAD), dtype=np.float32)
+        coarsen(tile.points, tile.order, scale, coarse)
+        leaves = max(1, len(tile.order) // leaf_rows)
+        edges = SPREAD * (np.arange(leaves + 1) * len(coarse) // leaves)
+        return _Prepared(tile, coarse, scale, _kinds(tile), edges)
+
+    def visit(prepared: _Prepared, share: slice) -> None:
+        largest_leaf = np.diff(prepared.leaves).max()
+        sieve = Sieve.empty(rank, largest_leaf, search.dot, prepared.scale, prepared.tile.longest)
+        _search_tile(prepared, sieve, queries, search.own, order[share], nearest)
+
+    return (prepared.tile for prepared in sweep(search, read, visit, together=LANES))
+
+
+def _kinds(tile: Tile) -> Array:
+    """Number the runs of equal rows."""
+    repeats = np.flatnonzero(tile.firsts[1:] == tile.firsts[:-1]) + 1
+    row, before = tile.points[tile.order[repeats]], tile.points[tile.order[repeats - 1]]
+    starts = np.ones(len(tile.order), dtype=bool)
+    starts[repeats] = np.any(row != before, axis=1)
+    return np.cumsum(starts)
+
+
+@inlined
+def add_term(distance: float, a: float, b: float, dot: bool) -> float:
+    """Add one component to a distance."""
+    left, right = (-a, b) if dot else (a - b, a - b)
+    return multiply_add(left, right, distance)
+
+
+@kernel
+def _search_tile(
+    prepared: _Prepared, sieve: Sieve, queries: Array, own: Array, order: Array, nearest: Nearest
+) -> None:
+    """Take sixteen queries at a time through the leaves, outward from the most promising."""
+    tile, leaves, bounds = prepared.tile, prepared.leaves, nearest.bounds
+    _, rank, count = nearest.found.shape
+    firsts, members = tile.firsts, np.empty(LANES, dtype=np.int64)
+    for first in range(0, len(order), LANES):
+        fresh = False
+        for lane in range(LANES):
+            q = members[lane] = order[min(first + lane, len(order) - 1)]
+            admit(sieve, lane, queries[q], own[q])
+            set_limits(sieve, lane, bounds[q], rank)
+            fresh |= bounds[q, -1] == np.inf
+
+        home, middle = 0, queries[members[LANES // 2], 0]
+        while home < len(leaves) - 2:
+            if middle <= (0.0 if sieve.dot else firsts[leaves[home + 1]]):
+                break
+            home += 1
+        for step in range(2 * len(leaves)):
+            leaf = home + ((step + 1) // 2 if step % 2 else -step // 2)
+            if not 0 <= leaf < len(leaves) - 1:
+                continue
+            start, stop = leaves[leaf], min(leaves[leaf + 1], len(firsts))
+            within_reach = sieve.dot
+            for q in members:
+                gap = max(firsts[start] - queries[q, 0], queries[q, 0] - firsts[stop - 1], 0.0)
+                within_reach |= gap * gap <= bounds[q, -1]
+            if not within_reach:
+                continue
+
+            coarse = prepared.coarse[start // SPREAD : leaves[leaf + 1] // SPREAD]
+            # Seeding and sifting again costs about as much as following this many terms.
+            if fresh or sift(sieve, coarse) > 2 * coarse.size:
+                seeds, fresh = seed(sieve, coarse, tile.owners[start:stop], count), False
+                for lane, q in enumerate(members):
+                    for k in range(rank):
+                        bounds[q, k] = min(bounds[q, k], seeds[lane, k])
+                    set_limits(sieve, lane, bounds[q], rank)
+                sift(sieve, coarse)
+            for lane in range(min(LANES, len(order) - first)):
+                if sieve.listed[lane]:
+                    q, passed = members[lane], sieve.passed[lane, : sieve.listed[lane]]
+                    lists = nearest.found[q], nearest.distances[q], bounds[q]
+                    depth = _follow(prepared, start, passed, queries[q], own[q], sieve.dot, lists)
+                    set_limits(sieve, lane, bounds[q], depth)
+
+
+@kernel
+def _follow(
+    prepared: _Prepared,
+    start: int,
+    passed: Array,
+    query: Array,
+    own: int,
+    dot: bool,
+    lists: tuple[Array, Array, Array],
+) -> int:
+    """Insert rows into a query's lists wherever they belong. Returns the last k that changed.
+
+    Indices are unsigned, which spares the compiler a test for counting from the end.
+    """
+    tile, kinds = prepared.tile, prepared.kinds
+    found, distances, bounds = lists
+    one, last = np.uint64(1), np.uint64(found.shape[1] - 1)
+    deepest, refused_kind, refused_row = 0, -1, -1
+    for i in range(len(passed)):
+        place = start + passed[i, 0]
+        if place >= len(kinds) or tile.owners[place] == own:
+            continue
+        at, kind = tile.order[place], kinds[place]
+        row = tile.start + at
+        if kind == refused_kind and row > refused_row:
+            continue  # a later copy of a row that had no place has none either
+        distance, depth = 0.0, 0
+        for k in range(passed[i, 1]):
+            distance = add_term(distance, tile.points[np.uint64(at), k], query[k], dot)
+            if distance > bounds[k] or (distance == distances[k, last] and row > found[k, last]):
+                continue
+            to = last
+            while to > 0:
+                other, other_row = distances[k, to - one], found[k, to - one]
+                if other < distance or (other == distance and other_row < row):
+                    break
+                distances[k, to], found[k, to] = other, other_row
+                to -= one
+            distances[k, to], found[k, to] = distance, row
+            bounds[k], depth = min(bounds[k], distances[k, last]), k + 1
+        if depth == 0:
+            refused_kind, refused_row = kind, row
+        deepest = max(deepest, depth)
+    return deepest
