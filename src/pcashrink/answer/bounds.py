@@ -1,18 +1,8 @@
-"""Bounds on shares that were measured on held-out rows."""
+"""95% intervals."""
 
 import numpy as np
 
-from pcashrink.answer.recommend import IN_SEQUENCE
-from pcashrink.arrays import Array
-from pcashrink.measures.score import mean_score
-
 Z_95 = 1.959964
-
-
-def mean_bound(values: Array, z: float = IN_SEQUENCE) -> Array:
-    """The certified lower bound of each column's mean. Rows are independent, and within [0, 1]."""
-    score = mean_score(values)
-    return np.asarray(np.clip(score.values - z * score.error, 0, 1))
 
 
 def wilson_interval(share: float, size: float) -> tuple[float, float]:

@@ -1,0 +1,112 @@
+"""Populations to draw samples and fresh rows from: generated ones, and large real tables."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pcashrink.data.options import Options
+from pcashrink.data.prepare import prepare
+from pcashrink.data.uci import read_uci
+
+VISITS = 5
+# By UCI id. The margins were set on the first kind alone.
+TUNED_ON = {59: "letter", 81: "pendigits", 94: "spambase", 107: "waveform", 159: "magic"}
+TUNED_ON |= {602: "dry_bean", 1: "abalone"}
+UNSEEN = {2: "adult", 73: "mushroom", 80: "optdigits", 146: "landsat", 148: "shuttle"}
+UNSEEN |= {372: "htru2", 78: "page_blocks", 186: "wine_quality"}
+CONTINUOUS = {"abalone", "wine_quality"}
+
+
+@dataclass(frozen=True)
+class Population:
+    """`draw(rng, rows)` gives X, y and groups. Its rows, or its groups, are independent."""
+
+    name: str
+    draw: Callable
+    kind: str = "Classes"
+    arguments: dict = field(default_factory=dict)
+    sizes: tuple = (100, 300, 1_500, 3_000)
+    most_rows: int = 10**9
+    unseen: bool = False
+
+
+def factors(columns, count, noise, classes=3, tails=None, seed=0):
+    """A few factors of falling size carry the target, under white noise."""
+    fixed = np.random.default_rng(seed)
+    loadings = fixed.normal(size=(count, columns)) / np.arange(1, count + 1)[:, None] ** 0.7
+    slopes = fixed.normal(size=(count, classes or 1))
+
+    def draw(rng, rows):
+        latent = rng.normal(size=(rows, count))
+        X = latent @ loadings + noise * rng.normal(size=(rows, columns))
+        if tails:
+            X *= np.sqrt(tails / rng.chisquare(tails, size=(rows, 1)))
+        signal = latent @ slopes + 0.6 * rng.normal(size=(rows, classes or 1))
+        return X, signal.argmax(axis=1) if classes else signal[:, 0], None
+
+    return draw
+
+
+def decaying(columns, classes=2, offset=0.0, seed=0):
+    """No gap in the spectrum, and every component carries a little less than the one before."""
+    fixed, order = np.random.default_rng(seed), np.arange(1, columns + 1)
+    rotation = np.linalg.qr(fixed.normal(size=(columns, columns))).Q
+    slopes = fixed.normal(size=(columns, classes or 1)) / order[:, None] ** 0.9
+
+    def draw(rng, rows):
+        latent = rng.normal(size=(rows, columns))
+        signal = latent @ slopes + 0.3 * rng.normal(size=(rows, classes or 1))
+        X = latent / order**0.8 @ rotation + offset
+        return X, signal.argmax(axis=1) if classes else signal[:, 0], None
+
+    return draw
+
+
+def visited(draw_subjects, spread=0.15):
+    """Each subject is measured several times."""
+
+    def draw(rng, rows):
+        X, y, _ = draw_subjects(rng, -(-rows // VISITS))
+        groups = np.repeat(np.arange(len(X)), VISITS)[:rows]
+        return X[groups] + spread * X.std(axis=0) * rng.normal(size=(rows, X.shape[1])), y[groups], groups
+
+    return draw
+
+
+def generated():
+    wide, square = {"sizes": (60, 120)}, {"sizes": (120,)}
+    yield Population("factors", factors(24, 6, 0.3))
+    yield Population("decaying", decaying(30))
+    yield Population("heavy_tails", factors(20, 8, 0.1, tails=3, seed=1))
+    yield Population("wide", factors(500, 8, 0.5, classes=2, seed=2), "Wide", **wide)
+    yield Population("wide_decaying", decaying(300, seed=3), "Wide", **wide, unseen=True)
+    yield Population("spectra", factors(110, 6, 0.5, classes=0, seed=4), "Wide", **square)
+    yield Population("subjects", visited(decaying(20, seed=5)), "Groups")
+    yield Population("patients", visited(factors(16, 5, 0.2, seed=6), 0.6), "Groups", unseen=True)
+    yield Population("assays", visited(decaying(20, 0, seed=7)), "Groups", unseen=True)
+    yield Population("linear", decaying(25, classes=0, seed=8), "R²")
+    yield Population("prices", factors(20, 8, 0.2, 0, tails=5, seed=9), "R²", unseen=True)
+    for seed, scoring in enumerate(("balanced_accuracy", "roc_auc"), 10):
+        yield Population(scoring, decaying(20, 3, seed=seed), "Other scores", {"scoring": scoring})
+    for seed, metric in enumerate(("cosine", "dot"), 12):
+        vectors = decaying(48, offset=0.1, seed=seed)
+        yield Population(metric, vectors, "Vectors", {"metric": metric}, unseen=True)
+
+
+def real(downloads):
+    """Those of the UCI study's downloads that are large enough to spare thousands of rows."""
+    for uci_id, name in (TUNED_ON | UNSEEN).items():
+        if not (path := downloads / f"uci-{uci_id}.csv").exists():
+            continue
+        variables = json.loads(path.with_suffix(".json").read_text())["variables"]
+        options = Options(target_is="continuous" if name in CONTINUOUS else "classes")
+        dataset = prepare(*read_uci(path, variables, options))
+
+        def draw(rng, rows, dataset=dataset):
+            chosen = rng.permutation(len(dataset.X))[:rows]
+            return np.asarray(dataset.X)[chosen], dataset.y[chosen], None
+
+        kind = "R²" if name in CONTINUOUS else "Classes"
+        yield Population(name, draw, kind, most_rows=len(dataset.X), unseen=uci_id in UNSEEN)

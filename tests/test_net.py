@@ -1,0 +1,86 @@
+"""The core against the tables of version 0.1.0, and the library against the workflow."""
+
+import json
+from pathlib import Path
+
+import net
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from support import Project
+
+import pcashrink
+
+KEPT = Path(net.__file__).parent
+NAMES = sorted(path.name for path in KEPT.iterdir() if (path / "spectrum.csv").exists())
+GOALS = ["accuracy", "recall", "shrinkage"]
+# Errors and intervals have been widened since, and the goals are certified.
+CHANGED = {
+    "accuracy": ["accuracy_se"],
+    "methods": ["accuracy_se"],
+    "correlations": ["pearson_low", "pearson_high", "strength", "note"],
+    "choices": ["classifier", "accuracy", "accuracy_loss", "costs_accuracy", "note"],
+}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("net"))
+    entries = net.datasets(project.folder)
+    twins = [entry | {"name": f"{entry['name']}_shards", "shards": 3} for entry in entries[:2]]
+    workflow_folds = entries[0] | {"name": "defaults", "cv": {"folds": 5, "repeats": 3}}
+    project.configure(*entries, *twins, workflow_folds, cv={"folds": 3, "repeats": 2})
+    tables = [f"{name}/correlations.csv" for name in NAMES]
+    tables += [f"{e['name']}/choices.csv" for e in (*entries, *twins, workflow_folds)]
+    project.run(*(f"results/datasets/{table}" for table in tables))
+    return project
+
+
+@pytest.mark.parametrize("table", net.TABLES)
+@pytest.mark.parametrize("name", NAMES)
+def test_tables_are_those_of_the_first_release(study, name, table):
+    old, new = pd.read_csv(KEPT / name / f"{table}.csv"), study.table(name, table)
+    if table == "choices":
+        mended = ["gavish_donoho", "minka"] if name == "collinear" else []
+        old, new = (each[~each["rule"].isin(GOALS + mended)] for each in (old, new))
+    assert list(new)[: old.shape[1]] == list(old)
+    old = old.drop(columns=CHANGED.get(table, []))
+    # Columns of very unequal size, and Fisher's projection of wide rows, magnify round-off.
+    touchy = name == "skewed" or (name, table) == ("wide", "methods")
+    assert_frame_equal(new[list(old)], old, rtol=1e-5 if touchy else 1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["plain", "visits"])
+def test_shards_change_no_byte(study, name):
+    whole, sharded = (study.tables(f"datasets/{each}") for each in (name, f"{name}_shards"))
+    assert len(sharded) > 12
+    assert sharded == {table: whole[table] for table in sharded}
+    assert len(list(study.results.glob(f"datasets/{name}_shards/work/*_of_3.npz"))) == 9
+
+
+@pytest.mark.parametrize("scaling", ["raw", "standardized"])
+def test_the_library_gives_the_workflows_tables(study, scaling):
+    frame = pd.read_csv(study.folder / "plain.csv")
+    X, y = frame.drop(columns="kind"), frame["kind"]
+    geometry = pcashrink.shrinkage_curve(X, y, scaling=scaling, n_jobs=2)
+    library = {
+        "spectrum": geometry,
+        "shrinkage": geometry,
+        "neighbors": pcashrink.neighbor_curve(X, scaling=scaling),
+        "choices": pcashrink.choose_k(X, y, scaling=scaling),
+    }
+    for name, table in library.items():
+        header, *lines = study.tables("datasets/defaults")[f"{name}.csv"].decode().splitlines()
+        written = [line for line in lines if line.startswith(scaling)]
+        assert table[header.split(",")].to_csv(index=False).splitlines()[1:] == written
+
+
+def test_the_estimator_gives_the_workflows_answer(study):
+    folder, frame = study.results / "datasets/defaults", pd.read_csv(study.folder / "plain.csv")
+    answer = json.loads((folder / "answer.json").read_text())
+    X = frame.drop(columns="kind")
+    fitted = pcashrink.BudgetPCA(max_accuracy_loss=0.01, scaling="auto").fit(X, frame["kind"])
+    assert (fitted.n_components_, fitted.certified_) == (answer["k"], answer["certified"])
+    assert (fitted.sentence_, fitted.fallback_) == (answer["sentence"], answer["fallback"])
+    assert np.array_equal(np.load(folder / "projection.npz")["components"], fitted.components_)
