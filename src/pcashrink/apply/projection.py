@@ -157,17 +157,18 @@ class Projection:
             return exported_scores(self.arrays, X)
 
     def _identifiers(self, table: Table) -> list[str]:
-        """Those of the run and, among columns that it never saw, any that look like one."""
-        known = set(map(name_key, self._encoding.identifiers))
-        seen = set(map(name_key, [*self._encoding.source_columns, *self._encoding.features]))
+        """Those of the run, and any other column that it did not use and that looks like one."""
+        encoding = self._encoding
+        known = set(map(name_key, encoding.identifiers))
+        used = set(map(name_key, [*encoding.columns, *encoding.features, encoding.target]))
 
         def identifies(name: str) -> bool:
-            if name_key(name) in known or name_key(name) in seen:
-                return name_key(name) in known
-            if table.frame[name].dtype != "str":
-                return is_id_name(name)
-            text = cells.as_text(table.frame[name])
-            return is_id_name(name) or (text.is_unique and any(map(cells.is_word, text.head(20))))
+            if name_key(name) in used:
+                return False
+            if name_key(name) in known or is_id_name(name):
+                return True
+            text = cells.as_text(table.frame[name]) if table.frame[name].dtype == "str" else None
+            return text is not None and text.is_unique and any(map(cells.is_word, text.head(20)))
 
         return [n for n in table.frame.columns if n not in table.left_out and identifies(n)]
 

@@ -53,7 +53,7 @@ def _pieces(path: Path, encoding: Encoding, options: Options) -> Iterator[Table]
         tables = (table for shard in shards for table in read_pieces(shard, options, expected))
     else:
         vectors = open_vectors(path, Options(vectors=options.vectors))
-        names = expected.names_for(vectors.shape[1])
+        names = expected.names_for_numbers(vectors.shape[1])
         tables = (array_as_table(block, names) for block in vectors.blocks())
     for table in tables:
         table.frame.index = pd.RangeIndex(rows_read, rows_read + len(table.frame))
@@ -83,6 +83,7 @@ def array_pieces(rows: ArrayLike, encoding: Encoding) -> Iterator[Table]:
             f"the rows have shape {matrix.shape}; give two dimensions, such as [row] for one row"
         )
     expected = encoding.expected()
-    names = expected.names_for(matrix.shape[1])
+    naming = expected.names_for_numbers if matrix.dtype.kind in "fiub" else expected.names_for
+    names = naming(matrix.shape[1])
     for block in blocks(len(matrix), expected.rows_at_once(len(names))) or [slice(0, 0)]:
         yield array_as_table(matrix[block], names, block.start)

@@ -1,6 +1,7 @@
 """What each column is: a measurement, a category, or something that must stay out of PCA."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from pcashrink.errors import InputError, listing
 
 MISSING_LEVEL = "(missing)"
 LONGEST_LEVEL = 1_000  # in characters
+TOO_MANY_LEVELS = f"categorical, with more than {limits.LEVELS} levels"
+OUTER_COLUMNS = 5  # at either side of a table, where identifiers stand
 
 
 @dataclass(frozen=True)
@@ -69,13 +72,14 @@ def _numeric(
     known = numbers.values[~np.isnan(numbers.values)]
     if len(known) == 0:
         return LeftOut("empty")
-    if keep or known.dtype == bool or np.any(known != np.round(known)) or np.isinf(known).any():
+    if keep or not numbers.are_whole:
         return numbers
     if identifiers.are_dates(name, known):
         return LeftOut("dates")
     # Among thousands of columns of counts, one in the middle may pass for a counter by chance.
     columns = table.frame.columns
-    outer = len(columns) <= 100 or name in columns[:5] or name in columns[-5:]
+    position = cast(int, columns.get_loc(name))
+    outer = len(columns) <= 100 or min(position, len(columns) - 1 - position) < OUTER_COLUMNS
     if reason := identifiers.why_numbers_are_one(name, numbers.values, target, outer):
         return LeftOut(reason, identifies=True)
     return numbers
@@ -89,18 +93,17 @@ def _are_dates(known: pd.Series) -> bool:
 def _categorical(
     name: str, text: pd.Series, known: pd.Series, options: Options
 ) -> Category | LeftOut:
-    too_many = LeftOut(f"categorical, with more than {limits.LEVELS} levels")
     if options.categorical == "drop":
         return LeftOut("categorical")
     if known.nunique() > 4 * limits.LEVELS:
-        return too_many
+        return LeftOut(TOO_MANY_LEVELS)
     if known.str.len().max() > LONGEST_LEVEL:
         return LeftOut("free text")
     text = text.mask(text.isin(cells.MISSING_LABELS), MISSING_LEVEL)
     level_of = _levels(name, list(text.value_counts().index), options)
     codes, levels = pd.factorize(text.map(level_of), sort=True)
     if len(set(levels) - {MISSING_LEVEL}) > limits.LEVELS:
-        return too_many
+        return LeftOut(TOO_MANY_LEVELS)
     return Category(codes, list(levels))
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.data import layout, limits
-from pcashrink.data.cells import MISSING_NUMBERS, as_text, decimal_of
+from pcashrink.data.cells import MISSING_NUMBERS, as_text, decimal_of, is_word
 from pcashrink.data.header import Sections, find_sections
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.quotes import uses_quotes
@@ -42,8 +42,8 @@ class Text:
         raise InputError("the file is empty; give a table with at least three rows")
 
 
-def open_text(opener: Opener, options: Options) -> Text:
-    """Find out how a user's file is separated and quoted."""
+def open_text(opener: Opener, options: Options, limited: bool = True) -> Text:
+    """Find out how a user's file is separated and quoted, and whether it is within the limits."""
     head = _head(opener)
     if layout.holds_index_value_pairs(head):
         raise InputError(
@@ -52,8 +52,9 @@ def open_text(opener: Opener, options: Options) -> Text:
         )
     named = {"tab": "\t", "whitespace": layout.WHITESPACE}.get(options.separator or "")
     text = Text(opener, named or options.separator or layout.choose_separator(head))
-    if not head.strip(text.separator + " \t\n"):
-        return text
+    lines = text.first_lines()
+    if limited:
+        _check_length(text, lines[len(lines) // 2].width)
     with opener() as file:
         return replace(text, quoted=uses_quotes(file, head, text.separator))
 
@@ -71,8 +72,6 @@ def cells_as_text(rows: Iterable[Iterable[object]], typed: bool = True) -> Itera
 def read_text(text: Text, options: Options, expected: Expected | None = None) -> Iterator[Table]:
     """The table: whole or, if its columns are `expected`, in pieces."""
     lines = text.first_lines()
-    if expected is None:
-        check_length(text, lines[-1].width)
     sections = find_sections(lines, options, expected)
     if not sections.body:
         raise InputError("the file has a header and no rows; give at least three rows")
@@ -82,7 +81,9 @@ def read_text(text: Text, options: Options, expected: Expected | None = None) ->
     decimal = options.decimal or decimal_of(islice(sample, 20_000))
     first_line = sections.body[0].number
     if expected is None:
-        spelt = [name for name in names if name_key(name) in options.text_columns]
+        worded = {at for line in sections.body[:3] for at, c in enumerate(line.cells) if is_word(c)}
+        named = options.text_columns
+        spelt = [name for at, name in enumerate(names) if at in worded or name_key(name) in named]
         frames = iter([_whole(_Parser(text, first_line, names, decimal), spelt)])
     else:
         spelt = [name for name in names if name_key(name) not in expected.numbers]
@@ -122,7 +123,7 @@ def _head(opener: Opener) -> str:
     return "".join(lines).removeprefix("\ufeff")
 
 
-def check_length(text: Text, columns: int) -> None:
+def _check_length(text: Text, columns: int) -> None:
     rows = size = 0
     with text.open() as file:
         while block := file.read(2**22):
@@ -233,8 +234,8 @@ def _whole(parser: _Parser, spelt: list[str]) -> pd.DataFrame:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         (frame,) = parser.frames(spelt)
-    kinds = {str(name): kind.kind for name, kind in frame.dtypes.items() if name not in spelt}
-    again = [name for name, kind in kinds.items() if kind == "O"]
+    text = {str(name) for name, kind in frame.dtypes.items() if kind.kind == "O"}
+    again = list(text - set(spelt))
     if parser.decimal is None and not parser.text.typed:
         again += _pointed_thousands(parser, frame)
     if again:

@@ -11,6 +11,7 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.data import cells
 from pcashrink.data.columns import MISSING_LEVEL
+from pcashrink.data.identifiers import is_id_name
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.quantities import without_unit
 from pcashrink.data.table import Expected, Table, column_names
@@ -101,11 +102,12 @@ class Encoding:
     def expected(self) -> Expected:
         """Unnamed columns are the run's: those that it used, all, or its features."""
         untargeted = [name for name in self.source_columns if name != self.target]
-        orders = (self.features, untargeted, self.source_columns, self.columns)
+        orders = (self.features, self.columns, untargeted, self.source_columns)
         return Expected(
             columns=frozenset(map(name_key, [*self.source_columns, *self.features])),
             numbers=frozenset(map(name_key, self.features)),
             unnamed={len(names): names for names in orders},
+            features=self.features,
             decimal="," if "," in self.feature_decimals else ".",
         )
 
@@ -138,11 +140,14 @@ class Encoding:
             used = set(dimensions) & set(found.values())
             if len(dimensions) == len(needed) and not any(found.values()):
                 return dict(zip(needed, dimensions, strict=True))  # the same, under another name
-            if used and not set(map(name_key, dimensions)) <= self.expected().columns:
+            if used and set(dimensions) - used - set(self.options.drop):
                 raise InputError(
                     f"{name!r} has vectors of {len(dimensions):,} numbers, and the projection "
                     f"takes {len(used):,}; embed them with the same model"
                 )
+        measured = [name for name in table.frame.columns if not is_id_name(name)]
+        if not any(found.values()) and needed == column_names([""] * len(measured)):
+            return dict(zip(needed, measured, strict=True))  # the run's had no names
         for name in (name for name in needed if not found[name]):
             vector = name.rpartition("_")[0]  # a column of vectors that are all missing
             if vector in given and table.frame[vector].isna().all():

@@ -9,9 +9,16 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.data import limits
-from pcashrink.data.columns import Category, Column, LeftOut, interpret
+from pcashrink.data.columns import (
+    OUTER_COLUMNS,
+    TOO_MANY_LEVELS,
+    Category,
+    Column,
+    LeftOut,
+    interpret,
+)
 from pcashrink.data.encoding import Encoding, medians_of
-from pcashrink.data.identifiers import is_id_name
+from pcashrink.data.identifiers import is_id_name, labels_subjects
 from pcashrink.data.leaks import copies_of_target
 from pcashrink.data.matrix import numeric_matrix
 from pcashrink.data.options import Options
@@ -30,6 +37,19 @@ class Selection:
         for name, column in self.left_out.items():
             names[column.reason].append(name)
         return [f"{listing(each, 1000)}: {reason}" for reason, each in names.items()]
+
+    def may_name_subjects(self, y: Array | None) -> list[str]:
+        """Columns that are not plainly identifiers, and may be the groups all the same."""
+        wide = [name for name, column in self.left_out.items() if column.reason == TOO_MANY_LEVELS]
+        columns = list(self.columns.items())
+        outer = dict(columns[:OUTER_COLUMNS] + columns[-OUTER_COLUMNS:])
+        return wide + [
+            name
+            for name, column in outer.items()
+            if isinstance(column, Numbers)
+            and column.are_whole
+            and labels_subjects(column.values, y)
+        ]
 
 
 def select_columns(

@@ -127,12 +127,15 @@ def _by_format(path: Path, options: Options, expected: Expected | None) -> Itera
     elif suffix in (".xlsx", ".xlsm"):
         from pcashrink.data.workbook import sheet_rows
 
-        with cells_as_text(sheet_rows(path, options.sheet, expected is None)) as text:
-            yield from _text(text, options, expected)
+        notes: list[str] = []
+        with cells_as_text(sheet_rows(path, options.sheet, expected is None, notes)) as text:
+            for table in _text(text, options, expected):
+                yield replace(table, notes=notes + table.notes)
     elif suffix == ".parquet" or (suffix == ".arff" and _has_arff_header(path, options)):
         yield from _typed(path, options, expected)
     else:
-        yield from _text(open_text(lambda: open_file(path, options), options), options, expected)
+        text = open_text(lambda: open_file(path, options), options, limited=expected is None)
+        yield from _text(text, options, expected)
 
 
 def _text(text: Text, options: Options, expected: Expected | None) -> Iterator[Table]:
@@ -168,7 +171,7 @@ def _array(path: Path, options: Options, expected: Expected | None) -> Iterator[
             limits.check_shape(*shape)
         yield array_as_table(numeric_matrix(upright()))
         return
-    names = expected.names_for(shape[1])
+    names = expected.names_for_numbers(shape[1])
     for block in blocks(shape[0], expected.rows_at_once(shape[1])):
         # Mapped anew, so that the pages that were read are given back.
         yield array_as_table(numeric_matrix(np.array(upright()[block])), names, block.start)

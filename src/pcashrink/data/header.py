@@ -61,7 +61,7 @@ def _stated_header(lines: list[Line], options: Options, expected: Expected | Non
                 f"`header` names line {options.header}, which is empty or too far down"
             )
         return numbers.index(options.header)
-    if expected is not None and options.header is None:
+    if expected is not None and options.header is not True:
         for position, line in enumerate(lines[:JUDGED_LINES]):
             known = len(expected.columns.intersection(map(name_key, line.cells)))
             if 2 * known > max(line.filled, min(2, len(expected.columns))):
@@ -173,7 +173,8 @@ def _is_header(lines: list[Line], numeric: Numeric, options: Options) -> bool:
         return True
     values = _values([first, *body], numeric)
     words = [word for word in _words(first, numeric) if word not in (options.missing_values or ())]
-    if words or _counts_alone(values) or _lies_far_off(values):
+    labelled_axis = _is_ordered_alone(values) and _has_odd_label(first, body, numeric)
+    if words or labelled_axis or _counts_alone(values) or _lies_far_off(values):
         raise InputError(
             f"line {first.number} ({listing(words or first.cells, 4)}) could be a header or "
             "data; set `header` to true or false"
@@ -185,11 +186,14 @@ def _names_an_axis(first: Line, body: list[Line], numeric: Numeric) -> bool:
     """Whether numbers such as years, wavelengths or 0, 1, 2 are names. That takes two signs."""
     values = _values([first, *body], numeric)
     unlike_the_rest = _lies_far_off(values) or _is_whole_alone(values)
-    ordered = _runs_one_way(values[0])
+    columns = values.shape[1]
+    if _are_years_alone(values) or (columns >= 8 and _counts_alone(values) and _is_even(values[0])):
+        return True
     if _has_odd_label(first, body, numeric):
-        alone = ordered and np.mean([_runs_one_way(row) for row in values[1:]]) < 0.1
-        return unlike_the_rest or _counts_alone(values) or bool(alone and len(numeric) > 4)
-    return ordered and unlike_the_rest
+        return (
+            unlike_the_rest or _counts_alone(values) or (columns > 4 and _is_ordered_alone(values))
+        )
+    return unlike_the_rest and _runs_one_way(values[0])
 
 
 def _values(lines: list[Line], numeric: Numeric) -> Array:
@@ -204,16 +208,26 @@ def _runs_one_way(row: Array) -> bool:
     return len(steps) >= 2 and bool(np.all(steps > 0) or np.all(steps < 0))
 
 
+def _is_even(row: Array) -> bool:
+    return _runs_one_way(row) and np.allclose(np.diff(row), row[1] - row[0])
+
+
+def _is_ordered_alone(values: Array) -> bool:
+    return _runs_one_way(values[0]) and 10 * sum(map(_runs_one_way, values[1:])) < len(values) - 1
+
+
 def _counts_alone(values: Array) -> bool:
     """Whether the first row alone runs in even steps, or one way for too long to be chance."""
-
-    def is_even(row: Array) -> bool:
-        return _runs_one_way(row) and np.allclose(np.diff(row), row[1] - row[0])
-
     first, body = values[0], values[1:]
-    if is_even(first) and (first[1] > first[0] or len(first) > 4):
-        return not any(map(is_even, body))
-    return len(first) > 9 and _runs_one_way(first) and not any(map(_runs_one_way, body))
+    if _is_even(first) and (first[1] > first[0] or len(first) > 4):
+        return not any(map(_is_even, body))
+    return len(first) > 9 and _is_ordered_alone(values)
+
+
+def _are_years_alone(values: Array) -> bool:
+    years = (values >= 1900) & (values <= 2100) & (values % 1 == 0)
+    distinct = len(set(values[0])) >= max(2, values.shape[1])
+    return distinct and len(values) > 3 and bool(years[0].all() and years[1:].mean() < 0.1)
 
 
 def _lies_far_off(values: Array) -> bool:

@@ -6,22 +6,24 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.data.kinship import STRONG, dissent
+from pcashrink.data import limits
+from pcashrink.data.kinship import CLEAR, STRONG, dissent
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|identifier)($|[\W_])|^unnamed: 0)|[a-z](Id|ID)$")
 _NUMBERED = r"[\W_]*(?:no|nr|num|number|id|code|key|names?)?[.#]?"
-COUNTER_NAME = re.compile(
-    rf"(?i)(#|no|nr|idx|index|row|obs|case|sample|record|serial){_NUMBERED}"
-    r"|.*[\W_](no|nr|num|number|key)\.?"
-)
+COUNTER_NAME = re.compile(rf"(?i)(#|no|nr|idx|index|row|obs|case|sample|record|serial){_NUMBERED}")
+NUMBERED_NAME = re.compile(r"(?i:[\W_](no|nr|num|number|key)\.?$)|[a-z](No|Nr|Num|Number|Key)$")
 SUBJECT_NAME = re.compile(
     r"(?i)(u?subj(ect)?|patient|participant|person|individual|respondent|volunteer|donor|speaker"
     rf"|user|customer|animal|mouse|specimen){_NUMBERED}|(p|pt|u|s)id"
 )
 DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)($|[\W_])")
-YEAR_NAME = re.compile(r"(?i)year|yr|jahr|jaar|an(n[eéo]|o)|año|season")
+YEAR_NAME = re.compile(r"(?i)year|yr|jahr|jaar|an(n[eéo]|o)|año|season|^column_\d")
 FEW_LEVELS = 20  # up to here, text that repeats is an ordinary category
 FEWEST_COUNTED = 10
+MANY = 30
+GLANCE = 2_000  # rows
+SHARED_TARGET = "an identifier: the rows of each value share their target"
 
 
 def is_id_name(name: str) -> bool:
@@ -43,60 +45,82 @@ def why_text_is_one(name: str, text: pd.Series, known: pd.Series, target: Array 
         return "an identifier: text that differs from row to row"
     shapes = distinct.str.replace(r"\d+", "0", regex=True)
     numbered = shapes.nunique() <= 3 and shapes.str.contains("0").all()
-    if len(distinct) > FEW_LEVELS and numbered:
+    if len(distinct) > limits.LEVELS and numbered:
         return "an identifier: numbered codes"
-    if len(distinct) > FEW_LEVELS or (
-        len(distinct) >= 5 and (numbered or SUBJECT_NAME.match(name))
-    ):
+    coded = len(distinct) >= 5 and (numbered or bool(SUBJECT_NAME.fullmatch(name)))
+    if len(distinct) > FEW_LEVELS or coded:
         codes = pd.factorize(text.where(text.isin(distinct)))[0]
-        if dissent(codes, target) < STRONG:
-            return "an identifier: the rows of each value share their target"
+        if dissent(codes, target) < (CLEAR if coded and len(distinct) > FEW_LEVELS else STRONG):
+            return SHARED_TARGET
     return ""
 
 
 def why_numbers_are_one(name: str, values: Array, target: Array | None, outer: bool) -> str:
     """Why these whole numbers are an identifier; empty if they are measurements."""
     known = values[~np.isnan(values)].astype(float)
-    distinct = np.unique(known)
+    distinct, sizes = np.unique(known, return_counts=True)
     if ID_NAME.search(name) or (SUBJECT_NAME.fullmatch(name) and len(distinct) >= 5):
         return "an identifier, by its name"
-    if YEAR_NAME.search(name) and distinct[0] >= 1000 and distinct[-1] <= 2200:
+    if YEAR_NAME.search(name) and distinct[0] >= 1500 and distinct[-1] <= 2100:
         return ""
-    if COUNTER_NAME.fullmatch(name) and len(distinct) == len(known):
+    named = COUNTER_NAME.fullmatch(name) or (NUMBERED_NAME.search(name) and len(known) >= MANY)
+    if named and len(distinct) == len(known):
         return "a row counter"
     if len(distinct) < FEWEST_COUNTED:
         return ""
-    if _counts(known, distinct, outer):
+    if _counts(known, distinct, target, outer):
         return "a row counter"
-    # Subjects are numbered as they come, which no measurement is.
-    codes, in_order_met = pd.factorize(values)
-    numbered = np.all(np.diff(in_order_met) > 0) and np.median(np.diff(distinct)) == 1
-    if numbered and _share_a_target(codes, target):
-        return "an identifier: the rows of each value share their target"
+    if outer and np.median(np.diff(distinct)) == 1:
+        # Subjects are numbered from 1 or 101, and come equally often. Doses and ages are not.
+        balanced = np.mean(sizes == np.median(sizes)) > 0.8
+        planned = balanced and len(distinct) >= MANY and distinct[0] % 100 <= 1
+        if labels_subjects(values, target, in_any_order=bool(planned)):
+            return SHARED_TARGET
     return ""
 
 
-def _counts(known: Array, distinct: Array, outer: bool) -> bool:
+def _counts(known: Array, distinct: Array, target: Array | None, outer: bool) -> bool:
     """Measurements that are often 1 apart are also tied, half as often. Counters are not."""
     steps = np.diff(distinct)
     adjacent, ties = int(np.sum(steps == 1)), len(known) - len(distinct)
     if ties == 0 and adjacent == len(steps):
         return True
     if np.all(np.diff(known) > 0) or np.all(np.diff(known) < 0):
-        even = len(known) >= 30 and np.all(steps == steps[0])
-        return bool(even or adjacent >= min(15, len(steps) / 2))
+        # Where the classes come in turn, whatever rises down the file gives them away.
+        in_turn = (
+            target is not None and target.dtype.kind != "f" and _changes(target) <= target.max()
+        )
+        regular = len(known) >= MANY and (in_turn or np.all(steps == steps[0]))
+        return bool(regular or adjacent >= min(15, len(steps) / 2))
     return outer and adjacent >= 20 + 5 * ties
 
 
-def _share_a_target(codes: Array, target: Array | None) -> bool:
-    """A table that is sorted by a measurement changes class at a threshold, and so only once."""
-    if target is None or dissent(codes, target) >= STRONG:
+def labels_subjects(values: Array, target: Array | None, in_any_order: bool = False) -> bool:
+    """Whether each value has one target, and yet the target does not follow the values' size.
+
+    With `in_any_order`, it may follow: subjects are often numbered class by class.
+    """
+    if target is None:
         return False
-    sizes = np.bincount(codes[codes >= 0])
+    glance = pd.factorize(values[:GLANCE])[0]
+    if len(values) > GLANCE and len(np.unique(glance)) < GLANCE / 2:
+        # Repeats abound already, so the first rows can clear the column.
+        changed = pd.Series(target[:GLANCE]).groupby(glance).nunique() > 1
+        if changed.mean() > STRONG:
+            return False
+    codes = pd.factorize(values, sort=True)[0]
+    continuous = target.dtype.kind == "f"
+    if codes.max() + 1 < FEWEST_COUNTED or dissent(codes, target) > (0 if continuous else STRONG):
+        return False
     of_each = target[np.unique(codes, return_index=True)[1]]
-    changes = np.count_nonzero(of_each[1:] != of_each[:-1])
-    balanced = np.mean(sizes == np.median(sizes)) > 0.8
-    return bool(balanced or (target.dtype.kind != "f" and changes >= 2 * len(np.unique(of_each))))
+    if continuous:
+        return bool(np.mean(np.diff(of_each) ** 2) > of_each.var())
+    by_chance = (1 - np.sum(pd.Series(of_each).value_counts(normalize=True) ** 2)) * len(of_each)
+    return in_any_order or bool(_changes(of_each) > max(2 * target.max() + 2, by_chance / 2))
+
+
+def _changes(classes: Array) -> int:
+    return int(np.count_nonzero(np.diff(classes)))
 
 
 def are_dates(name: str, known: Array) -> bool:

@@ -4,13 +4,14 @@ import csv
 import re
 from dataclasses import replace
 from functools import reduce
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from pcashrink.data import cells
-from pcashrink.data.files import explained, map_array, open_file, read_table, suffix_of
+from pcashrink.data.files import NOT_READ, explained, map_array, open_file, read_table, suffix_of
 from pcashrink.data.identifiers import is_id_name
 from pcashrink.data.options import Options
 from pcashrink.data.table import Table, matching
@@ -22,19 +23,23 @@ ROW_NAMES = "Unnamed: 0"
 
 def read_labels(path: Path, table: Table, options: Options) -> tuple[Table, pd.Series]:
     """One label for each row, and the table with a note on how they were matched."""
-    rows = len(table.frame)
+    rows, suffix = len(table.frame), suffix_of(path)
     with explained(path, options):
-        if suffix_of(path) == ".npy":
+        if suffix == ".npy":
             labels = _from_array(path)
-        elif options.target or suffix_of(path) in (".xlsx", ".xlsm", ".parquet", ".arff"):
-            return _from_table(path, _labels_table(path, options), table, options)
+        elif suffix in (".xlsx", ".xlsm", ".parquet", ".arff", *chain(*NOT_READ.values())):
+            return _from_table(path, table, options)
         else:
             with open_file(path, options) as file:
                 lines = file.read().removeprefix("\ufeff").rstrip().split("\n")
-            if _has_columns(lines):
-                return _from_table(path, _labels_table(path, options), table, options)
-            labels = _from_lines(path, lines, rows)
+            headed = bool(options.target and matching(options.target, [lines[0].strip('" ')]))
+            if not headed and (options.target or _has_columns(lines)):
+                return _from_table(path, table, options)
+            labels = _from_lines(path, lines, rows, headed)
     _check_count(path, len(labels), rows)
+    if labels.name is not None:
+        note = f"Read the first line of {path.name}, {listing([labels.name])}, as its header."
+        table = replace(table, notes=[*table.notes, note])
     return table, labels.rename(options.target or str(labels.name or "label"))
 
 
@@ -51,7 +56,8 @@ def _has_columns(lines: list[str]) -> bool:
     return separated and len(set(sample)) == len(sample) and not numbers
 
 
-def _from_lines(path: Path, lines: list[str], rows: int) -> pd.Series:
+def _from_lines(path: Path, lines: list[str], rows: int, headed: bool) -> pd.Series:
+    """One label a line. The first is a header only where it plainly is one."""
     if any(line.startswith('"') for line in lines[:200]):
         lines = [",".join(next(csv.reader([line]), [])) for line in lines]
     first, rest = lines[0].strip(), pd.Series(lines[1:], dtype="str")
@@ -61,7 +67,7 @@ def _from_lines(path: Path, lines: list[str], rows: int) -> pd.Series:
     new = cells.folded_key(first) not in map(cells.folded_key, counts.index[:2_000])
     named = new and bool(HEADER_WORDS.fullmatch(first))
     alone = new and not numeric and counts.min() > 1  # the only label that comes once
-    if len(lines) == rows + 1 and new and (unlike or named or alone):
+    if headed or (len(lines) == rows + 1 and new and (unlike or named or alone)):
         return rest.rename(first)
     if len(lines) == rows and (named or (numeric and cells.is_word(first))):
         _check_count(path, len(rest), rows)
@@ -81,9 +87,8 @@ def _labels_table(path: Path, options: Options) -> Table:
         raise InputError(f"{path.name}: {error}") from None
 
 
-def _from_table(
-    path: Path, labels: Table, table: Table, options: Options
-) -> tuple[Table, pd.Series]:
+def _from_table(path: Path, table: Table, options: Options) -> tuple[Table, pd.Series]:
+    labels = _labels_table(path, options)
     target = labels.find(options.target, "target") if options.target else None
     keys = _shared_keys(labels, table, target)
     if target is None:

@@ -52,7 +52,7 @@ def split_lines(text: str, separator: str, quoted: bool = True) -> list[Line]:
 
 def choose_separator(head: str) -> str:
     """The separator that cuts the first lines evenly, and into the most numbers."""
-    head = re.sub(r"\[[-+\d.eE, ]+\]", "[]", head)  # the commas of a list separate no cells
+    head = re.sub(r"[\[({][-+\d.eE, ]+[\])}]", "[]", head)  # the commas of a list separate no cells
     readings = [head]
     if any(line.count('"') % 2 for line in head.split("\n")):  # a quote may be a stray one
         readings.append(head.replace('"', "'"))

@@ -45,7 +45,8 @@ def unpack_cells(table: Table, options: Options, limited: bool = True) -> Table:
             frame = pd.concat([frame.drop(columns=name), dimensions], axis=1)
             if limited:
                 notes.append(f"Read {name!r} as vectors of {matrix.shape[1]:,} numbers.")
-    return replace(table, frame=frame, notes=notes, vectors=vectors, left_out=left_out)
+    table = replace(table, packed_columns=list(table.frame.columns), vectors=vectors)
+    return replace(table, frame=frame, notes=notes, left_out=left_out)
 
 
 def _spells_vectors(known: pd.Series, name: str, options: Options) -> bool:

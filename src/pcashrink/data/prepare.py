@@ -61,9 +61,10 @@ def prepare(table: Table, options: Options, labels: pd.Series | None = None) -> 
     rows = _complete_rows(gaps | roles.gaps(), len(table.frame), options, notes)
     X, encoding = build_matrix(selection.columns, rows, notes)
     identifiers = [name for name, column in selection.left_out.items() if column.identifies]
-    many_levels = [n for n, c in selection.left_out.items() if c.reason.startswith("categorical")]
-    encoding = replace(encoding, source_columns=list(table.frame.columns), identifiers=identifiers)
-    return _dataset(X, rows, encoding, table, roles, many_levels, options, notes)
+    doubtful = selection.may_name_subjects(roles.y)
+    source_columns = table.packed_columns or list(table.frame.columns)
+    encoding = replace(encoding, source_columns=source_columns, identifiers=identifiers)
+    return _dataset(X, rows, encoding, table, roles, doubtful, options, notes)
 
 
 def prepare_matrix(

@@ -9,7 +9,7 @@ from pcashrink.arrays import Array
 from pcashrink.data import cells
 from pcashrink.data.table import Table
 
-LEADING_NUMBER = r"^[-+−]?(?:\d[\d.,']*(?: \d{3}[\d.,]*)*|\.\d+)(?:[eE][-+]?\d+)?"
+LEADING_NUMBER = r"^[-+−]?(?:\d+(?:[.,']\d+| \d{3})*|[.,]\d+)(?:[eE][-+]?\d+)?"
 UNIT = r"\s*[^\d\s.,:+\-_]\S{0,11}(?: [^\d\s]{1,8})?"
 # Whatever their share, these stand for a number: -, ***, #DIV/0!
 MARK = r"[-–—−.*_/?!#\s]+|#\S+[!?]"
@@ -22,6 +22,12 @@ class Numbers:
     values: Array  # NaN where missing
     decimal: str = "."
     unit: str = ""
+
+    @property
+    def are_whole(self) -> bool:
+        if self.values.dtype.kind != "f":
+            return self.values.dtype.kind in "iu"
+        return not np.any(np.isinf(self.values) | (self.values > np.floor(self.values)))
 
 
 def read_numbers(table: Table, name: str, text: pd.Series, certain: bool = False) -> Numbers | None:
@@ -70,7 +76,7 @@ def _unit(table: Table, name: str, text: pd.Series, known: Array, certain: bool)
         odd = text.str.contains(signs[1], regex=False).to_numpy()
         raise table.refusal(name, odd, f"where others have {signs[0]}; use one unit in the column")
     measured = distinct[distinct.str.fullmatch(LEADING_NUMBER + UNIT)]
-    if 2 * len(measured) <= len(distinct) or cells.decimal_marks(measured.iloc[0]):
+    if 2 * len(measured) <= max(2, len(distinct)) or cells.decimal_marks(measured.iloc[0]):
         return ""
     tails = _after_number(measured)
     units = _singular(tails).value_counts().index

@@ -11,7 +11,8 @@ from pcashrink.errors import InputError
 SCREENED_CELLS = 1_000_000
 NINES = re.compile(r"-?9{2,}[78]?(\.9+)?|-?9\.9{2,}")
 # How far off a value must lie, in ranges of the other values.
-FAR_FOR_NINES = 3
+FAR_FOR_NEGATIVE_NINES = 1
+FAR_FOR_NINES = 2
 FAR_FOR_NINES_OVER_ZEROS = 10  # mostly zero, such a column has a long tail: gains, doses
 FAR = 30
 
@@ -67,4 +68,5 @@ def _is_mark(value: np.floating, count: int, rest: Array, rest_counts: Array) ->
         return True
     mostly_zero = rest[0] == 0 and len(rest) > 5 and 2 * rest_counts[0] > rest_counts.sum()
     needed = FAR_FOR_NINES_OVER_ZEROS if mostly_zero else FAR_FOR_NINES
+    needed = FAR_FOR_NEGATIVE_NINES if value < 0 else needed
     return bool(ranges_off > (needed if count > 1 else FAR))

@@ -144,8 +144,8 @@ def _subtotals(values: Array) -> list[int]:
     while start < len(values):
         part = values[start : start + reach]
         above = np.nancumsum(part, axis=0)[:-1]
-        equal = np.isclose(part[1:], above, rtol=SLACK, atol=0)
-        filled = np.sum(~np.isnan(part[1:]), axis=1)
+        equal = np.isclose(part[1:], above, rtol=SLACK, atol=0) & (above != 0)
+        filled = np.sum(~np.isnan(part[1:]) & (above != 0), axis=1)
         closing = np.flatnonzero(3 * equal.sum(axis=1) >= 2 * filled.clip(min=1))
         if len(closing):
             found.append(start + int(closing[0]) + 1)
@@ -176,6 +176,7 @@ def _sums_up(row: Array, body: Array) -> bool:
 def _is_sum(row: Array, body: Array) -> bool:
     """Whether half of the row's numbers are sums that exceed every term. Rates do not add up."""
     beyond = np.abs(row) > np.fmax.reduce(np.abs(body))
+    beyond &= np.sum(np.abs(body) > 0, axis=0) >= min(len(body), FEWEST_SUMMED)
     summed = np.sum(beyond & _near(row, np.nansum(body, axis=0)))
     filled = np.sum(~np.isnan(row))
     return bool(2 * summed >= filled and summed >= (1 if len(body) >= 10 and filled <= 2 else 2))

@@ -24,6 +24,7 @@ class Table:
     decimal: str | None = None  # None if the numbers do not show which mark they use
     features_only: bool = False  # an array: no column is an identifier
     vectors: dict[str, list[str]] = field(default_factory=dict)  # the columns that each became
+    packed_columns: list[str] = field(default_factory=list)  # before vectors became columns
     left_out: dict[str, str] = field(default_factory=dict)  # by the reader, with the reason
     identifiers: list[str] = field(default_factory=list)  # columns that are known to be such
     not_columns: list[str] = field(default_factory=list)  # names of skipped lines, or of rows
@@ -71,10 +72,15 @@ class Expected:
     columns: frozenset[str]  # each by its `name_key`
     numbers: frozenset[str]  # likewise; the other columns are read as they are spelt
     unnamed: dict[int, list[str]]  # the names for a table that has none, by its width
+    features: list[str]
     decimal: str  # where the new rows do not show theirs
 
     def rows_at_once(self, columns: int) -> int:
         return max(64, PIECE_CELLS // max(columns, 8))
+
+    def names_for_numbers(self, width: int) -> list[str]:
+        """An array of numbers may hold the features themselves, with categories encoded."""
+        return self.features if width == len(self.features) else self.names_for(width)
 
     def names_for(self, *widths: int) -> list[str]:
         """The names of columns that have none, for the first of these widths that fits."""

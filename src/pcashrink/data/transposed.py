@@ -6,7 +6,7 @@ from itertools import islice
 
 from pcashrink.data import layout
 from pcashrink.data.cells import decimal_marks, is_word
-from pcashrink.data.delimited import Text, cells_as_text, check_length, read_text
+from pcashrink.data.delimited import Text, cells_as_text, read_text
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.table import Expected, Table
 from pcashrink.errors import InputError, listing
@@ -18,7 +18,6 @@ UNIT_SEPARATOR = "\x1f"
 def read_transposed(text: Text, options: Options, expected: Expected | None) -> Iterator[Table]:
     """The upright table, without the file's columns that describe its rows and are no samples."""
     lines = layout.skip_titles(text.first_lines())
-    check_length(text, lines[-1].width)
     names = lines[0].cells
     if len(lines) > 1 and len(names) == len(lines[1].cells) - 1:
         names = ["", *names]  # R writes no name above its row names

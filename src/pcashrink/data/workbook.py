@@ -1,8 +1,9 @@
 """The cells of a spreadsheet."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from openpyxl import load_workbook
@@ -11,8 +12,10 @@ from pcashrink.data import limits
 from pcashrink.errors import InputError, listing
 
 
-def sheet_rows(path: Path, wanted: str | int | None, limited: bool) -> Iterator[list[object]]:
-    """The rows of the `wanted` sheet, or of the only one that holds anything."""
+def sheet_rows(
+    path: Path, wanted: str | int | None, limited: bool, notes: list[str]
+) -> Iterator[list[object]]:
+    """The rows of the `wanted` sheet, or of the only one that holds a table."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
         if "xl/workbook.xml" not in archive.namelist():
@@ -25,7 +28,10 @@ def sheet_rows(path: Path, wanted: str | int | None, limited: bool) -> Iterator[
             sheet.reset_dimensions()
         if wanted is None:
             visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-            matches = [sheet for sheet in visible if any(map(any, sheet.values))] or sheets[:1]
+            filled = [sheet for sheet in visible if any(map(any, sheet.values))] or sheets[:1]
+            matches = [sheet for sheet in filled if _is_table(sheet.values)] or filled
+            if len(matches) == 1 < len(filled):
+                notes.append(f"Read the sheet {matches[0].title!r}: the others hold no table.")
         else:
             matches = [s for s in sheets if s.title.casefold() == str(wanted).casefold()]
             matches = matches or [s for n, s in enumerate(sheets, 1) if str(n) == str(wanted)]
@@ -37,3 +43,9 @@ def sheet_rows(path: Path, wanted: str | int | None, limited: bool) -> Iterator[
             if limited:
                 limits.check_shape(number, width)
             yield [*row, *[None] * (width - len(row))]
+
+
+def _is_table(rows: Iterable[tuple[object, ...]]) -> bool:
+    """Whether three rows have two cells each. A page of notes has one."""
+    wide = (row for row in rows if sum(cell is not None for cell in row) > 1)
+    return len(list(islice(wide, 3))) == 3

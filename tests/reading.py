@@ -1,0 +1,35 @@
+"""Loading files as `prepare` does, for the tests of the readers."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.data.load import load_files
+from pcashrink.data.options import Options
+
+
+def save(path, content):
+    if isinstance(content, pd.DataFrame):
+        writers = {".parquet": content.to_parquet, ".xlsx": content.to_excel}
+        writers.get(path.suffix, content.to_csv)(path, index=False)
+    elif isinstance(content, np.ndarray):
+        np.save(path, content)
+    elif content is not None:
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def load(path, content=None, **keys):
+    files = {name: keys.pop(name) for name in ("labels", "queries", "relevance") if name in keys}
+    scratch = Path(tempfile.mkdtemp(dir=path.parent))
+    return load_files({"path": save(path, content), **files}, Options(**keys), scratch)
+
+
+def labels_of(dataset):
+    return [dataset.classes[code] for code in dataset.y]
+
+
+def notes_of(dataset):
+    return " ".join(dataset.notes)
