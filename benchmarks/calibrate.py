@@ -101,7 +101,9 @@ def trial(population, rows, seed):
     mark = max(curve[-1], curve[accuracy.answer.reference - 1])
     percentile, within = np.quantile(shrinkage, 0.95, axis=1), shrinkage < goals.shrinkage
     measured = {name: tally.score(analysis.scoring) for name, tally in tallies.items()}
-    covers = [abs(s.values - scores[name]) <= 1.96 * s.standard_error for name, s in measured.items()]
+    covers = [
+        abs(s.values - scores[name]) <= 1.96 * s.standard_error for name, s in measured.items()
+    ]
     results = [
         judged(accuracy, mark - curve, goals.accuracy, curve) | {"curves": np.mean(covers)},
         judged(outcomes["recall"], 1 - recall, 1 - goals.recall, recall),
@@ -114,7 +116,9 @@ def trial(population, rows, seed):
 def summary(trials):
     """One row for each goal and each slice of the trials."""
     slices = {f"{rows:,} rows": trials["rows"] == rows for rows in (100, 300, 1_500, 3_000)}
-    slices |= {kind: trials["kind"] == kind for kind in trials["kind"].unique() if kind != "Classes"}
+    slices |= {
+        kind: trials["kind"] == kind for kind in trials["kind"].unique() if kind != "Classes"
+    }
     slices |= {"Not tuned on": trials["unseen"], "All": trials["rows"] > 0}
     for goal in "accuracy", "recall", "shrinkage":
         for name, chosen in slices.items():
@@ -149,7 +153,9 @@ def shown(row):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=10, help="of each table and size")
-    parser.add_argument("--downloads", type=Path, default=Path("downloads"), help="of the UCI study")
+    parser.add_argument(
+        "--downloads", type=Path, default=Path("downloads"), help="of the UCI study"
+    )
     parser.add_argument("--tables", nargs="*", help="only those of these names")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()

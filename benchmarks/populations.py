@@ -70,7 +70,11 @@ def visited(draw_subjects, spread=0.15):
     def draw(rng, rows):
         X, y, _ = draw_subjects(rng, -(-rows // VISITS))
         groups = np.repeat(np.arange(len(X)), VISITS)[:rows]
-        return X[groups] + spread * X.std(axis=0) * rng.normal(size=(rows, X.shape[1])), y[groups], groups
+        return (
+            X[groups] + spread * X.std(axis=0) * rng.normal(size=(rows, X.shape[1])),
+            y[groups],
+            groups,
+        )
 
     return draw
 

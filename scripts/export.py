@@ -9,7 +9,7 @@ from pcashrink.errors import InputError
 from pcashrink.pipeline.analyses import Prepared
 from pcashrink.pipeline.store import read_arrays, write_arrays
 from pcashrink.pipeline.tables import write_table
-from pcashrink.projection.export import exported_arrays
+from pcashrink.projection.export import exported_arrays, exported_scores
 from pcashrink.settings import Scaling
 
 CELLS_AT_ONCE = 2_000_000
@@ -25,7 +25,7 @@ def main(job: Job) -> None:
     columns, piece = [f"pc_{axis + 1}" for axis in range(k)], job.scratch / "piece.csv"
     with job.output["rows"].open("wb") as file:
         for block in blocks(len(X), max(1, CELLS_AT_ONCE // X.shape[1])):
-            table = pd.DataFrame(pca.first(k).transform(X[block]), columns=columns)
+            table = pd.DataFrame(exported_scores(arrays, X[block]), columns=columns)
             table.insert(0, "row", prepared.rows[block])
             if prepared.data.labels is not None:
                 table["class"] = prepared.class_of(block)

@@ -6,9 +6,14 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict
+from sklearn.model_selection import (
+    KFold,
+    RepeatedStratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -16,9 +21,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from support import blobs, rng
 
-from pcashrink import InputError, accuracy_curve
-from pcashrink.classify.folds import assign_folds
+from pcashrink import InputError, accuracy_curve, choose_k
+from pcashrink.core import folds as fold_module
+from pcashrink.core.folds import assign_folds
 from pcashrink.geometry import work
+from pcashrink.measures.score import TRAINING_VARIANCE
 
 NESTED = {
     "knn": KNeighborsClassifier(),
@@ -38,7 +45,8 @@ def assert_agrees(X, y, name, estimator, scaling="raw", cv=5):
         predicted = cross_val_predict(make_pipeline(scaler, PCA(row.k), estimator), X, y, cv=cv)
         assert_allclose(row.accuracy, np.mean(predicted == y))
         assert_allclose(row.balanced_accuracy, balanced_accuracy_score(y, predicted))
-        assert_allclose(row.accuracy_se, np.std(predicted == y, ddof=1) / np.sqrt(len(y)))
+        binomial = np.std(predicted == y, ddof=1) / np.sqrt(len(y))
+        assert binomial < row.accuracy_se < 1.5 * binomial
 
 
 @pytest.mark.parametrize("scaling", ["raw", "standardized"])
@@ -115,11 +123,50 @@ def test_groups_stop_a_subject_from_predicting_itself():
     X, y = rng(0).normal(size=(60, 4))[groups] + 0.01 * rng(1).normal(size=(480, 4)), groups % 2
     order = rng(2).permutation(480)
     assert accuracy_curve(X[order], y[order])["accuracy"].iloc[-1] > 0.99
-    assert accuracy_curve(X, y, groups=groups)["accuracy"].iloc[-1] < 0.7
+    for cv in 5, None, np.int64(5):
+        table = accuracy_curve(X[order], y[order], groups=groups[order], cv=cv)
+        assert table["accuracy"].iloc[-1] < 0.7
+    with pytest.warns(UserWarning, match="both sides of a split"):
+        accuracy_curve(X[order], y[order], groups=groups[order], cv=KFold())
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-def test_folds_are_stratified_and_differ_between_repeats(grouped):
+def test_copies_of_a_row_do_not_predict_each_other():
+    copies = rng(0).permutation(np.repeat(np.arange(150), 5))
+    X, y = rng(1).normal(size=(150, 6))[copies], copies % 2
+    assert accuracy_curve(X, y)["accuracy"].max() < 0.62
+    assert accuracy_curve(X, y, duplicates="apart")["accuracy"].min() > 0.8
+    assert choose_k(X, y)["accuracy"].max() < 0.62
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("name", [*NESTED, "logistic"])
+def test_roc_auc_agrees_with_scikit_learn(name, classes):
+    X, y = blobs(150, 4, classes)
+    table = accuracy_curve(X, y, classifier=name, scoring="roc_auc")
+    for row in table.itertuples():
+        pipeline = make_pipeline(PCA(row.k), (NESTED | REFITTED)[name])
+        assert_allclose(row.roc_auc, cross_val_score(pipeline, X, y, scoring="roc_auc_ovr").mean())
+
+
+def test_the_error_of_roc_auc_is_delongs():
+    X, y = blobs(1000, 1, 2, seed=3)
+    row = accuracy_curve(X, y, classifier="lda", scoring="roc_auc").iloc[0]
+    wins = X[y == 1] > X[y == 0].T
+    delong = np.sqrt((wins.mean(axis=0).var() + wins.mean(axis=1).var()) / 500)
+    assert row["roc_auc_se"] == pytest.approx(np.sqrt(TRAINING_VARIANCE) * delong, rel=0.06)
+
+
+def test_a_regressor_is_no_classifier():
+    X, y = blobs()
+    with pytest.raises(InputError, match="Ridge is a regressor"):
+        accuracy_curve(X, y, classifier=Ridge())
+    with pytest.raises(InputError, match="Ridge is a regressor"):
+        choose_k(X, y, classifiers=[Ridge()])
+
+
+@pytest.mark.parametrize(("grouped", "most_placed"), [(False, 100), (True, 100), (True, 99)])
+def test_folds_are_stratified_and_differ_between_repeats(grouped, most_placed, monkeypatch):
+    monkeypatch.setattr(fold_module, "MOST_PLACED_GROUPS", most_placed)
     groups = np.repeat(np.arange(100), 3)
     y = (groups % 5 == 0).astype(int)
     folds = assign_folds(300, y, groups if grouped else None, 5, 2, seed=0)
@@ -139,7 +186,7 @@ def test_beyond_the_limit_only_knn_samples_rows(monkeypatch):
     assert accuracy_curve(X, y, classifier="lda")["scored_rows"][0] == 3000
     # These rows are pooled into fewer units, which must leave the error as it is.
     binomial = np.sqrt(exact["accuracy"] * (1 - exact["accuracy"]) / 3000)
-    assert_allclose(exact["accuracy_se"], binomial, rtol=0.05)
+    assert_allclose(exact["accuracy_se"], np.sqrt(TRAINING_VARIANCE) * binomial, rtol=0.05)
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 from support import blobs, rng
 
 from pcashrink import choose_k
-from pcashrink.classify.folds import assign_folds
+from pcashrink.answer.classic_rules import minka
 from pcashrink.data.builtin import control
-from pcashrink.findings.classic_rules import minka
 from pcashrink.projection.pca import fit_pca
 
 GOALS = ["accuracy", "recall", "shrinkage"]
@@ -32,7 +34,6 @@ def test_breast_cancer_gives_the_known_answers():
         "minka": 29,
     }
     assert table["k"][list(known)].to_dict() == known
-    # Chosen on a part of the rows, the goals hold on the whole table too.
     assert table["recall"]["recall"] >= 0.9
     assert table["relative_p95"]["shrinkage"] < 0.05
     goals = table.loc[GOALS]
@@ -77,14 +78,41 @@ def test_no_structure():
     assert "needs a target" in table["note"]["accuracy"]
 
 
-def test_rows_set_aside_change_the_score_but_not_the_choice():
-    X, y = blobs(400, 8)
-    changed = X.copy()
-    aside = assign_folds(400, y, None, 4, 1, seed=0)[0] == 0
-    changed[aside] = 3 * rng(1).normal(size=(aside.sum(), 8))
-    before, after = (choices(table, y).loc[GOALS] for table in (X, changed))
-    assert before["k"].equals(after["k"])
-    assert (after["score"] < before["score"]).all()
+def test_the_spectral_rules_count_the_zeros_of_dependent_columns():
+    levels = rng(0).integers(4, size=(300, 6))
+    one_hot = np.hstack([np.eye(4)[column] for column in levels.T])
+    mixed = np.c_[one_hot, rng(1).normal(size=(300, 6)) * np.linspace(0.5, 2, 6)]
+    exact = rng(2).normal(size=(300, 3)) @ rng(3).normal(size=(3, 10))
+    for X in mixed, exact:
+        singular, beta = np.linalg.svd(X - X.mean(axis=0), compute_uv=False), X.shape[1] / 300
+        omega = 0.56 * beta**3 - 0.95 * beta**2 + 1.82 * beta + 1.43
+        k = choices(X)["k"]
+        assert k["gavish_donoho"] == np.sum(singular > max(omega * np.median(singular), 1e-9))
+        assert k["minka"] == PCA("mle", svd_solver="full").fit(X).n_components_
+    assert k["gavish_donoho"] == k["minka"] == 3
+
+
+def test_under_cosine_the_spectral_rules_still_measure_about_the_mean():
+    X = control("low_rank", seed=0)[0].frame.to_numpy() + 30
+    unit, rules = X / np.linalg.norm(X, axis=1, keepdims=True), ["kaiser", "gavish_donoho", "minka"]
+    assert choices(X, metric="cosine")["k"][rules].equals(choices(unit)["k"][rules])
+
+
+def test_a_cost_in_accuracy_is_judged_on_paired_rows():
+    """The loss is within the error of either accuracy, but no row gains what others lose."""
+    y = np.arange(1000) % 2
+    X = np.c_[100 * rng(0).normal(size=1000) + 100 * y, np.zeros(1000)]
+    X[:70, 1] = 2 * y[:70] - 1
+    splits = list(KFold(5, shuffle=True, random_state=0).split(X))
+    row = choices(X, y, classifiers=["lda"], cv=splits).loc["variance_99"]
+    fewer, full = (
+        cross_val_predict(make_pipeline(PCA(k), LinearDiscriminantAnalysis()), X, y, cv=splits) == y
+        for k in (1, 2)
+    )
+    lost = full.astype(int) - fewer
+    assert 2 * lost.std() < lost.mean() * np.sqrt(1000) < 2 * fewer.std()
+    assert (row["k"], row["costs_accuracy"]) == (1, True)
+    assert row["accuracy_loss"] == pytest.approx(lost.mean())
 
 
 def test_rules_that_do_not_apply_say_why():

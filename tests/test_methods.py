@@ -9,9 +9,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from support import blobs
 
-from pcashrink.classify.accuracy import Scorer
-from pcashrink.classify.methods import compare_methods
-from pcashrink.projection.pca import fit_pca
+from pcashrink.measures.likelihood import Likelihood
+from pcashrink.measures.methods import Methods
+from pcashrink.measures.scorer import Scorer
+from pcashrink.request import Request
 
 X, y = blobs(200, 5)
 X /= 10
@@ -20,8 +21,9 @@ SPLITS = list(KFold(4).split(X))
 
 @pytest.fixture(scope="module")
 def compared():
-    settings = {"scaling": "raw", "metric": "euclidean", "seed": 0, "threads": 1}
-    methods, ppca = compare_methods(X, fit_pca(X).eigenvalues, Scorer(y, 5), SPLITS, **settings)
+    analysis = Request(X, y, cv=SPLITS).analysis()
+    methods, _ = Methods(analysis, Scorer(analysis, exact=False)).run()
+    ppca = Likelihood(analysis).run()
     return methods.set_index(["method", "k"]), ppca.set_index("k")
 
 

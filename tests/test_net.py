@@ -44,11 +44,13 @@ def test_tables_are_those_of_the_first_release(study, name, table):
     if table == "choices":
         mended = ["gavish_donoho", "minka"] if name == "collinear" else []
         old, new = (each[~each["rule"].isin(GOALS + mended)] for each in (old, new))
+    if (name, table) == ("wide", "methods"):
+        # Fisher's projection is singular there, and the random one turns in another basis.
+        old, new = (each[each["method"].isin(["pca", "whitened"])] for each in (old, new))
     assert list(new)[: old.shape[1]] == list(old)
     old = old.drop(columns=CHANGED.get(table, []))
-    # Columns of very unequal size, and Fisher's projection of wide rows, magnify round-off.
-    touchy = name == "skewed" or (name, table) == ("wide", "methods")
-    assert_frame_equal(new[list(old)], old, rtol=1e-5 if touchy else 1e-9, atol=1e-9)
+    tolerance = 1e-6 if name == "skewed" else 1e-9  # its columns differ in size by 10^8
+    assert_frame_equal(new[list(old)], old, rtol=tolerance, atol=tolerance)
 
 
 @pytest.mark.parametrize("name", ["plain", "visits"])

@@ -2,12 +2,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
 from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
 from support import blobs, rng, rotation
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from pcashrink import InputError, shrinkage_curve
-from pcashrink.projection.pca import fit_pca, project_split
+from pcashrink import InputError, accuracy_curve, choose_k, shrinkage_curve
+from pcashrink.core import analysis as analysis_module
+from pcashrink.core.analysis import Analysis, Folds
+from pcashrink.core.data import Data
+from pcashrink.core.folds import Split
+from pcashrink.projection.pca import fit_pca
+from pcashrink.settings import Settings
 
 CROSS = np.tile([[3, 0], [-3, 0], [0, 1], [0, -1]], (25, 1))
 
@@ -54,19 +64,82 @@ def test_small_eigenvalues_are_as_accurate_as_an_svd_across_blocks():
     assert_allclose(eigenvalues, scales**2 / 9000, rtol=1e-5)
 
 
-@pytest.mark.parametrize("columns", [5, 200])
-def test_a_split_is_projected_by_its_training_rows(columns):
-    X = rng(0).normal(size=(40, columns)) * rng(1).uniform(1, 9, columns)
-    split = project_split(X, np.arange(30), np.arange(30, 40), "standardized", "euclidean")
-    scaled = (X - X[:30].mean(axis=0)) / X[:30].std(axis=0)
-    reference = PCA(min(columns, 29), svd_solver="full").fit(scaled[:30]).transform(scaled[30:])
-    assert_allclose(np.abs(split.test), np.abs(reference), atol=1e-9)
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
+@pytest.mark.parametrize("scaling", ["raw", "standardized"])
+@pytest.mark.parametrize(("rows", "columns"), [(40, 5), (900, 5), (40, 200)])
+def test_a_fold_is_projected_by_its_training_rows(rows, columns, scaling, metric):
+    X = rng(0).normal(size=(rows, columns)) * rng(1).uniform(1, 9, columns) + 3
+    analysis = Analysis(Data(X, np.arange(rows) % 3), Settings(metric=metric), scaling)
+    for fold in map(analysis.fold, (0, 7, 14)):
+        scaled = X / (X[fold.train].std(axis=0) if scaling == "standardized" else 1)
+        if metric == "cosine":
+            scaled /= np.linalg.norm(scaled, axis=1, keepdims=True)
+        if metric == "euclidean":
+            scaled -= scaled[fold.train].mean(axis=0)
+        assert fold.rank == np.linalg.matrix_rank(scaled[fold.train])
+        axes = np.linalg.svd(scaled[fold.train]).Vh[: fold.rank]
+        assert_allclose(abs(fold.scores(fold.test)[:]), abs(scaled[fold.test] @ axes.T), atol=1e-9)
+        assert_allclose(pdist(fold.completed_scores()[:]), pdist(scaled))
+
+
+def test_folds_from_shared_moments_are_as_accurate_as_an_svd():
+    X = rng(0).normal(size=(3000, 8)) * 10.0 ** -np.arange(8) @ rotation(8, 1) + 100
+    X[0] += 1e9  # held out of one fold, to whose fit it must not matter
+    analysis = Analysis(Data(X, np.arange(3000) % 2), Settings())
+    fold = next(fold for fold in map(analysis.fold, range(5)) if 0 in fold.test)
+    singular = np.linalg.svd(X[fold.train] - X[fold.train].mean(axis=0), compute_uv=False)
+    assert_allclose(fold.pca.eigenvalues, singular**2 / len(fold.train), rtol=1e-5)
+
+
+def test_a_column_that_varies_only_in_held_out_rows_is_constant_in_training():
+    X = np.c_[blobs(600)[0], np.full(600, 0.1)]
+    X[0, -1] = 7
+    analysis = Analysis(Data(X), Settings(), "standardized")
+    assert [analysis.fold(i).rank - (0 in analysis.fold(i).train) for i in range(5)] == [6] * 5
 
 
 def test_medians_come_from_the_training_rows():
-    X = np.array([[1, 0], [2, 1], [9, 0], [np.nan, 1], [1000, 0], [2000, 1]])
-    split = project_split(X, np.arange(3), np.arange(3, 6), "raw", "euclidean")
-    assert split.test_rows[0, 0] == 2 - 4
+    data = Data(np.array([[1, 0], [2, 1], [9, 0], [np.nan, 1], [1000, 0], [2000, 1]]), gaps=True)
+    folds = Folds(data, Settings(), [Split(np.arange(3, 6), repeat=0)])
+    assert Analysis(data, Settings(), folds=folds).fold(0).scaled(np.array([3]))[:][0, 0] == 2 - 4
+
+
+def test_one_choice_of_k_decomposes_each_projection_once(monkeypatch):
+    calls, svd = [], np.linalg.svd
+    monkeypatch.setattr(np.linalg, "svd", lambda *a, **k: calls.append(a) or svd(*a, **k))
+    choose_k(*blobs())
+    assert len(calls) == 1 + 5 * 3
+
+
+def test_scores_that_are_too_many_to_hold_give_the_same_tables(monkeypatch):
+    X, y = blobs(300)
+    held = choose_k(X, y)
+    monkeypatch.setattr(analysis_module, "MOST_HELD_CELLS", 0)
+    pd.testing.assert_frame_equal(choose_k(X, y), held)
+
+
+def test_the_library_runs_blas_on_one_thread():
+    class Spy(DummyClassifier):
+        def fit(self, X, y):
+            seen.update(p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas")
+            return super().fit(X, y)
+
+    seen = set()
+    with threadpool_limits(2):
+        accuracy_curve(*blobs(30, 2), classifier=Spy())
+    assert seen == {1}
+
+
+@pytest.mark.parametrize("continuous", [False, True])
+def test_label_variance_lost_is_the_fall_in_least_squares_fit_beyond_chance(continuous):
+    X, y = blobs(200, 5)
+    y = y + X[:, 0] if continuous else y
+    Y, scores = y[:, None] if continuous else np.eye(3)[y], PCA().fit_transform(X)
+    fits = [LinearRegression().fit(scores[:, :k], Y).predict(scores[:, :k]) for k in range(1, 6)]
+    explained = np.array([r2_score(Y, fit, multioutput="variance_weighted") for fit in fits])
+    expected = explained[-1] - explained - np.arange(4, -1, -1) / 199
+    assert_allclose(shrinkage_curve(X, y)["label_variance_lost"], expected, atol=1e-12)
+    assert shrinkage_curve(X)["label_variance_lost"].isna().all()
 
 
 @pytest.mark.parametrize(
@@ -79,7 +152,7 @@ def test_medians_come_from_the_training_rows():
         (np.ones((5, 2)), "no column varies"),
         (np.arange(5), "two dimensions"),
         (CROSS * 1e200, "change the units"),
-        (np.broadcast_to(0.0, (10**6, 10**3)), "limit"),
+        (np.broadcast_to(0.0, (10**8, 10**4)), "limit"),
     ],
 )
 def test_bad_input_names_its_cause(X, message):

@@ -1,7 +1,7 @@
 """Measure what PCA costs, for every number of components."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pcashrink.api import (
@@ -11,23 +11,32 @@ if TYPE_CHECKING:
         regression_curve,
         shrinkage_curve,
     )
+    from pcashrink.apply.projection import Projection, load_projection
     from pcashrink.errors import InputError
     from pcashrink.estimator import BudgetPCA
 
 __all__ = [
     "BudgetPCA",
     "InputError",
+    "Projection",
     "accuracy_curve",
     "choose_k",
+    "load_projection",
     "neighbor_curve",
     "regression_curve",
     "shrinkage_curve",
 ]
 
+_HOMES = {
+    "BudgetPCA": "estimator",
+    "InputError": "errors",
+    "Projection": "apply.projection",
+    "load_projection": "apply.projection",
+}
 
-def __getattr__(name: str) -> Any:
+
+def __getattr__(name: str) -> object:
     # Imported on first use, so that a step pays only for the libraries that it needs.
     if name not in __all__:
         raise AttributeError(f"module 'pcashrink' has no attribute {name!r}")
-    module = {"BudgetPCA": "estimator", "InputError": "errors"}.get(name, "api")
-    return getattr(import_module(f"pcashrink.{module}"), name)
+    return getattr(import_module(f"pcashrink.{_HOMES.get(name, 'api')}"), name)

@@ -9,7 +9,7 @@ import pandas as pd
 from pcashrink.arrays import Array
 
 MOST_UNITS = 2_000
-MOST_PLACED_GROUPS = 20_000  # beyond this, dealing them out balances the folds well enough
+MOST_PLACED_GROUPS = 3_000  # beyond this, dealing them out balances the folds well enough
 
 
 @dataclass(frozen=True)
