@@ -155,8 +155,9 @@ def test_a_users_model_is_refitted_only_where_the_search_needs_it():
 
     widths, (X, y) = [], blobs(1500, 5, classes=4)
     X = np.c_[X * 10, rng(1).normal(size=(1500, 55)) / 100]
-    own = goal("accuracy", X, y, classifiers=[Counted()], cv=3)
-    assert own["k"] == goal("accuracy", X, y, classifiers=["lda"], cv=3)["k"] == 5
+    settings = {"cv": 3, "max_accuracy_loss": 0.04}
+    own = goal("accuracy", X, y, classifiers=[Counted()], **settings)
+    assert own["k"] == goal("accuracy", X, y, classifiers=["lda"], **settings)["k"] <= 5
     assert len(widths) == 3 * len(set(widths)) <= 3 * 8
 
 

@@ -75,7 +75,8 @@ def test_the_library_gives_the_workflows_tables(study, scaling):
     for name, table in library.items():
         header, *lines = study.tables("datasets/defaults")[f"{name}.csv"].decode().splitlines()
         written = [line for line in lines if line.startswith(scaling)]
-        assert table[header.split(",")].to_csv(index=False).splitlines()[1:] == written
+        table = table.reindex(columns=header.split(","))
+        assert table.to_csv(index=False).splitlines()[1:] == written
 
 
 def test_the_estimator_gives_the_workflows_answer(study):

@@ -57,6 +57,15 @@ def test_tied_loadings_make_the_first_column_positive():
         assert_allclose(fit_pca(table).components, [[0.5**0.5, -(0.5**0.5)]])
 
 
+def test_tied_eigenvalues_get_axes_that_round_off_does_not_choose():
+    levels = np.indices((4, 4, 3)).reshape(3, -1)
+    X = np.hstack([np.eye(column.max() + 1)[column] for column in levels])
+    pca = fit_pca(X)
+    assert_allclose(pca.eigenvalues, [1 / 3] * 2 + [1 / 4] * 6)
+    assert_allclose(fit_pca(rng(0).permutation(X)).components, pca.components, atol=1e-9)
+    assert_allclose(np.cov(pca.transform(X).T, bias=True), np.diag(pca.eigenvalues), atol=1e-12)
+
+
 def test_small_eigenvalues_are_as_accurate_as_an_svd_across_blocks():
     scales = 10.0 ** -np.arange(10)
     left = np.linalg.qr(np.c_[np.ones(9000), rng(0).normal(size=(9000, 10))]).Q[:, 1:]
@@ -139,7 +148,7 @@ def test_label_variance_lost_is_the_fall_in_least_squares_fit_beyond_chance(cont
     explained = np.array([r2_score(Y, fit, multioutput="variance_weighted") for fit in fits])
     expected = explained[-1] - explained - np.arange(4, -1, -1) / 199
     assert_allclose(shrinkage_curve(X, y)["label_variance_lost"], expected, atol=1e-12)
-    assert shrinkage_curve(X)["label_variance_lost"].isna().all()
+    assert "label_variance_lost" not in shrinkage_curve(X)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ from pcashrink.request import (
 from pcashrink.settings import Goals, Metric, Scoring, Settings
 
 DEFAULT = Settings()
+ON_REQUEST = ("label_variance_lost", "label_variance", "roc_auc", "roc_auc_se", "ndcg")
 
 
 def shrinkage_curve(
@@ -171,7 +172,7 @@ def accuracy_curve(
     duplicates : {"auto", "together", "apart"}, default="auto"
         Whether copies of a row stay in one fold. Your own splits are taken as they are.
     scoring : {"accuracy", "balanced_accuracy", "roc_auc"}, optional
-        "roc_auc" fills the columns of that name. The other two are always given.
+        "roc_auc" adds the columns of that name. The other two are always given.
     scaling, metric, exact, n_jobs, random_state
         As in `shrinkage_curve`.
 
@@ -353,4 +354,6 @@ def choose_k(
 
 
 def _labelled(analysis: Analysis, table: pd.DataFrame) -> pd.DataFrame:
+    """With the scaling, and without those of the files' columns that were not asked for."""
+    table = table.drop(columns=[name for name in ON_REQUEST if name in table and table[name].isna().all()])
     return table.assign(scaling=analysis.scaling)[["scaling", *table.columns]]

@@ -101,7 +101,7 @@ class Request:
             y = inputs.as_target(self.y, len(X), self.continuous)
             if y.dtype.kind != "f":
                 inputs.as_labels(self.y, len(X))  # refuses fractions
-                classes = np.ravel(self.y)[np.unique(y, return_index=True)[1]]
+                classes = np.asarray(self.y).ravel()[np.unique(y, return_index=True)[1]]
         if self.groups is not None:
             groups = inputs.as_codes(self.groups, len(X), "groups")
             if groups.max() == 0:

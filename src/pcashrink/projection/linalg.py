@@ -5,6 +5,7 @@ import numpy as np
 from pcashrink.arrays import EPSILON, Array, Rows, tall_blocks
 from pcashrink.parallel import ordered_map
 
+TIE = 1e-11  # singular values this close are equal
 GRAM_ERROR = 1e-10  # the relative error that is allowed in the smallest eigenvalue
 
 
@@ -63,6 +64,19 @@ def span_coordinates(rows: Array, threads: int = 1) -> Array:
 def random_rotation(size: int, rng: np.random.Generator) -> Array:
     """An orthogonal matrix whose first k columns span a uniformly random subspace, for each k."""
     return np.linalg.qr(rng.normal(size=(size, size))).Q
+
+
+def settle_ties(axes: Array, sizes: Array) -> Array:
+    """Among axes of one size any basis is as good, so take the one that leans on earlier columns.
+
+    Otherwise round-off would choose, and a k inside the tie would differ between processors.
+    """
+    starts = np.flatnonzero(np.append(True, sizes[1:] < sizes[:-1] * (1 - TIE)))
+    weights = 1 / np.sqrt(np.arange(1, axes.shape[1] + 1))
+    for tied in np.split(axes, starts[1:]):
+        if len(tied) > 1:
+            tied[:] = np.linalg.eigh(tied * weights @ tied.T).eigenvectors.T[::-1] @ tied
+    return axes
 
 
 def orient(axes: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pcashrink.arrays import EPSILON, Array, Computed, Rows, held
 from pcashrink.errors import InputError
-from pcashrink.projection.linalg import orient, triangular_factor
+from pcashrink.projection.linalg import orient, settle_ties, triangular_factor
 from pcashrink.projection.moments import Moments, moments_of, precision_of
 from pcashrink.projection.scaling import Scaler, draft_scaler, finish_scaler
 
@@ -82,7 +82,7 @@ def decompose(moments: Moments, scaler: Scaler, threads: int = 1, columns: int =
     of_input = np.sqrt(components**2 @ scaler.round_off**2) * (1 + np.sqrt(columns / rows))
     of_solver = 4 * EPSILON * np.sqrt(rows + columns) * deviation[0]
     real = deviation > np.maximum(of_input, of_solver)
-    return PCA(scaler, orient(components[real]), deviation[real] ** 2)
+    return PCA(scaler, orient(settle_ties(components[real], deviation[real])), deviation[real] ** 2)
 
 
 def components_for_variance(eigenvalues: Array, share: float) -> int:
