@@ -2,8 +2,10 @@ from pcashrink.pipeline.job import Job, run
 
 import pandas as pd
 
-from pcashrink.findings.claims import judge_claims
-from pcashrink.findings.summary import loss_table, rule_table, summary_table
+from pcashrink.findings.claims import judge_claims, judge_predictors, judge_usual_level
+from pcashrink.findings.losses import level_table, loss_table, score_curves
+from pcashrink.findings.predictors import predictor_table
+from pcashrink.findings.summary import answer_table, rule_table, summary_table
 from pcashrink.pipeline.documents import read_json, write_json
 from pcashrink.pipeline.provenance import provenance
 from pcashrink.pipeline.tables import read_table, stack, write_table
@@ -14,10 +16,10 @@ def main(job: Job) -> None:
     described = dict(zip(names, map(read_json, job.input.dataset), strict=True))
     datasets = pd.DataFrame(
         [
-            (n, d["rows"], d["features"], d["source"]["kind"] == "control")
-            for n, d in described.items()
+            (name, d["rows"], d["features"], d["target_is"], d["source"]["kind"] == "control")
+            for name, d in described.items()
         ],
-        columns=["dataset", "rows", "features", "control"],
+        columns=["dataset", "rows", "features", "target", "control"],
     )
 
     def stacked(paths: list[str]) -> pd.DataFrame:
@@ -26,17 +28,31 @@ def main(job: Job) -> None:
     def real(table: pd.DataFrame) -> pd.DataFrame:
         return table[table["dataset"].isin(datasets.loc[~datasets["control"], "dataset"])]
 
-    spectra, correlations = stacked(job.input.spectrum), stacked(job.input.correlations)
+    spectra, shrinkage = stacked(job.input.spectrum), stacked(job.input.shrinkage)
+    accuracy, regression = stacked(job.input.accuracy), stacked(job.input.regression)
+    correlations, choices = stacked(job.input.correlations), stacked(job.input.choices)
+    recall = stacked(job.input.neighbors)[["dataset", "scaling", "k", "recall"]]
+    answers = pd.json_normalize([read_json(path) for path in job.input.answer], sep="_")
+
     summary = summary_table(datasets, spectra, correlations)
-    shrinkage, accuracy = stacked(job.input.shrinkage), stacked(job.input.accuracy)
-    losses = real(loss_table(spectra.merge(shrinkage), accuracy))
-    sampled = {n for t in (shrinkage, accuracy) for n in t.loc[t["exact"].eq(False), "dataset"]}
-    ranks, seed = real(summary)["rank"].to_numpy(), job.settings["study"]["seed"]
-    claims = judge_claims(real(correlations), losses, ranks, seed)
+    curves = spectra.merge(shrinkage).merge(recall, how="left")
+    levels = real(level_table(curves, score_curves(accuracy, regression)))
+    losses, predictors = loss_table(levels, curves), predictor_table(levels)
+    claims = judge_claims(real(correlations), real(summary)["rank"], job.settings["study"]["seed"])
+    claims["prediction"] = judge_predictors(levels, predictors)
+    claims["practical"] = judge_usual_level(losses)
+    measured = (shrinkage, accuracy, regression)
+    sampled = {name for table in measured for name in table["dataset"][table["exact"].eq(False)]}
+
     write_table(job.output["summary"], summary)
     write_table(job.output["correlations"], correlations)
     write_table(job.output["losses"], losses)
-    write_table(job.output["rules"], rule_table(real(stacked(job.input.choices)), summary))
+    write_table(job.output["levels"], levels)
+    write_table(job.output["predictors"], predictors)
+    write_table(job.output["rules"], rule_table(real(choices), datasets, summary))
+    write_table(
+        job.output["answers"], answer_table(answers.assign(dataset=names), datasets, choices)
+    )
     write_json(job.output["claims"], claims | {"missing": job.settings["missing"]})
     write_json(job.output["provenance"], provenance(job.settings, described, sorted(sampled)))
 

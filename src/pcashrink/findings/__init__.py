@@ -1,1 +1,1 @@
-"""Correlations, verdicts and the choice of k."""
+"""What a study finds: correlations along k, verdicts, and what predicts the score lost."""

@@ -3,7 +3,11 @@
 import pandas as pd
 
 KEYS = ["dataset", "scaling"]
-KEPT_VARIANCE = 0.95
+ANSWER_COLUMNS = [
+    *("dataset", "control", "rows", "features", "target", "aim", "scaling", "k", "rank"),
+    *("certified", "fallback_k", "fallback_loss", "model", "scoring", "score_loss"),
+    *("variance_95_k", "variance_95_loss", "sentence"),
+]
 
 
 def summary_table(
@@ -31,23 +35,26 @@ def summary_table(
     return table[[*each, "rows", "features", "rank", *correlated, "control"]].sort_values(each)
 
 
-def loss_table(curves: pd.DataFrame, accuracy: pd.DataFrame) -> pd.DataFrame:
-    """At the first scored k that keeps 95% of the variance: accuracy lost, and its predictors."""
-    each = [*KEYS, "classifier"]
-    table = accuracy[[*each, "k", "accuracy"]].merge(curves, on=[*KEYS, "k"])
-    table["accuracy_loss"] = table.groupby(each)["accuracy"].transform("last") - table["accuracy"]
-    table["relative_error"] = 1 - table["explained_variance"]
-    table["class_gap"] = table["between_class_relative"] - table["within_class_relative"]
-    table = table[table["explained_variance"] >= KEPT_VARIANCE - 1e-12].drop_duplicates(each)
-    predictors = ["relative_error", "mean_relative_shrinkage", "class_gap"]
-    return table[[*each, "k", "accuracy_loss", *predictors]]
-
-
-def rule_table(choices: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+def rule_table(
+    choices: pd.DataFrame, datasets: pd.DataFrame, summary: pd.DataFrame
+) -> pd.DataFrame:
     """How each rule for k fares, over the datasets on which it gives a k of at least 1."""
     table = choices[choices["k"] > 0].merge(summary[[*KEYS, "rank"]].drop_duplicates())
-    table["kept"] = table["k"] / table["rank"]
-    fares = table.groupby(["scaling", "rule"], as_index=False).agg(
+    table = table.merge(datasets[["dataset", "target"]])
+    # choices.csv holds a continuous target's R² in the columns for accuracy.
+    loss, costs = table["accuracy_loss"].astype(float), table["costs_accuracy"].eq(True)
+    classes, continuous = table["target"] == "classes", table["target"] == "continuous"
+    table = table.assign(
+        kept=table["k"] / table["rank"],
+        fallback=table["fallback_k"].astype(float) / table["rank"],
+        certified=table["certified"].astype("boolean"),
+        accuracy_loss=loss.where(classes),
+        costs_accuracy=costs & classes,
+        r2_loss=loss.where(continuous),
+        costs_r2=costs & continuous,
+    )
+    by_rule = table.groupby(["scaling", "rule"])
+    fares = by_rule.agg(
         datasets=("k", "size"),
         median_share_of_rank=("kept", "median"),
         median_relative_p95=("relative_p95", "median"),
@@ -55,5 +62,29 @@ def rule_table(choices: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
         median_accuracy_loss=("accuracy_loss", "median"),
         worst_accuracy_loss=("accuracy_loss", "max"),
         costs_accuracy=("costs_accuracy", "sum"),
+        with_classes=("accuracy_loss", "count"),
+        median_r2_loss=("r2_loss", "median"),
+        worst_r2_loss=("r2_loss", "max"),
+        costs_r2=("costs_r2", "sum"),
+        with_continuous=("r2_loss", "count"),
+        median_fallback_share_of_rank=("fallback", "median"),
     )
-    return choices[["scaling", "rule"]].drop_duplicates().merge(fares)
+    fares["certified"] = by_rule["certified"].sum(min_count=1)
+    return choices[["scaling", "rule"]].drop_duplicates().merge(fares.reset_index())
+
+
+def answer_table(
+    answers: pd.DataFrame, datasets: pd.DataFrame, choices: pd.DataFrame
+) -> pd.DataFrame:
+    """The columns of answers.csv. `answers` has each answer.json as a row, its keys flattened."""
+    names = {
+        "k": "variance_95_k",
+        "accuracy_loss": "variance_95_loss",
+        "classifier": "model",
+        "scoring": "scoring",
+    }
+    usual = choices.loc[choices["rule"] == "variance_95", [*KEYS, *names]].rename(columns=names)
+    # An answer names a model only if its aim is accuracy, but its costs always come from one.
+    table = answers.drop(columns=["model", "scoring"]).merge(datasets).merge(usual, on=KEYS)
+    table = table.rename(columns={"costs_score_loss": "score_loss"}).reindex(columns=ANSWER_COLUMNS)
+    return table.astype({"fallback_k": "Int64", "variance_95_k": "Int64"})
