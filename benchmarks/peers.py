@@ -9,11 +9,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numba import njit
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -74,6 +76,16 @@ def tiled_numpy(scores, tile=160):
     return np.column_stack([sums[:, 0] / (ROWS * (ROWS - 1) / 2), np.sqrt(sums[:, 1] / total)])
 
 
+@njit(fastmath={"reassoc", "nsz"}, error_model="numpy")
+def square_roots(values, rounds):
+    """The floor for shrinkage: one vectorised root for each pair and k, and next to nothing else."""
+    total = 0.0
+    for shift in range(rounds):
+        for place in range(len(values)):
+            total += np.sqrt(values[place] + shift)
+    return total
+
+
 def shrinkage_64():
     X, scores = decaying(64)
     work, ours = "Shrinkage, 5,000 × 64", partial(pcashrink.shrinkage_curve, X)
@@ -82,10 +94,10 @@ def shrinkage_64():
         seconds, (answer, _) = race(3, partial(peer, scores), ours)
         assert_allclose(table[["mean_shrinkage", "stress"]], answer, atol=1e-10)
         yield row(work, name, *seconds)
-    values, out = np.random.default_rng(0).random((2, 2**14))
-    calls = range(table["pairs"].sum() // len(values))
-    seconds, _ = race(10, lambda: [np.sqrt(values, out=out) for _ in calls], ours)
-    yield row(work, "np.sqrt alone on as many terms, in cache", *seconds)
+    values = np.random.default_rng(0).random(2**11)
+    rounds = table["pairs"].sum() // len(values)
+    seconds, _ = race(10, partial(square_roots, values, rounds), ours)
+    yield row(work, "a compiled loop of as many square roots, in cache", *seconds)
     seconds, (_, threaded) = race(10, ours, partial(ours, n_jobs=2))
     assert threaded.equals(table)
     yield row(f"{work}, two threads", "ourselves on one", *seconds)
@@ -132,6 +144,20 @@ def accuracy(name, X, y, classifier):
     return row(f"{classifier} accuracy, {name}", "GridSearchCV", *seconds)
 
 
+def regression():
+    X, _ = decaying(64)
+    rng = np.random.default_rng(1)
+    y = X @ rng.normal(size=64) + rng.normal(size=ROWS)
+    pipeline = make_pipeline(PCA(svd_solver="covariance_eigh"), LinearRegression())
+    grid = {"pca__n_components": range(1, 65)}
+    search = GridSearchCV(pipeline, grid, scoring="neg_mean_squared_error", refit=False)
+    seconds, (_, table) = race(
+        3, lambda: search.fit(X, y), lambda: pcashrink.regression_curve(X, y)
+    )
+    assert_allclose(table["rmse"] ** 2, -search.cv_results_["mean_test_score"], rtol=1e-8)
+    return row("Principal component regression, 5,000 × 64", "GridSearchCV", *seconds)
+
+
 def draw(rows):
     figure = Figure(figsize=(9, 1 + 0.4 * len(rows)), layout="constrained")
     axes = figure.subplots()
@@ -157,6 +183,7 @@ def main():
     with threadpool_limits(1):
         rows = [*shrinkage_64(), shrinkage_384(), neighbors()]
         rows += [accuracy("digits", *load_digits(return_X_y=True), name) for name in ESTIMATORS]
+        rows.append(regression())
         if optdigits:
             table = pd.read_csv(optdigits).to_numpy(float)
             rows.append(accuracy("Optdigits", table[:, :-1], table[:, -1], "knn"))

@@ -1,6 +1,7 @@
 """Time and memory of whole runs, as a user would start them, on 2 cores with kernels compiled."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -116,20 +117,56 @@ CASES = {
 }
 
 
+def unpacked(revision, scratch):
+    """That revision's package, which runs on the libraries that are installed now."""
+    archive = subprocess.run(
+        ["git", "archive", revision], cwd=ROOT, check=True, capture_output=True
+    )
+    (folder := scratch / "revision").mkdir()
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    return folder / "src"
+
+
+def run_case(case, source, folder):
+    os.environ["PYTHONPATH"] = str(source)
+    folder.mkdir(parents=True)
+    rows = list(case(folder))
+    print(folder.name, rows, flush=True)
+    return rows
+
+
+def beside(row, earlier, revision):
+    return row | {
+        f"{revision} (s)": earlier["Seconds"],
+        f"{revision} (MB)": earlier["All processes (MB)"],
+        "Ratio": earlier["Seconds"] / row["Seconds"],
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"of: {', '.join(CASES)}, uci")
     parser.add_argument("--uci-url", help="the repository or mirror for the case `uci`")
     parser.add_argument("--keep", type=Path, help="keep each case's folder in here")
+    parser.add_argument("--against", metavar="REVISION", help="also time this git revision")
     arguments = parser.parse_args()
     cases = CASES | ({"uci": partial(uci, arguments.uci_url)} if arguments.uci_url else {})
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
+        sources, folder = {"": ROOT / "src"}, arguments.keep or Path(scratch)
+        if revision := arguments.against:
+            sources[f"_{revision}"] = unpacked(revision, Path(scratch))
+        for suffix, source in sources.items():
+            run_case(small_csv, source, Path(scratch) / f"compiling{suffix}")
         for name in arguments.cases or cases:
-            (folder := (arguments.keep or Path(scratch)) / name).mkdir(parents=True)
-            for row in cases[name](folder):
-                print(row, flush=True)
-                rows.append(row)
+            ours, *earlier = (
+                run_case(cases[name], s, folder / (name + n)) for n, s in sources.items()
+            )
+            rows += (
+                [beside(*two, revision) for two in zip(ours, *earlier, strict=True)]
+                if earlier
+                else ours
+            )
     publish("scale", rows)
 
 
