@@ -4,7 +4,7 @@ from typing import TypedDict, cast
 
 import pandas as pd
 
-PRECISION_WORDS = {"int4": "4 bits", "binary": "1 bit"}
+PRECISION_WORDS = {"int4": "4 bits a dimension", "binary": "1 bit a dimension"}
 
 
 class Row(TypedDict):
@@ -77,4 +77,4 @@ def _index(row: Row) -> str:
     size = f"{row['bytes']:,} {'byte' if row['bytes'] == 1 else 'bytes'} a vector"
     dimensions = f"k = {row['k']:,}" if row["pca"] else "no PCA"
     precision = PRECISION_WORDS.get(row["precision"], row["precision"])
-    return f"{size} ({dimensions}, {precision} a dimension, recall {row['recall']:.1%})"
+    return f"{size} ({dimensions}, {precision}, recall {row['recall']:.1%})"

@@ -1,4 +1,4 @@
-"""The arrays in a file, by format. Opening one reads its header, and rows come a block at a time."""
+"""The arrays in a file, by format. Opening reads a header, and rows come a block at a time."""
 
 import zipfile
 import zlib

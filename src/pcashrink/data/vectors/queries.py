@@ -114,7 +114,7 @@ def _judgment_columns(table: Table, path: Path) -> list[str]:
     if query and row:
         if others := list(table.frame[columns].drop(columns=[query, row]).select_dtypes("number")):
             raise InputError(
-                f"{path.name} has numbers in {listing(others)}; call that column grade, or remove it"
+                f"{path.name} has numbers in {listing(others)}; call that column grade, or drop it"
             )
         return [query, row]
     if len(columns) == 4 and table.frame[columns[1]].isin([0, "Q0"]).all():

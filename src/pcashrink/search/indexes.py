@@ -1,0 +1,61 @@
+"""The indexes that are tried: which k, at which precision."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from pcashrink.search.quantizers import BITS
+
+ROTATED = ("int4", "binary")  # after PCA; finer codes lose next to nothing without a rotation
+NEAR_CERTIFIED = (1.0, 1.1, 1.2)  # a quantizer needs a little more than float32's k
+
+
+@dataclass(frozen=True, order=True)
+class Index:
+    """One way to store the vectors. Without `pca`, k is their width."""
+
+    pca: bool
+    k: int
+    precision: str
+    renormalized: bool = False  # searched as by a database that makes the scores unit vectors
+
+    @property
+    def bytes(self) -> int:
+        return ceil(self.k * BITS[self.precision] / 8)
+
+    @property
+    def rotated(self) -> bool:
+        return self.pca and self.precision in ROTATED
+
+
+def indexes_to_try(
+    width: int, rank: int, certified_k: int | None, *, coarse: bool, cosine: bool
+) -> list[Index]:
+    """Each precision without PCA, and on a grid of k. The first is the vectors as they are."""
+    near = [min(rank, ceil(certified_k * more)) for more in NEAR_CERTIFIED] if certified_k else []
+    grid = {*ladder(rank, 2 if coarse else 4), *near}
+    ks = dict.fromkeys(BITS, grid)
+    if coarse:
+        # Each dimension of these costs a search's worth of time. Beyond a third of the rank floats
+        # are larger than int8 without PCA, and 4 bits are of use only near the certified k.
+        short = {k for k in ladder(rank, 2) if 3 * k <= rank}
+        ks |= {"float32": short.union(near[:1]), "float16": short, "int4": short.union(near[-1:])}
+        ks["binary"] = set(ladder(rank, 2))
+    indexes = [Index(False, width, precision) for precision in BITS]
+    indexes += [Index(True, k, precision) for precision in BITS for k in sorted(ks[precision])]
+    if cosine:
+        indexes += [Index(True, k, "float32", renormalized=True) for k in sorted(ks["float32"])]
+    return indexes
+
+
+def ladder(rank: int, steps: int) -> list[int]:
+    """Round values of k, `steps` to each doubling, and the rank. Large ones fill whole bytes.
+
+    >>> ladder(100, 2)
+    [8, 16, 24, 32, 48, 64, 96, 100]
+    """
+    smallest = 8 if rank >= 64 else 1
+    ks = [min(smallest, rank)]
+    while ks[-1] < rank:
+        power_of_two = 1 << (ks[-1].bit_length() - 1)
+        ks.append(min(rank, ks[-1] + max(smallest, power_of_two // steps)))
+    return ks
