@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal, Protocol, get_args
+from typing import Literal, Protocol, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ from pcashrink.core.analysis import Analysis, Folds
 from pcashrink.core.data import Data
 from pcashrink.core.folds import Split, given_splits
 from pcashrink.data.copies import fold_groups
+from pcashrink.data.matrix import numeric_matrix
 from pcashrink.errors import InputError, listing
 from pcashrink.models.catalog import CLASSIFIERS, REGRESSORS, Model
 from pcashrink.settings import Goals, Metric, Scaling, Scoring, Settings
@@ -35,7 +36,7 @@ CrossValidator = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]] | None
 RandomState = int | np.random.RandomState | None
 ScalingChoice = Scaling | Literal["auto"]
 Duplicates = Literal["auto", "together", "apart"]
-ModelChoice = str | BaseEstimator
+ModelChoice: TypeAlias = str | BaseEstimator
 
 # scikit-learn has loaded both NumPy's BLAS and SciPy's by now, so one search finds them all.
 _controller = cache(ThreadpoolController)
@@ -113,7 +114,7 @@ class Request:
     def _queries(self, X: Array) -> Array | None:
         if self.queries is None:
             return None
-        queries = inputs.numeric_matrix(self.queries)
+        queries = numeric_matrix(self.queries)
         if len(queries) == 0 or queries.shape[1] != X.shape[1]:
             raise InputError(
                 f"queries has shape {queries.shape}; give rows of {X.shape[1]} columns, as X has"

@@ -54,7 +54,7 @@ def _centred_spectrum(analysis: Analysis) -> tuple[Array, int]:
     eigenvalues = np.linalg.eigvalsh(np.diag(pca.eigenvalues) - np.outer(mean, mean))[::-1]
     real = eigenvalues > max(np.max(pca.scaler.round_off) ** 2, 1e-13 * pca.eigenvalues[0])
     real[0] = True
-    return eigenvalues[real], np.count_nonzero(pca.scaler.round_off)
+    return eigenvalues[real], int(np.count_nonzero(pca.scaler.round_off))
 
 
 def kaiser(eigenvalues: Array, features: int) -> Choice:

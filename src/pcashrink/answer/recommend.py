@@ -30,8 +30,8 @@ class Losses:
     def from_errors(
         cls, rank: int, reference: int, ks: Array, measured: Array, error: Array
     ) -> "Losses":
-        bounds = (measured + errors * error for errors in (IN_SEQUENCE, WHEN_PICKED))
-        return cls(rank, reference, ks, measured, *bounds, np.ones(len(ks), dtype=bool))
+        bound, promise = measured + IN_SEQUENCE * error, measured + WHEN_PICKED * error
+        return cls(rank, reference, ks, measured, bound, promise, np.ones(len(ks), dtype=bool))
 
 
 @dataclass(frozen=True)

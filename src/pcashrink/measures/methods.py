@@ -53,8 +53,9 @@ class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
                 hits = [part[method].get("hits", {}) for part in parts]
                 tallies[method] = self.scorer.add_up(KNN, self.analysis.ks, self.folds(), hits)
             table = _method_table(method, sums, tallies.get(method))
-            has_few_axes = self.scorer and method == "fisher"
-            tables.append(table.head(self.scorer.y.max()) if has_few_axes else table)
+            if self.scorer and method == "fisher":  # it has one axis less than there are classes
+                table = table.head(self.scorer.y.max())
+            tables.append(table)
         return pd.concat(tables, ignore_index=True), tallies
 
     def _methods(self, fold: Fold) -> Iterator[tuple[str, Array | None]]:

@@ -65,7 +65,7 @@ class Scorer:
             unit=unit,
             counted=~(watched.astype(bool) & model.quadratic),
             predictions=np.bincount(cell_of, times, len(label)),
-            scored_rows=np.count_nonzero(counted),
+            scored_rows=int(np.count_nonzero(counted)),
             scored_groups=self._equal_groups(counted > 0),
             complete=bool(every_row and largest_training <= self._most_training_rows(model)),
             spread=spread,

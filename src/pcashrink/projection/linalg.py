@@ -50,7 +50,7 @@ def _cholesky_factor(products: Array, allowed_error: float) -> Array | None:
 
 def _qr_factor(rows: Rows, threads: int) -> Array:
     def of_block(block: slice) -> Array:
-        return np.linalg.qr(rows[block], mode="r")
+        return np.asarray(np.linalg.qr(rows[block], mode="r"))
 
     parts = list(ordered_map(of_block, tall_blocks(*rows.shape), threads))
     return parts[0] if len(parts) == 1 else _qr_factor(np.vstack(parts), threads)
