@@ -26,7 +26,7 @@ from pcashrink.measures.predictions import score_models
 from pcashrink.models.catalog import models_for
 from pcashrink.request import Request, one_blas_thread
 
-FRESH_ROWS, FEWEST_FRESH_ROWS, FRESH_QUERIES = 6_000, 2_500, 1_500
+FRESH_ROWS, FRESH_QUERIES = 12_000, 5_000
 MOST_MISSES, LEAST_COVERAGE, MOST_RATIO, RATIO_FROM_ROWS = 0.05, 0.93, 1.5, 1_500
 
 
@@ -165,7 +165,7 @@ def main():
         for table in tables
         if table.name in (arguments.tables or [table.name])
         for rows in table.sizes
-        if rows + FEWEST_FRESH_ROWS <= table.most_rows
+        if 4 * rows <= table.most_rows  # or the truth would be as noisy as the estimate
         # Small samples are quick, and vary the most.
         for seed in range(arguments.samples * (2 if rows < 1_000 else 1))
     ]

@@ -26,7 +26,7 @@ def main(job: Job) -> None:
         tables.add(analysis.scaling, choices=choices)
         if analysis.scaling == scaling:
             outcome, row = outcomes[aim], choices[choices["rule"] == aim].iloc[0]
-            search = read_rows_of(job.input.search, scaling) if job.input.get("search") else None
+            search = read_rows_of(job.input.search[0], scaling) if job.input.search else None
             write_json(
                 job.output["answer"], answer_document(analysis, outcome, row, reason, search)
             )

@@ -46,7 +46,7 @@ def assert_agrees(X, y, name, estimator, scaling="raw", cv=5):
         assert_allclose(row.accuracy, np.mean(predicted == y))
         assert_allclose(row.balanced_accuracy, balanced_accuracy_score(y, predicted))
         binomial = np.std(predicted == y, ddof=1) / np.sqrt(len(y))
-        assert binomial < row.accuracy_se < 1.5 * binomial
+        assert binomial < row.accuracy_se < 1.6 * binomial
 
 
 @pytest.mark.parametrize("scaling", ["raw", "standardized"])
@@ -186,7 +186,7 @@ def test_beyond_the_limit_only_knn_samples_rows(monkeypatch):
     assert accuracy_curve(X, y, classifier="lda")["scored_rows"][0] == 3000
     # These rows are pooled into fewer units, which must leave the error as it is.
     binomial = np.sqrt(exact["accuracy"] * (1 - exact["accuracy"]) / 3000)
-    assert_allclose(exact["accuracy_se"], np.sqrt(TRAINING_VARIANCE) * binomial, rtol=0.05)
+    assert_allclose(exact["accuracy_se"], np.sqrt(TRAINING_VARIANCE) * binomial, rtol=0.08)
 
 
 @pytest.mark.parametrize(

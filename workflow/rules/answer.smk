@@ -10,6 +10,7 @@ rule choose:
         recall=rules.neighbors.output.recall,
         cells=rules.cross_validate.output.cells,
         ppca=rules.cross_validate.output.ppca,
+        search=search_table,
     output:
         choices=DATASET / "choices.csv",
         answer=DATASET / "answer.json",

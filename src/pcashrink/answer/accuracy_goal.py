@@ -15,6 +15,7 @@ from pcashrink.measures.tally import Tally
 from pcashrink.models.catalog import Model
 from pcashrink.settings import Scoring
 
+FOR_CLASSES = 1.7  # standard errors. Hits are bounded, so they need less margin than squares
 CLASS_LOSS = 0.1  # a class is lost if it clearly loses this share of its rows, or the goal's
 
 
@@ -65,11 +66,10 @@ def _losses(analysis: Analysis, best: Candidate, candidates: Sequence[Candidate]
     ks, loss = best.score.ks, best.score.loss_from(best.reference)
     reference = int(ks[best.reference])
     tried = (ks < reference) & (ks <= analysis.most_testable)
-    losses = Losses.from_errors(
-        analysis.rank, reference, ks[tried], loss.values[tried], loss.error[tried]
-    )
+    measured = analysis.rank, reference, ks[tried], loss.values[tried], loss.error[tried]
     if analysis.scoring == "r2":
-        return losses
+        return Losses.from_errors(*measured)
+    losses = Losses.from_errors(*measured, in_sequence=FOR_CLASSES)
     fewest = _fewest_that_keep_classes(best, candidates, analysis.settings.goals.accuracy)
     return replace(losses, promise=losses.promise.clip(max=1), keeps_classes=losses.ks >= fewest)
 

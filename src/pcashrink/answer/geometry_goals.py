@@ -14,6 +14,7 @@ from pcashrink.measures.new_rows import HeldOutPairs, NewPairs, NewRecall
 from pcashrink.measures.score import Score, few_units_allowance, mean_score
 
 PAIR_SHARE = 0.95  # of pairs that must shrink by less than the goal
+FITTING_VARIANCE = 3.0  # the share that passes varies with the projection as well as the pairs
 
 
 def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
@@ -50,7 +51,7 @@ def shrinkage_goal(analysis: Analysis) -> Outcome:
     answer = recommend(losses, goal)
     *_, kept = distances_by_k(pairs.scores[:, : answer.k], pairs.first, pairs.second)
     within = kept > pairs.distances * (1 - goal)
-    interval = wilson_interval(within.mean(), _independent_pairs(within, pairs))
+    interval = wilson_interval(within.mean(), _independent_pairs(within, pairs) / FITTING_VARIANCE)
     return Outcome("shrinkage", answer, PAIR_SHARE, within.mean(), interval)
 
 

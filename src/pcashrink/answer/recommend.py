@@ -28,9 +28,15 @@ class Losses:
 
     @classmethod
     def from_errors(
-        cls, rank: int, reference: int, ks: Array, measured: Array, error: Array
+        cls,
+        rank: int,
+        reference: int,
+        ks: Array,
+        measured: Array,
+        error: Array,
+        in_sequence: float = IN_SEQUENCE,
     ) -> "Losses":
-        bound, promise = measured + IN_SEQUENCE * error, measured + WHEN_PICKED * error
+        bound, promise = measured + in_sequence * error, measured + WHEN_PICKED * error
         return cls(rank, reference, ks, measured, bound, promise, np.ones(len(ks), dtype=bool))
 
 

@@ -81,6 +81,10 @@ class NewPairs(FoldMeasure[HeldOutPairs]):
         points = held(fold.scaled(rows))
         full = distances(points, first, second)
         differ = full > resolution(points)
+        if (groups := analysis.data.groups) is not None:
+            # A fold has more than its share of pairs within a group. Thin them to the table's rate.
+            alike = groups[rows[first]] == groups[rows[second]]
+            differ &= ~alike | (rng.random(len(full)) < len(fold.test) / analysis.rows)
         scores = np.zeros((len(rows), max(analysis.rank, fold.rank)))
         scores[:, : fold.rank] = points @ fold.pca.components.T
         return {

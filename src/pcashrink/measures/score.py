@@ -8,7 +8,7 @@ from pcashrink.arrays import Array, sums_by
 
 # Held-out rows show only their own variance. The training set adds to it, and one fold's rows
 # train the next fold's model. `make calibrate` checks this allowance.
-TRAINING_VARIANCE = 1.5
+TRAINING_VARIANCE = 1.8
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Score:
     sums: Array  # units x ks
     weights: Array
     step: float  # how far one more independent row could move the score
+    training_variance: float = TRAINING_VARIANCE
+    drift: Array | float = 0.0  # how far the rows that a fold lacks could move it
 
     @property
     def values(self) -> Array:
@@ -42,7 +44,8 @@ class Score:
     @property
     def standard_error(self) -> Array:
         """Of `values`, as an estimate of what a model fitted on all rows scores on new ones."""
-        error = np.sqrt(TRAINING_VARIANCE * self.sampling_error**2 + 4 * self.step**2)
+        variance = self.training_variance * self.sampling_error**2 + 2 * self.step**2
+        error = np.sqrt(variance + np.square(self.drift))
         return np.where(np.isfinite(error), error, np.nan)
 
     def loss_from(self, place: int) -> "Score":

@@ -5,8 +5,11 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from pcashrink.arrays import Array, sums_by
-from pcashrink.measures.score import Score
+from pcashrink.measures.score import TRAINING_VARIANCE, Score
 from pcashrink.settings import Scoring
+
+VARIANCE_OF_A_CLASS, MOST_COUNTED_CLASSES = 0.15, 30
+HELD_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -27,24 +30,17 @@ class Tally:
     influences: Array | None = None
 
     def score(self, scoring: Scoring) -> Score:
-        weight = self.counted.astype(float)
-        if scoring == "r2":
-            assert self.spread is not None
-            score = self._by_unit(self.spread[:, None] - self.sums, self.spread, weight, 0.0)
-            return replace(score, step=min(1.0, 1 - score.values.max()) / self.scored_groups)
-        if scoring == "accuracy":
-            return self._by_unit(self.sums, self.predictions, weight, 1 / self._independent_rows())
-        # Pooled over folds first: a mean over folds would forget a class rarer than the folds.
-        shares = np.bincount(self.label, weight * self.predictions) / (weight @ self.predictions)
-        balance = np.divide(1, shares * np.count_nonzero(shares), where=shares > 0, out=0 * shares)
-        step = float(shares @ balance**2) / self._independent_rows()
-        weight = weight * balance[self.label]
-        if scoring == "balanced_accuracy":
-            return self._by_unit(self.sums, self.predictions, weight, step)
-        assert self.placements is not None and self.influences is not None
-        score = self._by_unit(self.placements, self.predictions, weight, step)
+        """With allowances for what a model still learns from the rows that a fold holds out.
+
+        It learns more where there are many classes, and where k comes near the number of rows.
+        """
+        score = self._pooled(scoring)
+        further_classes = np.clip(len(self.labels), 2, MOST_COUNTED_CLASSES) - 2
+        crowding = self.ks / np.maximum(self.scored_rows - self.ks, self.ks)
         return replace(
-            score, sums=score.sums + sums_by(self.unit, self.influences, len(score.sums))
+            score,
+            training_variance=TRAINING_VARIANCE + VARIANCE_OF_A_CLASS * further_classes,
+            drift=HELD_OUT_SHARE * crowding * (1 - score.values),
         )
 
     def class_recall(self, label: int) -> Score:
@@ -75,6 +71,27 @@ class Tally:
 
     def arrays(self) -> dict[str, Array]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _pooled(self, scoring: Scoring) -> Score:
+        weight = self.counted.astype(float)
+        if scoring == "r2":
+            assert self.spread is not None
+            score = self._by_unit(self.spread[:, None] - self.sums, self.spread, weight, 0.0)
+            return replace(score, step=2 * min(1.0, 1 - score.values.max()) / self.scored_groups)
+        if scoring == "accuracy":
+            return self._by_unit(self.sums, self.predictions, weight, 1 / self._independent_rows())
+        # Pooled over folds first: a mean over folds would forget a class rarer than the folds.
+        shares = np.bincount(self.label, weight * self.predictions) / (weight @ self.predictions)
+        balance = np.divide(1, shares * np.count_nonzero(shares), where=shares > 0, out=0 * shares)
+        step = float(shares @ balance**2) / self._independent_rows()
+        weight = weight * balance[self.label]
+        if scoring == "balanced_accuracy":
+            return self._by_unit(self.sums, self.predictions, weight, step)
+        assert self.placements is not None and self.influences is not None
+        score = self._by_unit(self.placements, self.predictions, weight, step)
+        return replace(
+            score, sums=score.sums + sums_by(self.unit, self.influences, len(score.sums))
+        )
 
     def _by_unit(self, sums: Array, weights: Array, weight: Array, step: float) -> Score:
         units = self.unit.max() + 1
