@@ -31,20 +31,33 @@ def indexes_to_try(
     width: int, rank: int, certified_k: int | None, *, coarse: bool, cosine: bool
 ) -> list[Index]:
     """Each precision without PCA, and on a grid of k. The first is the vectors as they are."""
-    near = [min(rank, ceil(certified_k * more)) for more in NEAR_CERTIFIED] if certified_k else []
-    grid = {*ladder(rank, 2 if coarse else 4), *near}
-    ks = dict.fromkeys(BITS, grid)
-    if coarse:
-        # Each dimension of these costs a search's worth of time. Beyond a third of the rank floats
-        # are larger than int8 without PCA, and 4 bits are of use only near the certified k.
-        short = {k for k in ladder(rank, 2) if 3 * k <= rank}
-        ks |= {"float32": short.union(near[:1]), "float16": short, "int4": short.union(near[-1:])}
-        ks["binary"] = set(ladder(rank, 2))
+    near = [min(rank, round(certified_k * more)) for more in NEAR_CERTIFIED] if certified_k else []
+    ks = _coarse_grid(rank, near) if coarse else dict.fromkeys(BITS, {*ladder(rank, 4), *near})
     indexes = [Index(False, width, precision) for precision in BITS]
     indexes += [Index(True, k, precision) for precision in BITS for k in sorted(ks[precision])]
     if cosine:
         indexes += [Index(True, k, "float32", renormalized=True) for k in sorted(ks["float32"])]
     return indexes
+
+
+def _coarse_grid(rank: int, near: list[int]) -> dict[str, set[int]]:
+    """Each precision's k in a large collection, without those that can hardly be the cheapest.
+
+    Floats lose to int8, which keeps nearly as much. 4 bits pay at a small k, with rescoring, or
+    without PCA. int8 needs little more than the certified k.
+    """
+    steps = [k for k in ladder(rank, 2) if 32 * k >= rank]
+
+    def up_to(most: float) -> set[int]:
+        return {steps[0], *(k for k in steps if k <= most)}
+
+    return {
+        "float32": up_to(rank / 3).union(near[:1]),
+        "float16": up_to(rank / 8),
+        "int8": up_to(1.5 * near[0] if near else rank).union(near),
+        "int4": up_to(rank / 3),
+        "binary": up_to(rank),
+    }
 
 
 def ladder(rank: int, steps: int) -> list[int]:
