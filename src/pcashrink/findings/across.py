@@ -52,5 +52,6 @@ def fisher_z(rho: Array, datasets: Array) -> Array:
 def jackknife_reach(left_out: Array, family: int) -> Array:
     """Half an interval's width, from the estimates that each leave out one dataset (axis 0)."""
     count = len(left_out)
-    error = np.sqrt(count - 1) * left_out.std(axis=0)
+    # Ranks move in steps, so a few datasets can agree by luck. The second term allows for that.
+    error = np.hypot(np.sqrt(count - 1) * left_out.std(axis=0), 1 / (count - 3))
     return np.asarray(stdtrit(count - 1, 1 - MISS / 2 / family) * error)
