@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: study test test-system lint bench bench-scale
+.PHONY: study test test-system lint docs calibrate bench bench-scale
 
 study: .venv/runtime
 	$(BIN)/snakemake --cores $(CORES)
@@ -22,12 +22,18 @@ lint: .venv/development
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
+docs: .venv/development
+	$(BIN)/python tests/test_docs.py
+
+calibrate: .venv/development
+	$(BIN)/python benchmarks/calibrate.py
+
 bench: .venv/development
 	$(BIN)/python benchmarks/peers.py $(addprefix --optdigits ,$(wildcard downloads/uci-80.csv))
-	$(BIN)/python benchmarks/newton.py
 
 bench-scale: .venv/development
 	$(BIN)/python benchmarks/scale.py $(CASES)
+	$(BIN)/python benchmarks/startup.py
 
 .venv/runtime: envs/requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

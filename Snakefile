@@ -13,8 +13,10 @@ if not workflow.overwrite_configfiles and Path("config.yaml").exists():
     configfile: "config.yaml"
 
 
-study = Study(config, workflow.basedir)
-hooks = Hooks(workflow)
+# Another Snakefile may use this one as a `module`, under a `prefix`.
+folder = Path(workflow.modifier.path_modifier.modify("results", "output")).parent
+study = Study(config, workflow.current_basedir.get_path_or_uri(secret_free=True), folder)
+hooks = Hooks(workflow, study)
 prepare_environment()
 
 
@@ -28,7 +30,7 @@ include: "workflow/rules/classify.smk"
 
 
 for stage in "search", "answer":
-    if Path(workflow.basedir, f"workflow/rules/{stage}.smk").exists():
+    if Path(study.root, f"workflow/rules/{stage}.smk").exists():
 
         include: f"workflow/rules/{stage}.smk"
 
@@ -49,13 +51,12 @@ rule partial:
         "results/partial/report.html",
 
 
+hooks.watch()
+
+
 onstart:
     hooks.start()
 
 
 onsuccess:
     hooks.succeed()
-
-
-onerror:
-    hooks.fail(log)

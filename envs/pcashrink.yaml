@@ -6,19 +6,30 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - annotated-types==0.9.0
+      - anyascii==0.3.3
       - certifi==2026.10.19.post1
+      - chartkick==1.2.0
       - fonttools==4.69.1
       - jinja2==3.1.6
       - joblib==1.6.0
       - liac-arff==2.5.0
+      - llvmlite==0.50.0
       - matplotlib==3.11.2
+      - ml-dtypes==0.7.0
+      - natsort==8.4.0
       - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
+      - pillow==13.0.0
+      - platformdirs==4.16.0
       - pyarrow==27.0.0
+      - pypdfium2==5.16.1
+      - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - tenacity==9.2.1
       - threadpoolctl==3.8.0
+      - tqdm==4.70.2
       - ucimlrepo==0.0.7

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from support import QUICK, Project, missing
 from uci_server import serving
 
 
@@ -9,8 +10,23 @@ from uci_server import serving
 def test_data():
     """The folder with real `tables/` and the `uci/` copy, which are no part of this project."""
     if not (folder := os.environ.get("PCASHRINK_TEST_DATA")):
-        pytest.skip("PCASHRINK_TEST_DATA is not set")
+        missing("PCASHRINK_TEST_DATA is not set")
+    assert Path(folder).is_dir(), f"PCASHRINK_TEST_DATA names no folder: {folder}"
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A study of the datasets a and b, run to the end. Tests change only copies of it."""
+    project = Project(tmp_path_factory.mktemp("finished"))
+    project.configure(project.add_csv("a"), project.add_csv("b", seed=1), **QUICK)
+    project.output = project.run("all", "results/datasets/a/projections/raw/k2.npz")
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return finished.copy(tmp_path / "project")
 
 
 @pytest.fixture

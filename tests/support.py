@@ -9,12 +9,34 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 QUICK = {"scalings": ["raw"], "classifiers": ["lda"], "cv": {"folds": 3, "repeats": 1}}
+A, B = ({"name": name, "path": f"{name}.csv", "target": "kind"} for name in "ab")
 rng = np.random.default_rng
+
+
+def missing(what):
+    """Skip a test for want of something that CI must have."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+def pcashrink(*arguments, cwd, fails=False, **environment):
+    """What the command prints."""
+    result = subprocess.run(
+        [BIN / "pcashrink", *arguments],
+        cwd=cwd,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "src")} | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert bool(result.returncode) == fails, result.stdout
+    assert "Traceback" not in result.stdout, result.stdout
+    return result.stdout
 
 
 def blobs(rows=120, columns=6, classes=3, seed=0):
@@ -41,7 +63,7 @@ def code_blocks(page, language):
 
 class Project:
     def __init__(self, folder, root=ROOT):
-        self.folder, self.root = folder, root
+        self.folder, self.root, self.snakefile = folder, root, None
         self.results = folder / "results"
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -59,7 +81,8 @@ class Project:
         return Project(folder, self.root)
 
     def start(self, *arguments, cores=2, through=(), **options):
-        command = [*through, BIN / "snakemake", *arguments, "--snakefile", self.root / "Snakefile"]
+        snakefile = self.snakefile or self.root / "Snakefile"
+        command = [*through, BIN / "snakemake", *arguments, "--snakefile", snakefile]
         return subprocess.Popen(
             command + (["--cores", str(cores)] if cores else []),
             cwd=self.folder,
@@ -90,6 +113,18 @@ class Project:
         folder = self.results / under
         files = (path for path in folder.rglob("*.csv") if ".staging" not in path.parts)
         return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+    def files(self):
+        """Everything under results/, by content."""
+        files = (path for path in self.results.rglob("*") if path.is_file())
+        return {str(path.relative_to(self.results)): path.read_bytes() for path in files}
+
+    def plant(self, *names):
+        """Files of the user's own. Gives a function that tells whether all are still there."""
+        for name in names:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(f"my {name}")
+        return lambda: all((self.folder / name).read_text() == f"my {name}" for name in names)
 
     def table(self, dataset, name):
         return pd.read_csv(self.results / "datasets" / dataset / f"{name}.csv")

@@ -4,22 +4,9 @@ import os
 import shutil
 
 import pytest
-from support import QUICK, ROOT, Project
+from support import QUICK, ROOT, A, B
 
 STUDY = {("summarize", None), ("study_figures", None), ("study_report", None)}
-A, B = ({"name": name, "path": f"{name}.csv", "target": "kind"} for name in "ab")
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("finished"))
-    project.configure(project.add_csv("a"), project.add_csv("b", seed=1), **QUICK).run()
-    return project
-
-
-@pytest.fixture
-def project(finished, tmp_path):
-    return finished.copy(tmp_path / "project")
 
 
 def of(dataset, *rules):
@@ -49,10 +36,11 @@ def test_changing_classifiers_reruns_no_geometry(project):
 
 
 def test_swapping_two_settings_is_noticed(project):
-    jobs = project.configure(
-        A | {"neighbors": 10, "cv": {"folds": 2, "repeats": 3}}, B, **QUICK
-    ).pending()
-    assert ("cross_validate", "a") in jobs
+    target = "results/datasets/a/accuracy.csv"
+    project.configure(A | {"cv": {"folds": 3, "repeats": 2}}, B, **QUICK).run(target)
+    assert project.pending(target) == set()
+    project.configure(A | {"cv": {"folds": 2, "repeats": 3}}, B, **QUICK)
+    assert project.pending(target) == of("a", "cross_validate")
 
 
 def test_an_edited_file_is_noticed_despite_an_old_time_stamp(project):
@@ -78,7 +66,7 @@ def test_an_edited_module_reruns_what_reaches_it(project, tmp_path):
     assert rules_after_editing("report/templates/style.css") == {"report", "study_report"}
     rules = rules_after_editing("geometry/pair_kernels.py")
     assert "shrinkage" in rules
-    assert not rules & {"prepare", "project", "neighbors", "cross_validate", "compare"}
+    assert not rules & {"prepare", "project", "neighbors", "cross_validate"}
 
 
 def test_a_given_config_stands_alone(project):
@@ -109,6 +97,7 @@ def test_one_bad_dataset_costs_nothing_else(finished, project):
     output = project.run(fails=True)
     assert output.splitlines()[-1].startswith("error: dataset 'b': row 121 (line 122), column 'x2'")
     assert project.tables("datasets") == finished.tables("datasets")
+    assert "Traceback" not in output
     assert (project.results / "datasets/b/dataset.json").exists()
     assert not (project.results / "summary.csv").exists()
     assert (project.results / "outdated/summary.csv").read_bytes() == finished.tables()[

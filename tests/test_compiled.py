@@ -10,12 +10,20 @@ import pytest
 from pcashrink import compiled
 
 HEAD = "from pcashrink.compiled import kernel\n"
+LANE = """
+import numba.extending
+@numba.extending.intrinsic
+def lane(typing):
+    return numba.int64(), lambda context, *_: context.get_constant(numba.int64, {})
+"""
 
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
     """Import `outer` as a new process would, from an install in tmp_path."""
-    (tmp_path / "inner.py").write_text(HEAD + "@kernel\ndef inner(): return 1\n")
+    (tmp_path / "lane.py").write_text(LANE.format(1))
+    inner = "from lane import lane\n@kernel\ndef inner(): return lane()\n"
+    (tmp_path / "inner.py").write_text(HEAD + inner)
     outer = "from inner import inner\n@kernel\ndef outer(): return inner()\n"
     (tmp_path / "outer.py").write_text(HEAD + outer)
     monkeypatch.syspath_prepend(tmp_path)
@@ -26,7 +34,7 @@ def load(tmp_path, monkeypatch):
 
     def forget():
         compiled._cache_folder.cache_clear()
-        for name in "inner", "outer":
+        for name in "lane", "inner", "outer":
             sys.modules.pop(name, None)
 
     yield lambda: forget() or importlib.import_module("outer").outer
@@ -54,5 +62,5 @@ def test_processors_share_no_folder(load, monkeypatch):
 
 def test_an_edit_to_a_kernel_in_another_file_is_noticed(load, tmp_path):
     assert load()() == 1
-    (tmp_path / "inner.py").write_text(HEAD + "@kernel\ndef inner(): return 2\n")
+    (tmp_path / "lane.py").write_text(LANE.format(2))
     assert load()() == 2

@@ -2,7 +2,6 @@ import re
 import subprocess
 import sys
 import tomllib
-from dataclasses import asdict
 
 import pytest
 import yaml
@@ -10,21 +9,30 @@ from packaging.requirements import Requirement
 from support import ROOT
 
 from pcashrink import InputError
-from pcashrink.classify.nested import NESTED
-from pcashrink.classify.refitted import REFITTED
-from pcashrink.data.options import Options
-from pcashrink.findings.goals import Goals
-from pcashrink.pipeline import study
+from pcashrink.models.catalog import CLASSIFIERS
 from pcashrink.pipeline.config import resolve
 from pcashrink.pipeline.resources import Size, step_cost
+from pcashrink.pipeline.slurm import safe_status_command
 
+FILE = {"name": "t", "path": "t.csv"}
 WINE = {"name": "wine", "bundled": "wine"}
 
 
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ({}, "'datasets' is a required property"),
+        ({}, "`datasets` must be a list"),
+        ({"datasets": ["wine"]}, "dataset 1: write it as a mapping"),
+        ({"datasets": [{"bundled": "wine"}]}, "dataset 1: it has no `name`"),
+        ({"datasets": [WINE], "target": "y"}, "it belongs in a dataset's entry"),
+        ({"datasets": [WINE], "goals": {"recal": 1}}, "did you mean 'recall'?"),
+        ({"datasets": [WINE], "seed": True}, "key `seed`: True should be a valid integer"),
+        ({"datasets": [WINE], "scalings": ["raw", "raw"]}, "a choice is repeated"),
+        ({"datasets": [FILE | {"header": 0}]}, "key `header`: 0 is not allowed"),
+        ({"datasets": [FILE | {"drop": "site"}]}, "write a list, such as [site]"),
+        ({"datasets": [FILE | {"missing_values": [None]}]}, "null in quotes"),
+        ({"datasets": [FILE | {"sha256": "abc"}]}, "key `sha256`"),
+        ({"datasets": [FILE | {"relevance": "r.csv"}]}, "give their file as `queries`"),
         (
             {"datasets": [WINE], "scaling": ["raw"]},
             "unknown key 'scaling'; did you mean 'scalings'?",
@@ -58,13 +66,37 @@ def test_a_dataset_overrides_the_study_key_by_key():
     assert (settings["target"], settings["relabel"]) == ("2020", {"1": "2"})
 
 
-def test_the_schema_the_default_config_and_the_library_agree():
-    defaults, datasets = resolve({"datasets": [WINE]})
-    assert resolve(yaml.safe_load((ROOT / "config.yaml").read_text()))[0] == defaults
-    assert defaults["goals"] == asdict(Goals())
-    assert asdict(Options(drop=[], keep=[])).items() <= datasets["wine"].items()
-    assert SCHEMA["properties"]["classifiers"]["items"]["enum"] == [*NESTED, *REFITTED]
-    assert set(REFITTED) == study.REFITTED
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("missing_values: [-999, 9.5, '***']", ["-999", "9.5", "***"]),
+        ("missing_values: []", []),
+        ("missing_values:", None),
+        ("header: 1", 1),
+        ("header: '1'", 1),
+        ("header: 'true'", True),
+        ("sheet: '2'", "2"),
+        ("seed: 3.0", 3),
+        ("goals: {accuracy: 1e-2}", {"accuracy": 0.01, "recall": 0.9, "shrinkage": 0.05}),
+        (f"classifiers: [{', '.join(CLASSIFIERS)}]", sorted(CLASSIFIERS)),
+    ],
+)
+def test_values_mean_what_was_typed(text, expected):
+    value = resolve({"datasets": [FILE | yaml.safe_load(text)]})[1]["t"][text.partition(":")[0]]
+    assert (value, type(value)) == (expected, type(expected))
+
+
+def test_the_default_config_spells_out_the_defaults():
+    spelt_out = yaml.safe_load((ROOT / "config.yaml").read_text())
+    assert resolve(spelt_out)[0] == resolve({"datasets": [WINE]})[0]
+
+
+def test_slurm_is_polled_by_a_command_that_cannot_miss_a_job():
+    shown = "AccountingStorageType   = accounting_storage/{}\nMinJobAge               = {} sec\n"
+    assert safe_status_command(shown.format("none", 300)) == "squeue"
+    assert safe_status_command(shown.format("slurmdbd", 120)) == "sacct"
+    with pytest.raises(InputError, match="after 120 seconds.*MinJobAge set to 240"):
+        safe_status_command(shown.format("none", 120))
 
 
 def test_the_env_the_pins_and_pyproject_agree():
@@ -81,7 +113,7 @@ def test_the_env_the_pins_and_pyproject_agree():
         for requirement in map(Requirement, wanted):
             assert pinned[requirement.name] in requirement.specifier
     names = {Requirement(each).name for each in project["dependencies"]}
-    launcher = {"click", "filelock", "jsonschema", "pyyaml", "tabulate"}
+    launcher = {"click", "filelock", "pydantic", "pygments", "pyyaml"}
     expected = [f"{n}=={runtime[n]}" for n in sorted(names - launcher) if "snakemake" not in n]
     environment = yaml.safe_load((ROOT / "envs/pcashrink.yaml").read_text())
     assert environment["dependencies"][-1]["pip"] == expected

@@ -7,7 +7,9 @@ import yaml
 from support import ROOT, code_blocks
 
 from pcashrink.pipeline.config import resolve
+from pcashrink.pipeline.schema import DATASET_KEYS, SETTINGS
 
+CONFIGURATION = ROOT / "docs/configuration.md"
 PAGES = [
     "README.md",
     "results/README.md",
@@ -15,19 +17,24 @@ PAGES = [
 ]
 
 
-def described(properties, prefix=""):
-    for key, schema in properties.items():
-        if "properties" in schema:
-            yield from described(schema["properties"], f"{key}.")
-        else:
-            yield prefix + key, (schema.get("default"), schema["description"])
+def table_rows(keys, within=""):
+    for name, key in keys.items():
+        if key.parts:
+            yield from table_rows(key.parts, f"{name}.")
+            continue
+        spelt = yaml.safe_dump([key.default], default_flow_style=True).strip()[1:-1]
+        default = "" if key.default is None else f"`{spelt}`"
+        yield f"| `{within}{name}` | {default} | {key.description} |\n"
 
 
-def test_the_configuration_page_matches_the_schema():
-    page = (ROOT / "docs/configuration.md").read_text()
-    rows = re.findall(r"^\| `(.+?)` \| `?(.*?)`? \| (.*) \|$", page, re.MULTILINE)
-    documented = {key: (yaml.safe_load(default), meaning) for key, default, meaning in rows}
-    assert documented == dict(described(SCHEMA["properties"]["datasets"]["items"]["properties"]))
+def configuration_page():
+    """The page, with its two tables made from the declarations of the keys."""
+    tables = ("".join(table_rows(keys)) for keys in (SETTINGS, DATASET_KEYS))
+    return re.sub(r"(?m)(^\| `.*\n)+", lambda _: next(tables), CONFIGURATION.read_text("utf-8"))
+
+
+def test_the_configuration_page_follows_the_declarations():
+    assert CONFIGURATION.read_text("utf-8") == configuration_page(), "run `make docs`"
 
 
 def test_config_examples_are_valid():
@@ -52,3 +59,7 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower(), anchor
+
+
+if __name__ == "__main__":
+    CONFIGURATION.write_text(configuration_page(), "utf-8")

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 import pytest
-from support import QUICK, Project
+from support import QUICK, Project, missing
 
 pytestmark = pytest.mark.system
 
@@ -76,8 +76,7 @@ def test_a_full_disk_leaves_no_partial_file(tmp_path, undisturbed):
     if subprocess.run(
         ["mount", "-t", "tmpfs", "-o", "size=500k", "tmpfs", project.results]
     ).returncode:
-        assert not os.environ.get("CI"), "cannot mount a small disk"
-        pytest.skip("mounting a small disk needs root")
+        missing("mounting a small disk needs root")
     try:
         assert "No space left on device" in project.run(fails=True).splitlines()[-1]
         assert project.tables()

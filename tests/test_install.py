@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import QUICK, ROOT, Project
+from support import QUICK, ROOT, Project, missing
 
 pytestmark = pytest.mark.system
 
@@ -60,8 +60,7 @@ def test_installed_from_a_git_url_and_from_a_wheel(tmp_path):
 
 def test_with_conda_environments(tmp_path):
     if not shutil.which("conda"):
-        assert not os.environ.get("CI"), "conda is missing"
-        pytest.skip("conda is not installed")
+        missing("conda is not installed")
     project = Project(tmp_path)
     project.configure(project.add_csv("a"), **QUICK).run("--sdm", "conda")
     assert (project.results / "report.html").exists()

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import QUICK, ROOT, Project
+from support import QUICK, ROOT, Project, missing
 
 pytestmark = pytest.mark.system
 SLURM = ROOT / "tests/local-slurm"
@@ -17,8 +17,7 @@ SLURM = ROOT / "tests/local-slurm"
 @pytest.fixture
 def slurm():
     if os.geteuid() or not shutil.which("sbatch"):
-        assert not os.environ.get("CI"), "Slurm needs root and its packages"
-        pytest.skip("Slurm needs root and its packages")
+        missing("Slurm needs root and its packages")
     with tempfile.TemporaryDirectory() as folder:  # a short path: it holds sockets
         subprocess.run([SLURM, "start", folder], check=True)
         try:
@@ -37,7 +36,7 @@ def test_cluster_tables_equal_local_ones_despite_a_cancelled_and_a_starved_job(s
     process = cluster.start(
         *("--profile", ROOT / "profiles/slurm", "--slurm-init-seconds-before-status-checks", "2"),
         *("--seconds-between-status-checks", "1", "--latency-wait", "5"),
-        *("--set-resources", "compare:mem_mb=40 if attempt == 1 else 1000"),
+        *("--set-resources", "cross_validate:mem_mb=40 if attempt == 1 else 1000"),
         cores=None,
         through=inside,
     )
@@ -54,3 +53,18 @@ def test_cluster_tables_equal_local_ones_despite_a_cancelled_and_a_starved_job(s
     assert cluster.tables() == local.tables()
     assert "JobState=CANCELLED" in (slurm / "jobs.txt").read_text()
     assert "exceeded memory limit" in (slurm / "slurmd.log").read_text().lower()
+
+
+def test_a_refusal_is_given_in_the_schedulers_words(slurm, tmp_path):
+    project = Project(tmp_path)
+    project.configure(project.add_csv("a"), **QUICK)
+    output = project.run(
+        *("--profile", ROOT / "profiles/slurm", "--retries", "1"),
+        *("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"),
+        *("--set-resources", "prepare:mem_mb=9000000"),
+        cores=None,
+        through=[SLURM, "run", slurm],
+        fails=True,
+    )
+    assert "the scheduler refused the job: sbatch: error: Memory" in output.splitlines()[-1]
+    assert "Traceback" not in output

@@ -1,11 +1,16 @@
+import gzip
 import hashlib
 import json
+import socket
+import ssl
+import urllib.request
 from pathlib import Path
 
 import pytest
+import trustme
 import yaml
 from support import ROOT, blob_frame
-from uci_server import Server
+from uci_server import Server, serving
 
 from pcashrink import InputError
 from pcashrink.data import download
@@ -16,7 +21,7 @@ from pcashrink.pipeline.downloads import kept_copy
 
 TABLE = blob_frame().to_csv(index=False)
 SHA256 = hashlib.sha256(TABLE.encode()).hexdigest()
-FAULTS = [("api", fault) for fault in (502, "html", "drop", "stall")]
+FAULTS = [("api", fault) for fault in (502, "busy", "html", "drop", "stall")]
 FAULTS += [("csv", fault) for fault in (404, 503, "cut", "empty", "html", "drop", "stall")]
 
 
@@ -87,6 +92,69 @@ def test_a_failed_pin_never_costs_the_good_copy(uci, fetch):
 def test_a_damaged_copy_is_fetched_again(fetch):
     fetch()[0].write_text("x0\n1\n")
     assert fetch()[0].read_text() == TABLE
+    assert Path("downloads/uci-7.changed.csv").read_text() == "x0\n1\n"
+
+
+@pytest.mark.parametrize("name", ["uci-7.csv", "uci-7.json"])
+def test_a_users_file_among_the_downloads_is_not_replaced(fetch, name):
+    Path("downloads").mkdir()
+    Path("downloads", name).write_text("{}")
+    with pytest.raises(InputError, match=f"{name}' is in the way"):
+        fetch()
+    assert Path("downloads", name).read_text() == "{}"
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (TABLE + "1,2,3,4,5,6,a,8,9\n", r"malformed \(Expected 7 fields in line 122, saw 9"),
+        (TABLE.replace("kind", "sort"), "does not fit its data file"),
+    ],
+    ids=["ragged", "another header"],
+)
+def test_a_faulty_file_is_named_and_not_fetched_again(uci, fetch, table, message):
+    uci.datasets[7] = uci.datasets[7][0], table.encode()
+    with pytest.raises(InputError, match=message):
+        fetch()
+    assert len(uci.requests) == 2
+
+
+def test_a_dataset_with_no_variables_has_only_features(uci, fetch):
+    uci.datasets[7][0]["variables"] = []
+    table, record = fetch()
+    dataset = prepare(*read_uci(table, record["variables"], Options(target="kind")))
+    assert dataset.X.shape == (120, 6)
+
+
+def test_a_gzipped_file_is_unpacked(uci, fetch):
+    uci.datasets[7] = uci.datasets[7][0], gzip.compress(TABLE.encode())
+    uci.faults["csv"] = ["cut"]
+    assert fetch(pin=SHA256)[0].read_text() == TABLE
+
+
+def test_a_callers_opener_and_timeout_survive(fetch):
+    class Mine(urllib.request.BaseHandler):
+        def mine_open(self, request):
+            return "opened"
+
+    urllib.request.install_opener(urllib.request.build_opener(Mine))
+    try:
+        fetch()
+        assert urllib.request.urlopen("mine:") == "opened"
+        assert socket.getdefaulttimeout() is None
+    finally:
+        urllib.request.install_opener(None)
+
+
+def test_a_companys_certificate_is_trusted_once_ssl_cert_file_names_it(fetch, monkeypatch):
+    company, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    company.issue_cert("127.0.0.1").configure_cert(tls)
+    with serving(tls) as server, company.cert_pem.tempfile() as certificates:
+        server.add(7, TABLE, kind="Target")
+        with pytest.raises(InputError, match="not trusted.*SSL_CERT_FILE"):
+            fetch(url=server.url)
+        monkeypatch.setenv("SSL_CERT_FILE", certificates)
+        assert fetch(url=server.url)[0].read_text() == TABLE
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ class Handler(BaseHTTPRequestHandler):
             time.sleep(1)
         if fault in ("stall", "drop"):
             return
+        if fault == "busy":
+            body = b'{"status": 500, "message": "Internal server error"}'
         body = {"html": b"<html>\n<p>Down</p>\n</html>", "empty": b""}.get(fault, body)
         self.send_response(fault if isinstance(fault, int) else 200)
         self.send_header("Content-Length", str(len(body)))
@@ -64,8 +66,11 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving():
+def serving(tls=None):
     with Server() as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

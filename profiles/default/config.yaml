@@ -7,6 +7,9 @@ rerun-triggers: [mtime, params, input, software-env]
 rerun-incomplete: true
 nolock: true
 
+# Progress on the terminal, and not the record of every job.
+logger: [pcashrink]
+
 # One bad dataset does not stop the others.
 keep-going: true
 

@@ -1,32 +1,32 @@
-"""The `pcashrink` command: the workflow from any folder, and one file to an answer."""
+"""The `pcashrink` command: the workflow from any folder, and one file to an answer.
 
-import os
-import re
+Snakemake and pydantic are imported by the commands that need them, so the others start at once.
+"""
+
 import shutil
-import subprocess
 import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
-import yaml
-from tabulate import tabulate
 
+from pcashrink.apply.command import transform
 from pcashrink.errors import InputError
-from pcashrink.pipeline import layout
-from pcashrink.pipeline.config import resolve
-from pcashrink.pipeline.documents import read_rows
-from pcashrink.pipeline.layout import ANALYZE_CONFIG, workflow_root
-from pcashrink.pipeline.schema import KEYS
+from pcashrink.pipeline import analyzed
+from pcashrink.pipeline.environment import check_writable, spare_read_only_home
+from pcashrink.pipeline.layout import ANALYZE_CONFIG, DATASETS, workflow_root
+from pcashrink.pipeline.schema import KEYS, Key
 from pcashrink.pipeline.sources import FILES, SOURCES
-from pcashrink.report.words import label, percent
 
+Command = Callable[..., None]
+Given = str | bool | tuple[str, ...] | None  # an option's value
 NOT_OPTIONS = ("name", "uci_url", *SOURCES)
 EXAMPLES = """\b
 Examples:
   pcashrink analyze plants.csv --target species
   pcashrink analyze survey.xlsx --target outcome --drop site --missing median
-  pcashrink analyze vectors.npy --metric cosine --goal recall=0.95
+  pcashrink analyze shards/ --metric cosine --queries queries.npy --goal recall=0.95
   pcashrink analyze vectors.npy --metric cosine --export 128
 """
 
@@ -37,16 +37,19 @@ def main() -> None:
     """Measure what PCA costs, for every number of components."""
 
 
+main.add_command(transform)
+
+
 @main.command()
 def init() -> None:
     """Write the default study, the UCI study and a Slurm profile into this folder."""
     for name in "config.yaml", "studies/uci.yaml", "profiles/slurm/config.yaml":
         if (path := Path(name)).exists():
             click.echo(f"Kept your {name}")
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            continue
+        with _writing_in(path.parent, "work in another"):
             shutil.copyfile(workflow_root() / name, path)
-            click.echo(f"Wrote {name}")
+        click.echo(f"Wrote {name}")
     click.echo("Edit config.yaml, then: pcashrink run --cores 8")
 
 
@@ -54,23 +57,28 @@ def init() -> None:
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def run(arguments: tuple[str, ...]) -> None:
     """Run the study in config.yaml. ARGUMENTS go to Snakemake, such as --cores 8."""
-    os.execv(sys.executable, _snakemake(*arguments))
+    _snakemake(*arguments)
 
 
-def _dataset_options(command: Any) -> Any:
+def _key_options(command: Command) -> Command:
     """One option for each key that can apply to a file, from its declaration."""
-    for name, key in reversed(KEYS.items()):
-        if name not in NOT_OPTIONS and not key.parts:
-            many = bool(key.types & {tuple, dict})
+    for key in reversed(KEYS.values()):
+        if key.name not in NOT_OPTIONS and not key.parts:
             command = click.option(
-                f"--{name.replace('_', '-')}",
+                f"--{key.name.replace('_', '-')}",
                 type=click.Choice(key.choices) if key.choices else None,
                 is_flag=key.types == {bool},
-                multiple=many,
-                metavar="OLD=NEW" if dict in key.types else None,
-                help=key.description.replace("`", "") + " Repeat for more." * many,
+                multiple=key.is_many,
+                metavar=_metavar(key),
+                help=key.description.replace("`", "") + " Repeat for more." * key.is_many,
             )(command)
     return command
+
+
+def _metavar(key: Key) -> str | None:
+    if key.name in FILES:
+        return "FILE"
+    return "OLD=NEW" if dict in key.types else "INTEGER" if key.types == {int} else None
 
 
 @main.command(epilog=EXAMPLES)
@@ -84,69 +92,59 @@ def _dataset_options(command: Any) -> Any:
     "--goal",
     multiple=True,
     metavar="NAME=SHARE",
-    help="accuracy=0.01, recall=0.9 or shrinkage=0.05.",
+    help="accuracy=0.01, recall=0.9 or shrinkage=0.05. A lone goal is also the aim.",
 )
 @click.option(
     "--export",
     type=click.IntRange(1),
     multiple=True,
     metavar="K",
-    help="Export the projection to K components.",
+    help="Also export the rows and the projection at K components.",
 )
 @click.option("--cores", type=click.IntRange(1), help="[default: all]")
-@_dataset_options
+@_key_options
 def analyze(
     file: Path,
     out: Path | None,
     goal: tuple[str, ...],
     export: tuple[int, ...],
     cores: int | None,
-    **keys: Any,
+    **options: Given,
 ) -> None:
     """Recommend how many components of FILE to keep, and write a report.
 
-    FILE is CSV, TSV or other delimited text (also gzipped), xlsx, Parquet, ARFF or .npy.
+    FILE is a table (CSV or other delimited text, xlsx, Parquet or ARFF), a file of vectors (.npy,
+    .npz, .safetensors or .fvecs), or a folder of shards.
     """
-    name = re.sub(r"\W+", "_", Path(file.name.removesuffix(".gz")).stem)[:60].strip("_") or "data"
-    config = {"datasets": [_entry(name, file, keys) | {"goals": _pairs(goal, "--goal")}]}
-    if len(goal) == 1 and (aim := goal[0].partition("=")[0]) in KEYS["aim"].choices:
-        config["datasets"][0].setdefault("aim", aim)
-    try:
-        settings = resolve(config)[1][name]
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    out = out or Path(f"{name}-pcashrink")
-    out.mkdir(parents=True, exist_ok=True)
-    (out / ANALYZE_CONFIG).write_text(yaml.safe_dump(config, allow_unicode=True), encoding="utf-8")
-    folder = layout.DATASETS / name
-    exports = [folder / f"projections/{s}/k{k}.npz" for s in settings["scalings"] for k in export]
-    targets = map(str, [folder / "report.html", *exports])
-    command = _snakemake(
-        *targets, "--configfile", str(ANALYZE_CONFIG), "--cores", str(cores or "all")
-    )
-    if status := subprocess.run([*command, "--quiet", "all"], cwd=out, check=False).returncode:
-        sys.exit(status)
-    click.echo(f"\n{_recommendations(out / folder / 'choices.csv')}\n")
-    lines = [f"Projection: {out / path}" for path in exports]
-    click.echo("\n".join(lines) or "To export a projection, run this again with --export K.")
-    click.echo(f"Report: {out / folder / 'report.html'}")
+    from pcashrink.pipeline.config import resolve
+
+    with _one_line_errors():
+        out = out or analyzed.default_folder(file)
+        name = analyzed.dataset_name(out, file)
+        entry = {"name": name} | _entry(file, options, _pairs(goal, "--goal"))
+        scalings = resolve({"datasets": [entry]})[1][name]["scalings"]
+        with _writing_in(out, "choose another with --out"):
+            analyzed.add_entry(out, entry)
+    exports = [f"projections/{scaling}/k{k}.npz" for scaling in scalings for k in export]
+    targets = (str(DATASETS / name / target) for target in ["report.html", *exports])
+    config = str((out / ANALYZE_CONFIG).absolute())
+    _snakemake(*targets, "--configfile", config, "--cores", str(cores or "all"), folder=out)
 
 
-def _snakemake(*arguments: str) -> list[str]:
-    root = workflow_root()
-    options = ["--snakefile", root / "Snakefile", "--workflow-profile", root / "profiles/default"]
-    # -P: a user's own numpy.py or yaml.py in this folder must not be imported.
-    return [sys.executable, "-P", "-m", "snakemake", *map(str, options), *arguments]
-
-
-def _entry(name: str, file: Path, keys: dict[str, Any]) -> dict[str, Any]:
+def _entry(file: Path, options: Mapping[str, Given], goals: dict[str, str]) -> dict[str, object]:
     """The dataset's entry in a config, from the options that were given."""
-    given = {k: v for k, v in keys.items() if v is not None and v is not False and v != ()}
-    entry: dict[str, Any] = {k: list(v) if isinstance(v, tuple) else v for k, v in given.items()}
-    entry |= {"name": name, "path": str(file.absolute())}
-    entry["relabel"] = _pairs(keys["relabel"], "--relabel")
-    for key in entry.keys() & FILES:
-        entry[key] = str(Path(entry[key]).expanduser().absolute())
+    entry: dict[str, object] = {"path": str(file.absolute()), "goals": goals, "relabel": {}}
+    for name, value in options.items():
+        if value in (None, False, ()):
+            continue
+        if isinstance(value, tuple) and dict in KEYS[name].types:
+            entry[name] = _pairs(value, f"--{name}")
+        elif isinstance(value, tuple):
+            entry[name] = [] if value in (("",), ("[]",)) else list(value)
+        else:
+            entry[name] = str(Path(str(value)).expanduser().absolute()) if name in FILES else value
+    if len(goals) == 1 and goals.keys() <= set(KEYS["aim"].choices):
+        entry.setdefault("aim", *goals)
     if entry.get("metric", "euclidean") != "euclidean":
         entry.setdefault("scalings", ["raw"])  # embeddings are searched as they are
     return entry
@@ -159,18 +157,36 @@ def _pairs(values: tuple[str, ...], option: str) -> dict[str, str]:
     return {key: value for key, _, value in pairs}
 
 
-def _recommendations(choices: Path) -> str:
-    costs = ("explained_variance", "relative_p95", "recall", "accuracy")
-    rules = {"accuracy": "Accuracy", "recall": "Recall", "shrinkage": "Shrinkage"}
-    rules["variance_95"] = f"({label('variance_95')})"
-    rows = [
-        [
-            *(row["scaling"], rules[row["rule"]], row["k"] or "–"),
-            *(percent(row[cost]) for cost in costs),
-            row["note"] or ("costs accuracy" if row["costs_accuracy"] else ""),
-        ]
-        for row in read_rows(choices)
-        if row["rule"] in rules
-    ]
-    headers = ["Scaling", "Goal", "Keep k", "Variance", "Shrinkage p95", "Recall", "Accuracy", ""]
-    return str(tabulate(rows, headers, colalign=["left"] * 2 + ["right"] * 5 + ["left"]))
+def _snakemake(*arguments: str, folder: Path | None = None) -> None:
+    root = workflow_root()
+    options = ["--snakefile", root / "Snakefile", "--workflow-profile", root / "profiles/default"]
+    if folder:
+        options += ["--directory", folder.absolute()]
+    elif not any(each.startswith(("-d", "--dir")) for each in arguments):
+        with _writing_in(Path(".snakemake"), "work in another"):
+            pass
+    spare_read_only_home(folder or Path())
+    with _one_line_errors():
+        import snakemake.cli
+
+        snakemake.cli.main([*map(str, options), *arguments])
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("\nerror: interrupted; run the same command again to go on")
+
+
+@contextmanager
+def _writing_in(folder: Path, remedy: str) -> Iterator[None]:
+    try:
+        check_writable(folder)
+        yield
+    except OSError as error:
+        place = str(folder.absolute())
+        sys.exit(f"error: the folder {place!r} cannot be written ({error.strerror}); {remedy}")

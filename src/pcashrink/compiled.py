@@ -6,6 +6,7 @@ processors in one series, so two nodes that compile at once can be handed each o
 
 import hashlib
 import inspect
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -14,7 +15,6 @@ from typing import ParamSpec, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
-from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
 Arguments = ParamSpec("Arguments")
@@ -68,10 +68,18 @@ def _processor() -> str:
 
 
 def _borrowed_code(function: Callable[..., object]) -> str:
-    """A digest of the other files whose kernels it may call. Numba watches only its own file."""
-    kernels = filter(is_jitted, list(function.__globals__.values()))
-    files = {inspect.getfile(each.py_func) for each in kernels} - {inspect.getfile(function)}
-    return _short_digest(b"".join(Path(file).read_bytes() for file in sorted(files)))
+    """A digest of the other files whose kernels it may reach. Numba watches only its own file."""
+    modules, pending = set(), [function.__module__]
+    while pending:
+        if (module := pending.pop()) not in modules:
+            modules.add(module)
+            members = list(vars(sys.modules[module]).values())
+            # Kernels and intrinsics are objects of numba's around functions of ours.
+            wrappers = (each for each in members if type(each).__module__.startswith("numba."))
+            homes = (getattr(each, "__module__", "numba") for each in wrappers)
+            pending += [home for home in homes if home.partition(".")[0] != "numba"]
+    files = sorted(inspect.getfile(sys.modules[m]) for m in modules - {function.__module__})
+    return _short_digest(b"".join(Path(file).read_bytes() for file in files))
 
 
 def _short_digest(content: bytes) -> str:

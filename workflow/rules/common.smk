@@ -12,3 +12,13 @@ wildcard_constraints:
     k="[1-9][0-9]*",
     shard="[0-9]+",
     shards="[0-9]+",
+
+
+rule figures_folder:
+    """Lets a figures/ folder be a target. As an output, Snakemake would empty it."""
+    input:
+        "results/{place}work/figures",
+    log:
+        "results/{place}figures",
+    wildcard_constraints:
+        place="|partial/|datasets/[^/]+/",

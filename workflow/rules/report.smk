@@ -1,3 +1,4 @@
+# A job's files in work/figures are also copied to figures/, which users may add to.
 rule figures:
     """Draw a dataset's figures, as PNG and PDF."""
     input:
@@ -16,7 +17,7 @@ rule figures:
         correlations=rules.correlate.output.correlations,
     output:
         figures=report(
-            directory(DATASET / "figures"),
+            directory(DATASET / "work/figures"),
             patterns=["{figure}.png"],
             caption="../report/figure.rst",
             category="{dataset}",
@@ -24,8 +25,6 @@ rule figures:
         ),
     log:
         LOG / "figures.log",
-    group:
-        "finish"
     conda:
         ENV
     threads: 1
@@ -56,8 +55,6 @@ rule report:
         page=DATASET / "report.html",
     log:
         LOG / "report.log",
-    group:
-        "finish"
     conda:
         ENV
     threads: 1
@@ -79,7 +76,7 @@ rule study_figures:
         claims=rules.summarize.output.claims,
     output:
         figures=report(
-            directory("results/{scope}figures"),
+            directory("results/{scope}work/figures"),
             patterns=["{figure}.png"],
             caption="../report/figure.rst",
             category="Study",

@@ -1,24 +1,29 @@
 """The kept copies of UCI datasets. They are no rule's output, so no failed job can delete one."""
 
-import hashlib
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from pcashrink.data.download import download
 from pcashrink.errors import InputError
 from pcashrink.pipeline.documents import read_json, write_json
-from pcashrink.pipeline.layout import DOWNLOADS
+from pcashrink.pipeline.layout import DOWNLOADS, free_name
+from pcashrink.pipeline.ledger import in_the_way, sha256
+
+if TYPE_CHECKING:
+    from pcashrink.data.download import Record
 
 
-def kept_copy(uci_id: int, url: str, pin: str | None, scratch: Path) -> tuple[Path, dict[str, Any]]:
+def kept_copy(uci_id: int, url: str, pin: str | None, scratch: Path) -> tuple[Path, "Record"]:
     """The dataset's CSV and its record. The network is used only if no good copy is kept."""
-    table, record_file = (DOWNLOADS / f"uci-{uci_id}.{suffix}" for suffix in ("csv", "json"))
-    if table.is_file() and record_file.is_file():
-        record = read_json(record_file)
-        digest = hashlib.sha256(table.read_bytes()).hexdigest()
-        if digest == record["sha256"] == (pin or record["sha256"]).lower():
-            return table, record
+    table, record_file = _files(uci_id)
+    kept = kept_record(uci_id)
+    is_intact = kept is not None and table.is_file() and sha256(table) == kept["sha256"]
+    if kept and is_intact and (pin or kept["sha256"]).lower() == kept["sha256"]:
+        return table, kept
+    from pcashrink.data.download import download
+
     content, record = download(uci_id, url)
     if pin and pin.lower() != record["sha256"]:
         raise InputError(
@@ -28,6 +33,24 @@ def kept_copy(uci_id: int, url: str, pin: str | None, scratch: Path) -> tuple[Pa
     (scratch / table.name).write_bytes(content)
     write_json(scratch / record_file.name, record)
     DOWNLOADS.mkdir(exist_ok=True)
-    for path in table, record_file:
+    if table.exists() and not is_intact:  # it may hold someone's edits
+        table.rename(free_name(table.with_suffix(".changed.csv")))
+    for path in record_file, table:  # in this order, no table of ours is ever without a record
         shutil.move(scratch / path.name, path)
     return table, record
+
+
+def kept_record(uci_id: int) -> "Record | None":
+    """The record of an earlier download, if any. Refuses its names if they are a user's files."""
+    table, record_file = _files(uci_id)
+    with suppress(OSError, ValueError):
+        record: Record = read_json(record_file)
+        if isinstance(record, dict) and {"format_version", "sha256", "variables"} <= set(record):
+            return record
+    for file in filter(os.path.lexists, (table, record_file)):
+        raise in_the_way(file)
+    return None
+
+
+def _files(uci_id: int) -> tuple[Path, Path]:
+    return DOWNLOADS / f"uci-{uci_id}.csv", DOWNLOADS / f"uci-{uci_id}.json"

@@ -3,7 +3,12 @@
 import os
 import shlex
 import sys
+import tempfile
 from pathlib import Path
+
+from platformdirs import user_cache_path, user_config_path
+
+from pcashrink.pipeline.layout import PRIVATE
 
 
 def prepare_environment() -> None:
@@ -12,7 +17,26 @@ def prepare_environment() -> None:
         interpreter = Path(sys.executable)
         os.environ["PATH"] = f"{interpreter.parent}{os.pathsep}{os.environ['PATH']}"
         sys.executable = interpreter.name
-    # Each fold frees arrays that the next one needs again. Have glibc keep their pages: getting
-    # them back from the kernel takes an eighth of a large job.
-    os.environ.setdefault("MALLOC_MMAP_MAX_", "0")
-    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**33))
+
+
+def spare_read_only_home(folder: Path) -> None:
+    """Snakemake, Matplotlib and the kernels keep caches at home. If they cannot, use `folder`."""
+    caches = (folder / PRIVATE / "cache").absolute()
+    if not is_writable(user_cache_path("snakemake")):
+        os.environ["XDG_CACHE_HOME"] = str(caches)
+    if "MPLCONFIGDIR" not in os.environ and not is_writable(user_config_path("matplotlib")):
+        os.environ["MPLCONFIGDIR"] = str(caches / "matplotlib")
+
+
+def is_writable(folder: Path) -> bool:
+    try:
+        check_writable(folder)
+    except OSError:
+        return False
+    return True
+
+
+def check_writable(folder: Path) -> None:
+    """Make the folder and try it. Permissions do not tell of a read-only disk."""
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()

@@ -1,85 +1,88 @@
-"""What happens when a run starts, succeeds or fails."""
+"""What happens when a run starts and ends."""
 
-import logging
-import shutil
+import atexit
 import sys
+from contextlib import ExitStack, chdir
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
+from snakemake.rules import Rule
+from snakemake.workflow import Workflow
 
-from pcashrink.pipeline import layout
-from pcashrink.pipeline.console import Console, say
-from pcashrink.pipeline.documents import read_json
-
-# No summary depends on these rules.
-AFTER_SUMMARY = {"all", "partial", "export", "figures", "report", "study_figures", "study_report"}
+from pcashrink.pipeline import layout, slurm
+from pcashrink.pipeline.ending import Ending
+from pcashrink.pipeline.guard import Guard, stopping_cleanly
+from pcashrink.pipeline.study import Study
+from pcashrink.pipeline.warm import warm_jobs
 
 
 class Hooks:
-    def __init__(self, workflow: Any) -> None:
-        self.workflow = workflow
-        self.console = Console()
-        self.lock = FileLock(layout.LOCK, thread_local=False)
-        self.jobs: list[Any] = []
-        if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
-            for handler in logging.getLogger("snakemake.logging").handlers:
-                if not isinstance(handler, logging.FileHandler):
-                    handler.filters.insert(0, self.console)  # ahead of --quiet, for progress
+    """Made before our rules are read, and told to `watch` once they have been."""
+
+    def __init__(self, workflow: Workflow, study: Study) -> None:
+        self.workflow, self.guard = workflow, Guard(workflow, study)
+        self.others = list(workflow.rules)  # of a Snakefile that uses ours as a module
+        self.rules: list[Rule] = []
+        self.working_folder = Path.cwd()
+        self.lock = FileLock(layout.LOCK.absolute(), thread_local=False)
+        self.was_refused = self.is_tidy = False
+        self.services = ExitStack()
+        self.set_aside: list[Path] = []
+
+    def watch(self) -> None:
+        added = (r for r in self.workflow.rules if all(r is not other for other in self.others))
+        self.rules = [rule for rule in added if rule.is_script]
+        self.guard.watch(self.rules)
+        # Snakemake calls no hook for a module, nor when there is nothing to be done.
+        atexit.register(self._end)
 
     def start(self) -> None:
-        # Snakemake's own lock outlives a killed run. The operating system's does not.
+        if not self.guard.is_real_run:
+            return
+        self.was_refused = True
+        with stopping_cleanly():
+            if not self._take_lock():
+                sys.exit("error: another run is working in this folder; wait for it, or stop it")
+            executor = self.workflow.executor_settings
+            if getattr(executor, "status_command", None) == "squeue":
+                executor.status_command = slurm.safe_status_command(slurm.cluster_configuration())
+            jobs = [job for job in self.workflow.dag.needrun_jobs() if job.rule in self.rules]
+            jobs.sort(key=lambda job: self.rules.index(job.rule))
+            for job in jobs:
+                self.guard.claim(job.rule, job.wildcards_dict, thorough=True)
+            for log in (log for job in jobs for log in job.log):
+                Path(log).unlink(missing_ok=True)  # or an old cause could pass for a new one
+            self.guard.keeper.clear_staging()
+            self.guard.keeper.retire_summary()
+        self.was_refused = False
+        if self.workflow.local_exec and not self.workflow.deployment_settings.deployment_method:
+            scripts = (Path(str(job.rule.basedir), job.rule.script) for job in jobs)
+            self.services.enter_context(warm_jobs(list(dict.fromkeys(scripts))))
+
+    def succeed(self) -> None:
+        if self.guard.is_real_run and not self.is_tidy:
+            self.is_tidy = True
+            with stopping_cleanly():
+                if self._take_lock():
+                    self.set_aside = self.guard.keeper.tidy()
+
+    def _take_lock(self) -> bool:
+        """Snakemake's own lock outlives a killed run. The operating system's does not."""
         try:
             self.lock.acquire(blocking=False)
         except Timeout:
-            sys.exit("error: another run is working in this folder; wait for it, or stop it")
-        shutil.rmtree(layout.STAGING, ignore_errors=True)
-        self.jobs = list(self.workflow.dag.needrun_jobs())
-        for job in self.jobs:
-            for log in job.log:
-                Path(log).unlink(missing_ok=True)  # or an old cause could pass for a new one
-        changing = [job for job in self.jobs if job.name not in AFTER_SUMMARY]
-        if changing:
-            shutil.rmtree(layout.PARTIAL, ignore_errors=True)
-        if any(not job.wildcards.get("scope") for job in changing):
-            _retire_summary()
-        self.console.running = True
+            return False
+        return True
 
-    def succeed(self) -> None:
-        built = [Path(path) for job in self.jobs for path in job.output]
-        reports = [path for path in built if path.name == "report.html"]
-        study = [path for path in reports if layout.DATASETS not in path.parents]
-        for report in study:
-            if report.parent == layout.RESULTS:
-                shutil.rmtree(layout.OUTDATED, ignore_errors=True)
-            claims = read_json(report.with_name("claims.json"))
-            parts = (part for part in claims.values() if isinstance(part, dict))
-            say("\n" + "\n".join(part["headline"] for part in parts if "headline" in part))
-        if not any(str(each) == "all" for each in self.workflow.output_settings.quiet or ()):
-            for report in study or reports:
-                say(f"Report: {report}")
-
-    def fail(self, logs: list[str]) -> None:
-        self.console.closed = True
-        causes = {
-            (job.wildcards.get("dataset"), cause): None
-            for job in self.jobs
-            for log in job.log
-            if (cause := layout.failure_in(Path(log)))
-        }
-        say(f"\nThe run did not finish. Its full record is in {', '.join(map(str, logs))}.")
-        if any(job.name == "summarize" for job in self.jobs):
-            say("For a report of the other datasets, run again with the target `partial` first.")
-        for dataset, cause in causes:
-            say(f"error: dataset {dataset!r}: {cause}" if dataset else f"error: {cause}")
-
-
-def _retire_summary() -> None:
-    """Set the summary aside before its inputs change, so that it never passes for current."""
-    names = ("summary.csv", "claims.json", "provenance.json", "correlations.csv", "losses.csv")
-    paths = [layout.RESULTS / name for name in (*names, "rules.csv", "figures", "report.html")]
-    if current := [path for path in paths if path.exists()]:
-        shutil.rmtree(layout.OUTDATED, ignore_errors=True)
-        layout.OUTDATED.mkdir()
-        for path in current:
-            path.rename(layout.OUTDATED / path.name)
+    def _end(self) -> None:
+        self.services.close()
+        is_planned = self.guard.is_real_run and self.workflow.scheduler is not None
+        if not is_planned or self.was_refused:
+            return
+        with chdir(self.working_folder):
+            ending = Ending(self.workflow, self.guard.folder, self.rules)
+            if any(self.workflow.dag.needrun_jobs()):
+                ending.tell_failure()
+            else:
+                self.succeed()
+                ending.tell_success(self.set_aside)

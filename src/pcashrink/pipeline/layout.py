@@ -6,15 +6,14 @@ RESULTS = Path("results")
 DATASETS = RESULTS / "datasets"
 PARTIAL = RESULTS / "partial"
 OUTDATED = RESULTS / "outdated"
+RECORD = RESULTS / "record"
 STAGING = RESULTS / ".staging"
 DOWNLOADS = Path("downloads")
 LOGS = Path("logs")
 ANALYZE_CONFIG = Path("analyze.yaml")  # in a folder that `pcashrink analyze` made
 LOCK = Path(".snakemake/pcashrink.lock")
-
-# A log's last line tells how its job ended.
-DONE = "done"
-FAILED = "error: "
+PRIVATE = Path(".snakemake/pcashrink")  # what only saves time
+WORK = "work"  # beside the results of a dataset or a study: what steps pass to each other
 
 
 def workflow_root() -> Path:
@@ -23,12 +22,11 @@ def workflow_root() -> Path:
     return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
 
 
-def failure_in(log: Path) -> str | None:
-    """Why the job with this log failed; None if it succeeded or never began."""
-    if not log.is_file():
-        return None
-    last = log.read_text(encoding="utf-8").rstrip().rpartition("\n")[2]
-    if last.startswith(FAILED):
-        return last.removeprefix(FAILED)
-    stopped = f"{log.stem} stopped early: cancelled, out of memory or out of disk space"
-    return None if last == DONE else stopped
+def free_name(path: Path) -> Path:
+    """The path itself or, if it is taken, the first of NAME-2, NAME-3 and so on that is not."""
+    free, number = path, 1
+    while free.exists() or free.is_symlink():
+        number += 1
+        stem, suffix = (path.name, "") if path.is_dir() else (path.stem, path.suffix)
+        free = path.with_name(f"{stem}-{number}{suffix}")
+    return free

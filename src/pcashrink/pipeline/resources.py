@@ -7,7 +7,10 @@ and the time.
 from dataclasses import dataclass
 from math import ceil
 
+from pcashrink.data.limits import CELLS
+
 BASE_MB = 700  # the interpreter, the libraries and the compiler
+STREAMING_MB = 3_000  # beyond CELLS, rows are read a block at a time
 BASE_MINUTES = 5
 TERMS_PER_MINUTE = 2e10  # (pair, k) terms on one slow thread
 FLOPS_PER_MINUTE = 1e11
@@ -43,7 +46,10 @@ class Cost:
         return 4 if size.terms < 2e10 else 8
 
     def mem_mb(self, size: Size, attempt: int) -> int:
-        return int(2 ** (attempt - 1) * ceil(BASE_MB + self.copies * size.cells * 8e-6))
+        held = self.copies * size.cells * 8e-6
+        if size.cells > CELLS:
+            held = min(held, STREAMING_MB + size.rows * 2e-4)
+        return int(2 ** (attempt - 1) * ceil(BASE_MB + held))
 
     def minutes(self, size: Size, exact: bool, share: float, threads: int, attempt: int) -> int:
         """`share` counts the scalings, divided by the shards."""
@@ -61,7 +67,7 @@ def step_cost(step: str, folds: int, repeats: int, refitted: int) -> Cost:
         "export": Cost(copies=4),
         "shrinkage": Cost(copies=6, fits=2, passes=2),
         "neighbors": Cost(copies=2, passes=3),
-        "cross_validate": Cost(6, splits * (1 + 100 * refitted), repeats * (1 + 10 * refitted)),
+        "cross_validate": Cost(6, splits * (3 + 100 * refitted), repeats * (4 + 10 * refitted)),
         "search": Cost(copies=2, fits=2, passes=6),
         "choose": Cost(copies=6, fits=12, passes=2),
     }.get(step, Cost())

@@ -51,6 +51,10 @@ class Key:
         built_from = {kind for kind in named if kind in (bool, int, float, str, tuple, dict)}
         return built_from | set(map(type, self.choices))
 
+    @property
+    def is_many(self) -> bool:
+        return bool(self.types & {tuple, dict})
+
     @cached_property
     def choices(self) -> list[str]:
         literals = (hint for hint in _nested(self.hint) if get_origin(hint) is Literal)

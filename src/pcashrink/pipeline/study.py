@@ -2,32 +2,34 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from snakemake.iocontainers import Wildcards
+
+from pcashrink.data.vectors.shards import SUFFIXES, shard_files
 from pcashrink.errors import InputError
 from pcashrink.models.catalog import CLASSIFIERS
-from pcashrink.pipeline import layout
+from pcashrink.pipeline import layout, logs
 from pcashrink.pipeline.config import Values, resolve
+from pcashrink.pipeline.contents import file_digest, shards_digest
 from pcashrink.pipeline.documents import read_json
-from pcashrink.pipeline.fingerprint import code_digest, content_digest
-from pcashrink.pipeline.resources import BASE_MB, BASE_MINUTES, Cost, Size, step_cost
+from pcashrink.pipeline.fingerprint import Code
+from pcashrink.pipeline.ledger import Ledger
+from pcashrink.pipeline.resources import BASE_MB, BASE_MINUTES, STREAMING_MB, Cost, Size, step_cost
 from pcashrink.pipeline.schema import READING
 from pcashrink.pipeline.sources import FILES, SOURCES, Source
 
-# A failed job loses its outputs, so a dataset that has all of these is complete.
-STEP_OUTPUTS = (
-    *("work/prepared.npz", "dataset.json", "spectrum.csv", "shrinkage.csv", "neighbors.csv"),
-    *("accuracy.csv", "methods.csv", "correlations.csv", "choices.csv", "figures", "report.html"),
-)
-Wildcards = Any
+UNPACKED = {".gz": 4, ".xlsx": 4, ".parquet": 2}  # how many times as large the text would be
 
 
 class Study:
     """A checked config. Most methods return the function of a job's wildcards that a rule takes."""
 
-    def __init__(self, config: Mapping[str, Any], root: str) -> None:
-        self.root = Path(root)
+    def __init__(self, config: Mapping[str, object], root: str, folder: str = ".") -> None:
+        """`root` holds the Snakefile, and `folder` will hold results/ and logs/."""
+        self.root, self.folder = Path(root), Path(folder)
+        self.ledger, self.code = Ledger(self.folder), Code()
         if not config:
             sys.exit(
                 "error: there is no config.yaml here; run `pcashrink init`, or give --configfile"
@@ -57,7 +59,7 @@ class Study:
             sys.exit(f"error: dataset {name!r}: {cause}")
         keys = [*READING, "metric", *self._source(name).reads]
         files = {
-            key: {"path": str(path), "sha256": content_digest(path)}
+            key: {"path": str(path), "sha256": self._content(name, key)}
             for key, path in self._files(name).items()
         }
         return _sorted(self.settings("prepare", *keys)(wildcards) | files)
@@ -71,11 +73,12 @@ class Study:
             }
 
         included = self.included(wildcards)
+        missing = self._incomplete if wildcards.scope else {}
         return _sorted(
             {
                 "study": relevant(self.defaults),
                 "datasets": {name: relevant(self.datasets[name]) for name in included},
-                "missing": {n: self._why_missing(n) for n in self.datasets if n not in included},
+                "missing": missing,
             }
             | self._code("summarize")
         )
@@ -99,12 +102,7 @@ class Study:
         """Every dataset or, for the partial report, those that are complete."""
         if not wildcards.scope:
             return sorted(self.datasets)
-        names = [
-            name
-            for name in sorted(self.datasets)
-            if all((layout.DATASETS / name / output).exists() for output in STEP_OUTPUTS)
-            and not self._absent_file(name)
-        ]
+        names = sorted(self.datasets.keys() - self._incomplete.keys())
         return names or sys.exit("error: no dataset is complete, so there is nothing to report")
 
     def across(self, pattern: str) -> Callable[[Wildcards], list[str]]:
@@ -114,32 +112,34 @@ class Study:
         return str(self.datasets[wildcards.dataset]["uci_url"])
 
     def threads(self, step: str) -> Callable[[Wildcards], int]:
-        return lambda wildcards: self._cost(step, wildcards).threads(_size(wildcards))
+        return lambda wildcards: self._cost(step, wildcards).threads(self._size(wildcards))
 
     def mem_mb(self, step: str) -> Callable[[Wildcards, int], int]:
         def estimate(wildcards: Wildcards, attempt: int) -> int:
             if step == "prepare":
-                return int(2 ** (attempt - 1) * (BASE_MB + 12 * self._source_mb(wildcards.dataset)))
-            return self._cost(step, wildcards).mem_mb(_size(wildcards), attempt)
+                tables, vectors = self._source_mb(wildcards.dataset)
+                needed = BASE_MB + 12 * tables + min(12 * vectors, STREAMING_MB)
+                return int(2 ** (attempt - 1) * needed)
+            return self._cost(step, wildcards).mem_mb(self._size(wildcards), attempt)
 
         return estimate
 
     def runtime(self, step: str) -> Callable[[Wildcards, int, int], int]:
         def estimate(wildcards: Wildcards, threads: int, attempt: int) -> int:
             if step == "prepare":
-                minutes = BASE_MINUTES + self._source_mb(wildcards.dataset) // 100
+                minutes = BASE_MINUTES + sum(self._source_mb(wildcards.dataset)) // 100
                 return int(2 ** (attempt - 1) * minutes)
             settings = self.datasets.get(wildcards.get("dataset"), self.defaults)
             merges = settings["shards"] > 1 and not wildcards.get("shard")
             exact = settings["exact"] and not merges
             share = len(settings["scalings"]) / int(wildcards.get("shards", 1))
             cost = self._cost(step, wildcards)
-            return cost.minutes(_size(wildcards), exact, share, threads, attempt)
+            return cost.minutes(self._size(wildcards), exact, share, threads, attempt)
 
         return estimate
 
     def _code(self, script: str) -> Values:
-        return {"code": code_digest(self.root / "scripts" / f"{script}.py")}
+        return {"code": self.code.digest(self.root / "scripts" / f"{script}.py")}
 
     def _cost(self, step: str, wildcards: Wildcards) -> Cost:
         settings = self.datasets.get(wildcards.get("dataset"), self.defaults)
@@ -153,29 +153,59 @@ class Study:
         paths = {key: self.datasets[name][key] for key in FILES}
         return {key: Path(path).expanduser() for key, path in paths.items() if path}
 
+    def _content(self, name: str, key: str) -> str:
+        path = self._files(name)[key]
+        try:
+            return shards_digest(self._shards(name, key)) if path.is_dir() else file_digest(path)
+        except InputError as error:
+            sys.exit(f"error: dataset {name!r}: {error}")
+        except OSError as error:
+            cause = f"{str(error.filename)!r} cannot be read ({error.strerror})"
+            sys.exit(f"error: dataset {name!r}: {cause}; correct its permissions, or `{key}`")
+
+    def _shards(self, name: str, key: str) -> list[Path]:
+        files = self._files(name)
+        return shard_files(files.pop(key), leave_out=list(files.values()))
+
     def _absent_file(self, name: str) -> str | None:
         for key, path in self._files(name).items():
             if not path.exists():
                 return f"the file {str(path)!r} does not exist; correct `{key}`"
         return None
 
-    def _source_mb(self, name: str) -> int:
-        """The size of the source as plain text, roughly."""
-        paths = [*self._files(name).values(), layout.DATASETS / name / "work/download.csv"]
-        packed = {".gz": 4, ".xlsx": 4, ".parquet": 2}
-        sizes = (p.stat().st_size * packed.get(p.suffix, 1) for p in paths if p.is_file())
-        return sum(sizes) // 10**6
+    def _source_mb(self, name: str) -> tuple[int, int]:
+        """The rough size of the source's tables, as plain text, and of its streamed vectors."""
+        tables = vectors = 0
+        download = self.folder / layout.DATASETS / name / "work/download.csv"
+        for path in filter(Path.exists, [*self._files(name).values(), download]):
+            if path.is_dir():
+                vectors += sum(file.stat().st_size for file in path.iterdir() if file.is_file())
+            elif path.suffix in UNPACKED or path.suffix not in SUFFIXES:
+                tables += path.stat().st_size * UNPACKED.get(path.suffix, 1)
+            else:
+                vectors += path.stat().st_size
+        return tables // 10**6, vectors // 10**6
 
-    def _why_missing(self, name: str) -> str:
-        logs = sorted((layout.LOGS / "datasets" / name).glob("*.log"))
-        causes = filter(None, [self._absent_file(name), *map(layout.failure_in, logs)])
-        return next(causes, "it has not been run to the end")
+    @cached_property
+    def _incomplete(self) -> dict[str, str]:
+        """The datasets that were not complete when the run began, and why."""
+        causes = {}
+        for name in self.datasets:
+            page = layout.DATASETS / name / "report.html"
+            if self._absent_file(name) or not self.ledger.is_whole(page, seen=set()):
+                files = sorted((self.folder / layout.LOGS / "datasets" / name).glob("*.log"))
+                failures = map(logs.failure_in, filter(logs.is_ours, files))
+                known = filter(None, [self._absent_file(name), *failures])
+                causes[name] = next(known, "it has not been run to the end")
+        return causes
 
-
-def _size(wildcards: Wildcards) -> Size:
-    """Zero until the dataset is prepared. Snakemake asks again before it starts the job."""
-    path = layout.DATASETS / wildcards.get("dataset", "") / "work/size.json"
-    return Size(**read_json(path)) if path.is_file() else Size()
+    def _size(self, wildcards: Wildcards) -> Size:
+        """Zero until the dataset is prepared. Snakemake asks again before it starts the job."""
+        path = self.folder / layout.DATASETS / wildcards.get("dataset", "") / "work/size.json"
+        try:
+            return Size(**read_json(path))
+        except (OSError, ValueError, TypeError):
+            return Size()
 
 
 def _sorted(settings: Values) -> Values:

@@ -1,0 +1,103 @@
+"""Recognising what version 0.1 wrote. It kept no record, so its files go by how they begin."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from pcashrink.pipeline import logs
+from pcashrink.pipeline.layout import DATASETS, LOGS, OUTDATED, PARTIAL, RESULTS
+
+PAGE = r'<!doctype html>\n<html lang="en">\n(<.*\n){4}<title>What PCA costs'
+DESCRIPTION = r'\{\n  "source": \{\n    "kind": '
+PAIRS = "scaling,k,first,second,distance,projected_distance,shrinkage,residual_bound,"
+CORRELATIONS = "scaling,classifier,x,y,points,pearson,pearson_low,pearson_high,"
+ARRAYS = r"(raw|standardized)\b"  # an .npz goes by the name of its first array
+
+OF_A_STUDY = {
+    "summary.csv": "dataset,scaling,classifier,rows,features,rank,r_error_shrinkage,",
+    "correlations.csv": f"dataset,{CORRELATIONS}",
+    "losses.csv": "dataset,scaling,classifier,k,accuracy_loss,relative_error,",
+    "rules.csv": "scaling,rule,datasets,median_share_of_rank,",
+    "claims.json": r'\{\n  "datasets": \d+,\n  "strong": ',
+    "provenance.json": r'\{\n  "versions": \{\n    "python": .*\n    "pcashrink": ',
+    "report.html": PAGE,
+}
+OF_A_DATASET = {
+    "accuracy.csv": "scaling,classifier,k,scored_rows,accuracy,accuracy_se,",
+    "choices.csv": "scaling,rule,k,explained_variance,mean_relative_shrinkage,",
+    "collisions.csv": PAIRS,
+    "column_correlations.csv": "scaling,stage,x,y,correlation\n",
+    "correlations.csv": CORRELATIONS,
+    "folds.csv": "row,repeat,fold\n",
+    "loadings.csv": "scaling,component,feature,loading\n",
+    "methods.csv": "scaling,method,k,pairs,mean_shrinkage,",
+    "neighbors.csv": "scaling,k,queries,recall,trustworthiness,",
+    "pairs.csv": PAIRS,
+    "plane.csv": "scaling,row,pc_1",
+    "ppca.csv": "scaling,k,noise_variance,log_likelihood\n",
+    "shrinkage.csv": "scaling,k,pairs,exact,mean_shrinkage,",
+    "spectrum.csv": "scaling,k,eigenvalue,explained_variance,reconstruction_error\n",
+    "theorems.csv": "scaling,check,holds,worst,tolerance,",
+    "dataset.json": DESCRIPTION,
+    "report.html": PAGE,
+    r"projections/(raw|standardized)/k\d+.csv": "row,pc_1",
+    r"projections/(raw|standardized)/k\d+.npz": "format_version",
+    "work/description.json": DESCRIPTION,
+    "work/size.json": r'\{\n  "rows": \d+,\n  "features": ',
+    "work/download.json": r'\{\n  "format_version": 1,\n  "uci_id": ',
+    "work/download.csv": "",
+    "work/prepared.npz": "X.npy",
+    "work/(pca|scores).npz": ARRAYS,
+    r"work/(tallies|(shrinkage|neighbors|cross_validate)_\d+_of_\d+).npz": f"{ARRAYS}|$",
+}
+STUDY_FIGURES = "error_shrinkage_across|forest_error|forest_shrinkage|losses"
+DATASET_FIGURES = (
+    "scree|curves|error_shrinkage|accuracy_correlations|neighbors|class_shrinkage|methods|ppca|"
+    "collapse|shepard|bound|plane|column_correlations|loadings"
+)
+STAMP = ".snakemake_timestamp"  # marks a folder that was a rule's output
+
+
+def earlier_results(folder: Path) -> Iterator[Path]:
+    """Its results in a study's folder, relative to that."""
+    places = [(folder / each, OF_A_STUDY, STUDY_FIGURES) for each in (RESULTS, PARTIAL, OUTDATED)]
+    places += [(each, OF_A_DATASET, DATASET_FIGURES) for each in (folder / DATASETS).glob("*/")]
+    for place, beginnings, figures in places:
+        known = list(_recognised(place, beginnings))
+        if known or (place / "figures" / STAMP).exists():
+            known += _figures(place / "figures", figures)
+        yield from (file.relative_to(folder) for file in known)
+
+
+def is_earlier_log(log: Path, folder: Path) -> bool:
+    """Such a log ends with how its job ended, or with its progress."""
+    if not (log.is_file() and (folder / LOGS / "datasets").is_dir()):
+        return False
+    return bool(re.fullmatch(r"done|error: .+|.+% done, .+ left", logs.last_line(log)))
+
+
+def _recognised(place: Path, beginnings: Mapping[str, str]) -> Iterator[Path]:
+    for file in *place.glob("*"), *place.glob("work/*"), *place.glob("projections/*/*"):
+        name = file.relative_to(place).as_posix()
+        expected = (start for names, start in beginnings.items() if re.fullmatch(names, name))
+        if file.is_file() and any(re.match(start, _beginning(file)) for start in expected):
+            yield file
+
+
+def _beginning(file: Path) -> str:
+    if file.suffix == ".npz" and zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            return next(iter(archive.namelist()), "")
+    with file.open("rb") as stream:
+        return stream.read(500).decode(errors="replace")
+
+
+def _figures(folder: Path, names: str) -> list[Path]:
+    """Each was drawn by Matplotlib twice, as PNG and as PDF."""
+    figures = []
+    for png in (file for file in folder.glob("*.png") if re.fullmatch(names, file.stem)):
+        twins = [file for file in (png, png.with_suffix(".pdf")) if file.is_file()]
+        if len(twins) == 2 or (folder / STAMP).exists():
+            figures += [file for file in twins if b"Matplotlib" in file.read_bytes()]
+    return figures + list(folder.glob(STAMP))

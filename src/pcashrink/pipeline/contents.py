@@ -1,0 +1,48 @@
+"""Digests of users' files, which count by their content and not by their time stamps."""
+
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from pcashrink.parallel import ordered_map
+from pcashrink.pipeline.layout import PRIVATE
+from pcashrink.pipeline.ledger import digest, sha256
+
+SMALLEST_REMEMBERED = 2**23  # bytes
+SETTLED_SECONDS = 2.0  # a file system's clock may be this coarse
+THREADS = 4
+
+
+def shards_digest(shards: Sequence[Path]) -> str:
+    """Of the files' names and contents, in order."""
+    threads = THREADS if threading.main_thread().is_alive() else 1  # none can start at exit
+    digests = ordered_map(file_digest, shards, threads)
+    lines = (f"{each}  {shard.name}\n" for each, shard in zip(digests, shards, strict=True))
+    return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
+
+
+@cache
+def file_digest(file: Path) -> str:
+    """Its sha256. A large file is read again only once the system has seen it change."""
+    status = file.stat()
+    if status.st_size < SMALLEST_REMEMBERED:
+        return sha256(file)
+    # Any write moves the time of the last change, which no program can set back.
+    state = digest([status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns])
+    note = PRIVATE / "digests" / digest(str(file.resolve()))
+    with suppress(OSError, ValueError):
+        noted_state, noted_digest, _ = note.read_text(encoding="ascii").split("\n")
+        if noted_state == state:
+            return noted_digest
+    is_settled = time.time() - status.st_ctime > SETTLED_SECONDS
+    content = sha256(file)
+    if is_settled:
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_text(f"{state}\n{content}\n", encoding="ascii")
+    return content

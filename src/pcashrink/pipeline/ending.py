@@ -1,0 +1,106 @@
+"""The last lines of a run: the answer, or the cause of a failure."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from snakemake.jobs import Job
+from snakemake.rules import Rule
+from snakemake.settings.enums import Quietness
+from snakemake.workflow import Workflow
+
+from pcashrink.errors import listing
+from pcashrink.pipeline import layout, logs
+from pcashrink.pipeline.documents import read_json
+from snakemake_logger_plugin_pcashrink import LogHandler
+
+REFUSAL = re.compile(r"sbatch failed.*?The error message was '(.*?)'\.\n", re.DOTALL)
+ADVICE = "For further error details"  # which Snakemake adds to whatever a scheduler says
+
+
+class Ending:
+    def __init__(self, workflow: Workflow, folder: Path, rules: Sequence[Rule]) -> None:
+        self.workflow, self.folder, self.rules = workflow, folder, rules
+        handlers = workflow.logger_manager.get_log_handlers()
+        self.console = next((each for each in handlers if isinstance(each, LogHandler)), None)
+
+    def tell_success(self, set_aside: Sequence[Path]) -> None:
+        if set_aside:
+            folders = listing(map(self._shown, set_aside), most=3)
+            print(f"Results that are no longer current were moved to {folders}.", file=sys.stderr)
+        if Quietness.ALL not in (self.workflow.output_settings.quiet or ()):
+            print(*self._results(), sep="\n")
+
+    def tell_failure(self) -> None:
+        dag = self.workflow.dag
+        left = [job for job in dag.needrun_jobs() if job.rule in self.rules]
+        if self.console and self.console.was_interrupted:
+            print("\nerror: interrupted; run the same command again to go on", file=sys.stderr)
+            return
+        unfinished = set(left)
+        tried = [job for job in left if unfinished.isdisjoint(dag.job_dependencies(job))]
+        causes = {(job.wildcards.get("dataset"), self._cause(job)) for job in tried}
+        records = ", ".join(
+            self._shown(Path(p)) for p in self.workflow.logger_manager.get_logfile()
+        )
+        lines = [f"\nThe run did not finish. Its full record is in {records}."]
+        failed = {dataset for dataset, cause in causes if cause}
+        datasets = {job.wildcards.get("dataset") for job in dag.jobs} - {None}
+        if datasets - failed and any(job.output.get("summary") for job in left):
+            lines += [
+                "For a report of the other datasets, run again with the target `partial` first."
+            ]
+        for dataset, cause in sorted(causes, key=str):
+            if cause:
+                lines += [f"error: dataset {dataset!r}: {cause}" if dataset else f"error: {cause}"]
+        print(*lines, sep="\n", file=sys.stderr)
+
+    def _cause(self, job: Job) -> str | None:
+        """The job's own word or, if it had none, the scheduler's."""
+        log = Path(job.log[0])
+        said = self.console.failures.get(job.jobid) if self.console else None
+        if refusal := REFUSAL.search(said or ""):
+            words = " ".join(refusal[1].split())
+            return f"the scheduler refused the job: {words}; correct your profile, and run again"
+        if cause := logs.error_in(log):
+            return cause
+        if words := " ".join((said or "").partition(ADVICE)[0].split()):
+            return f"{job.name} did not finish: {words} See `set-resources` in your profile."
+        could_not_start = f"{job.name} could not start; the lines above say why"
+        return logs.failure_in(log) or (None if said is None else could_not_start)
+
+    def _results(self) -> Iterator[str]:
+        outputs = sorted(Path(path) for job in self.workflow.dag.jobs for path in job.output)
+        pages = [path for path in outputs if path.name == "report.html"]
+        of_datasets = [p for p in pages if p.parent.parent == self.folder / layout.DATASETS]
+        of_studies = [p for p in pages if p.with_name("claims.json") in outputs]
+        for page in of_studies:
+            claims = read_json(page.with_name("claims.json")).values()
+            yield ""
+            yield from (each["headline"] for each in claims if _has_headline(each))
+            yield f"Report: {self._shown(page)}"
+        for path in outputs:
+            if path.suffix == ".npz" and path.parent.parent.name == "projections":
+                yield f"Projection: {self._shown(path)}"
+        if len(of_datasets) == 1 or not of_studies:
+            for page in of_datasets:
+                yield from self._answer(page)
+
+    def _answer(self, page: Path) -> Iterator[str]:
+        yield f"\nReport: {self._shown(page)}"
+        if (answer := page.with_name("answer.json")).exists():
+            projection = shlex.quote(self._shown(page.with_name("projection.npz")))
+            yield f"To apply it: pcashrink transform {projection} FILE --out scores.csv"
+            yield f"\n{read_json(answer)['sentence']}"
+
+    def _shown(self, path: Path) -> str:
+        """As seen from where the command was typed."""
+        here, path = self.console.launched_in if self.console else Path.cwd(), path.absolute()
+        shown = str(path.relative_to(here) if path.is_relative_to(here) else path)
+        return f"./{shown}" if shown.startswith("-") else shown
+
+
+def _has_headline(part: object) -> bool:
+    return isinstance(part, dict) and "headline" in part

@@ -1,0 +1,63 @@
+"""The process that a job runs in."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from pcashrink.pipeline.job import ONE_THREAD
+from pcashrink.pipeline.warm import OPT_OUT, warm_jobs
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked only on Linux")
+
+
+def test_blas_has_one_thread_even_in_libraries_that_load_later():
+    code = (
+        "import numpy; from pcashrink.pipeline.job import keep_blas_on_one_thread as limit; limit()"
+        "; import scipy.linalg, threadpoolctl"
+        "; print([pool['num_threads'] for pool in threadpoolctl.threadpool_info()])"
+    )
+    two = os.environ | dict.fromkeys(ONE_THREAD, "2")
+    assert subprocess.check_output([sys.executable, "-c", code], env=two, text=True) == "[1, 1]\n"
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """Start a job as Snakemake does, of a script that imports `wave`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv(OPT_OUT, raising=False)
+    (tmp_path / "step.py").write_text("import wave")
+
+    def job(code):
+        (tmp_path / "copy.step.py").write_text(f"import os, sys, time\n{code}")
+        return subprocess.Popen([sys.executable, "copy.step.py"])
+
+    with warm_jobs([tmp_path / "step.py"]):
+        yield job
+
+
+@linux
+def test_forked_jobs_share_imports_and_nothing_else(start):
+    assert start("sys.modules['wave'].mark = 1; import colorsys").wait() == 0
+    assert start("assert not hasattr(sys.modules['wave'], 'mark')").wait() == 0
+    assert start("sys.modules['colorsys']").wait() == 0
+
+
+@linux
+@pytest.mark.parametrize("code", ["sys.exit(1)", "1 / 0", "os.kill(os.getpid(), 9)"])
+def test_a_forked_job_that_fails_is_seen_to_fail(start, code):
+    assert start(code).wait() != 0
+    assert start("pass").wait() == 0
+
+
+@linux
+def test_a_forked_job_ends_with_its_client(start, tmp_path):
+    os.mkfifo(tmp_path / "pid")
+    client = start("open('pid', 'w').write(str(os.getpid())); time.sleep(600)")
+    job = psutil.Process(int((tmp_path / "pid").read_text()))
+    client.send_signal(signal.SIGKILL)
+    client.wait()
+    assert not psutil.wait_procs([job], timeout=60)[1]
