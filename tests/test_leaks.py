@@ -97,6 +97,10 @@ def test_copies_join_the_groups_that_they_span():
     expected = connected_components(links, directed=False)[1][groups]
     X = rng(2).normal(size=(900, 3))[rows]
     assert same_partition(fold_groups(X, None, groups, "auto"), expected)
+    X[np.unique(groups, return_index=True)[1]] = 0
+    assert fold_groups(X, None, groups, "auto") is groups
+    with pytest.raises(InputError, match="link all groups"):
+        fold_groups(X, None, groups, "together")
 
 
 @pytest.mark.parametrize(

@@ -44,11 +44,11 @@ def test_the_listed_faults(test_data, tmp_path):
         if "labels" in keys:
             keys["labels"] = folder / keys["labels"]
         copy = save(tmp_path / case["file"], (folder / case["file"]).read_bytes())
-        if not case["shape"]:
-            with refused(case["or_stop_naming"]):
-                load(copy, **keys)
+        try:
+            dataset = load(copy, **keys)
+        except InputError as error:
+            assert case["or_stop_naming"] and case["or_stop_naming"] in str(error), case["file"]
             continue
-        dataset = load(copy, **keys)
         shape = ",".join(map(str, [*dataset.X.shape, len(dataset.classes)]))
         assert re.fullmatch(case["shape"].replace("*", r"\d+"), shape), case["file"]
 

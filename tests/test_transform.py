@@ -61,6 +61,7 @@ def run(tmp_path_factory):
 @pytest.fixture
 def small_pieces(monkeypatch):
     monkeypatch.setattr(table, "PIECE_CELLS", 1)
+    monkeypatch.setattr(table, "PIECE_ROWS", 64)
 
 
 def test_the_scores_are_those_of_scikit_learn_on_the_parsed_table(run):

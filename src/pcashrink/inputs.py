@@ -1,7 +1,6 @@
 """Validation of what callers pass to the library: once, at the boundary."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from pcashrink.geometry.neighbors import MOST_NEIGHBORS
 from pcashrink.projection.scaling import METRICS, SCALINGS
 
 
-def as_matrix(X: Any, scaling: str, metric: str, fewest_rows: int = 3) -> Array:
+def as_matrix(X: ArrayLike, scaling: str, metric: str, fewest_rows: int = 3) -> Array:
     """A finite floating-point matrix, in the precision that the caller had."""
     check_choice("scaling", scaling, SCALINGS)
     check_choice("metric", metric, METRICS)
@@ -43,7 +42,7 @@ def _check_unmasked(values: object, name: str) -> None:
         )
 
 
-def as_codes(values: Any, rows: int, name: str) -> Array:
+def as_codes(values: ArrayLike, rows: int, name: str) -> Array:
     """Labels or groups as integers from 0, in sorted order."""
     _check_unmasked(values, name)
     values = np.asarray(values)
@@ -55,7 +54,7 @@ def as_codes(values: Any, rows: int, name: str) -> Array:
     return codes
 
 
-def as_labels(y: Any, rows: int) -> Array:
+def as_labels(y: ArrayLike, rows: int) -> Array:
     codes, values = as_codes(y, rows, "y"), np.asarray(y)
     if values.dtype.kind == "f" and np.any(values % 1):
         raise InputError("y is continuous; pass class labels, or leave it out for the geometry")

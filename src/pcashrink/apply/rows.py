@@ -14,7 +14,7 @@ from pcashrink.data.encoding import Encoding
 from pcashrink.data.files import array_as_table, read_pieces
 from pcashrink.data.lists import unpack_cells
 from pcashrink.data.options import Options, name_key
-from pcashrink.data.table import Table
+from pcashrink.data.table import Table, piece_rows
 from pcashrink.data.typed import frame_as_table
 from pcashrink.data.vectors.collection import open_vectors
 from pcashrink.data.vectors.shards import SUFFIXES, shard_files
@@ -85,5 +85,5 @@ def array_pieces(rows: ArrayLike, encoding: Encoding) -> Iterator[Table]:
     expected = encoding.expected()
     naming = expected.names_for_numbers if matrix.dtype.kind in "fiub" else expected.names_for
     names = naming(matrix.shape[1])
-    for block in blocks(len(matrix), expected.rows_at_once(len(names))) or [slice(0, 0)]:
+    for block in blocks(len(matrix), piece_rows(len(names))) or [slice(0, 0)]:
         yield array_as_table(matrix[block], names, block.start)

@@ -15,6 +15,7 @@ MISSING_NUMBERS = (*MISSING_LABELS, "na", "NAN", "null", "None")
 
 _GROUPING = " '\u2019\u00a0\u202f"
 CURRENCIES = "$€£¥₹"
+_SIGNS = frozenset(CURRENCIES + "%")
 _AFFIX = rf"^([-+]?)[{CURRENCIES}]\s*|\s*[{CURRENCIES}%]$"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[+-]\d\d:?\d\d)?"
@@ -40,8 +41,8 @@ _PLAIN = {
 
 
 def _bare(cell: str) -> str:
-    short = len(cell) <= LONGEST_NUMBER
-    return re.sub(_AFFIX, r"\1", cell.strip().replace("−", "-")) if short else ""
+    cell = cell.strip().replace("−", "-") if len(cell) <= LONGEST_NUMBER else ""
+    return cell if _SIGNS.isdisjoint(cell) else re.sub(_AFFIX, r"\1", cell)
 
 
 def decimal_marks(cell: str) -> set[str]:

@@ -60,11 +60,11 @@ def group_copies(
     if copies is None:
         return groups
     joined = np.unique(copies, return_inverse=True)[1] if groups is None else _join(groups, copies)
-    if joined.max() > 0:
-        return joined
-    if duplicates == "together":
+    if duplicates == "together" and joined.max() == 0:
         raise InputError("copies of rows link all groups into one; set `duplicates` to apart")
-    return groups
+    # A row that most subjects have, such as one of zeros, says nothing of any of them.
+    swallowed = groups is not None and 2 * np.bincount(joined).max() > len(joined)
+    return groups if swallowed and duplicates == "auto" else joined
 
 
 def first_copies(X: Array) -> Array:

@@ -19,7 +19,7 @@ from pcashrink.data.cells import MISSING_NUMBERS, as_text, decimal_of, is_word
 from pcashrink.data.header import Sections, find_sections
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.quotes import uses_quotes
-from pcashrink.data.table import PIECE_CELLS, Expected, Table, column_names
+from pcashrink.data.table import Expected, Table, column_names, piece_rows
 from pcashrink.errors import InputError, listing
 
 Opener = Callable[[], TextIO]
@@ -88,7 +88,7 @@ def read_text(text: Text, options: Options, expected: Expected | None = None) ->
     else:
         spelt = [name for name in names if name_key(name) not in expected.numbers]
         parser = _Parser(text, first_line, names, decimal or expected.decimal)
-        frames = parser.frames(spelt, expected.rows_at_once(len(names)))
+        frames = parser.frames(spelt, piece_rows(len(names)))
 
     notes, rows_read = _notes(text, lines, sections), 0
     not_columns = [line.cells[0] for line in sections.more_headers]
@@ -249,7 +249,7 @@ def _pointed_thousands(parser: _Parser, frame: pd.DataFrame) -> list[str]:
     floats = [str(name) for name, kind in frame.dtypes.items() if kind.kind == "f"]
     pointed: set[str] = set()
     bare: set[str] = set()
-    for piece in parser.frames(floats, max(64, PIECE_CELLS // frame.shape[1])) if floats else ():
+    for piece in parser.frames(floats, piece_rows(frame.shape[1])) if floats else ():
         for name in floats:
             cells = as_text(piece[name])
             grouped = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}")

@@ -115,15 +115,25 @@ class Encoding:
         """New rows as float64 features, with no value missing."""
         found, options = self.find_columns(table), self.options
         X = np.zeros((len(table.frame), len(self.feature_columns)), order="F")
+        kinds = table.frame.dtypes.to_dict()
         categories: dict[str, dict[str, int]] = defaultdict(dict)
+        plain: dict[int, str] = {}  # these need no reading, and are copied at once
         for feature, column in enumerate(self.feature_columns):
             if level := self.feature_levels[feature]:
                 categories[column][level] = feature
-                continue
-            X[:, feature] = self._numbers(table, found[column], feature, options)
-            if (gaps := np.isnan(X[:, feature])).any():
-                X[gaps, feature] = self.feature_medians[feature]
-                surprises.missing[column] += int(gaps.sum())
+            elif kinds[found[column]] in (float, np.float32) and not options.missing_values:
+                plain[feature] = found[column]
+            else:
+                X[:, feature] = self._numbers(table, found[column], feature, options)
+        X[:, list(plain)] = table.frame[list(plain.values())].to_numpy(float)
+        if (infinite := np.isinf(X)).any():
+            feature = int(np.argmax(infinite.any(axis=0)))
+            name = found[self.feature_columns[feature]]
+            raise table.refusal(name, infinite[:, feature], "which has no projection; correct it")
+        gaps = np.isnan(X)
+        np.copyto(X, self.feature_medians, where=gaps)
+        for column, count in zip(self.feature_columns, gaps.sum(axis=0).tolist(), strict=True):
+            surprises.missing[column] += count
         for column, feature_of in categories.items():
             features = _marked_features(table.frame[found[column]], feature_of, options)
             seen = np.flatnonzero(features >= 0)
@@ -134,7 +144,7 @@ class Encoding:
     def find_columns(self, table: Table) -> dict[str, str]:
         """The table's name for each column that is needed."""
         given, needed = set(table.frame.columns), self.columns
-        by_key = {name_key(name): name for name in given - set(self.source_columns)}
+        by_key = {name_key(name): name for name in given - {*needed, *self.source_columns}}
         found = {name: name if name in given else by_key.get(name_key(name), "") for name in needed}
         for name, dimensions in table.vectors.items():
             used = set(dimensions) & set(found.values())
@@ -173,8 +183,6 @@ class Encoding:
             if (words := np.isnan(numbers) & ~text.isin(cells.MISSING_NUMBERS).to_numpy()).any():
                 unit = self.feature_units[feature] and f" in {self.feature_units[feature]}"
                 raise table.refusal(name, words, f"where the run had numbers{unit}; correct it")
-        if (infinite := np.isinf(numbers)).any():
-            raise table.refusal(name, infinite, "which has no projection; correct it")
         return numbers
 
 

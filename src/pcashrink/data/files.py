@@ -23,7 +23,7 @@ from pcashrink.data.lists import unpack_cells
 from pcashrink.data.matrix import numeric_matrix
 from pcashrink.data.options import Options
 from pcashrink.data.summaries import without_summaries
-from pcashrink.data.table import Expected, Table, column_names
+from pcashrink.data.table import Expected, Table, column_names, piece_rows
 from pcashrink.data.transposed import read_transposed
 from pcashrink.errors import InputError
 
@@ -172,6 +172,6 @@ def _array(path: Path, options: Options, expected: Expected | None) -> Iterator[
         yield array_as_table(numeric_matrix(upright()))
         return
     names = expected.names_for_numbers(shape[1])
-    for block in blocks(shape[0], expected.rows_at_once(shape[1])):
+    for block in blocks(shape[0], piece_rows(shape[1])):
         # Mapped anew, so that the pages that were read are given back.
         yield array_as_table(numeric_matrix(np.array(upright()[block])), names, block.start)

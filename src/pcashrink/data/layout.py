@@ -27,12 +27,12 @@ class Line:
 
     @property
     def filled(self) -> int:
-        return sum(cell != "" for cell in self.cells)
+        return len(self.cells) - self.cells.count("")
 
     @property
     def width(self) -> int:
         """Without the empty cells that trailing separators leave."""
-        return max(index for index, cell in enumerate(self.cells, 1) if cell)
+        return next(count for count in range(len(self.cells), 0, -1) if self.cells[count - 1])
 
 
 def split_cells(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[list[str]]:
@@ -46,7 +46,7 @@ def split_cells(lines: Iterable[str], separator: str, quoted: bool = True) -> It
 def split_lines(text: str, separator: str, quoted: bool = True) -> list[Line]:
     """The lines that hold anything, cut into cells."""
     records = split_cells(io.StringIO(text), separator, quoted)
-    numbered = (Line(n, [cell.strip() for cell in cells]) for n, cells in enumerate(records, 1))
+    numbered = (Line(n, list(map(str.strip, cells))) for n, cells in enumerate(records, 1))
     return [line for line in numbered if line.filled]
 
 

@@ -209,9 +209,7 @@ def _with_copies(
     if duplicates := count_copies(first):
         if joined is not groups or (groups is not None and np.array_equal(groups[first], groups)):
             fate = "and the copies of a row stay in one fold"
-        elif options.duplicates == "auto":
-            fate = "and may fall in different folds: they are few, or no more than chance gives"
         else:
-            fate = "and may fall in different folds, which flatters the scores"
+            fate = "and may fall in different folds, which `duplicates: together` prevents"
         notes.append(f"Duplicate rows: {duplicates:,}. They are kept, {fate}.")
     return joined, duplicates

@@ -16,6 +16,7 @@ JUDGED_COLUMNS = 12
 FOOTER_ROWS = 50
 SUMMARY_ROWS = 8  # at either end: the total, the mean, the deviation and so on
 FEWEST_SUMMED = 4
+LONGEST_PART = 16_384  # in rows, above a subtotal
 SLACK = 1e-3  # of a sum, which may have been taken before its terms were rounded
 TOTALS = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
 
@@ -141,7 +142,8 @@ def _subtotals(values: Array) -> list[int]:
     """The rows that close each part of the table with its sum, if they divide all of it."""
     found: list[int] = []
     start, reach = 0, 64
-    while start < len(values):
+    # Where every row comes twice, or the numbers change slowly, each second row equals the first.
+    while start < len(values) and start >= 3 * len(found) - 6:
         part = values[start : start + reach]
         above = np.nancumsum(part, axis=0)[:-1]
         equal = np.isclose(part[1:], above, rtol=SLACK, atol=0) & (above != 0)
@@ -150,11 +152,11 @@ def _subtotals(values: Array) -> list[int]:
         if len(closing):
             found.append(start + int(closing[0]) + 1)
             start, reach = found[-1] + 1, 64
-        elif start + reach < len(values):
+        elif start + reach < len(values) and reach < LONGEST_PART:
             reach *= 4
         else:
             break
-    # Their own sum may follow. And a table in which every row comes twice has no subtotals.
+    # Their own sum may follow.
     if start == len(values) - 1 and len(found) > 1 and _is_sum(values[-1], values[found]):
         found.append(start)
     divided = len(found) > 1 and found[-1] == len(values) - 1

@@ -11,7 +11,8 @@ from pcashrink.arrays import Array
 from pcashrink.data.options import name_key
 from pcashrink.errors import InputError, listing
 
-PIECE_CELLS = 1_000_000
+PIECE_CELLS = 250_000
+PIECE_ROWS = 256  # at least, since each piece costs some time for each column
 
 
 @dataclass
@@ -75,9 +76,6 @@ class Expected:
     features: list[str]
     decimal: str  # where the new rows do not show theirs
 
-    def rows_at_once(self, columns: int) -> int:
-        return max(64, PIECE_CELLS // max(columns, 8))
-
     def names_for_numbers(self, width: int) -> list[str]:
         """An array of numbers may hold the features themselves, with categories encoded."""
         return self.features if width == len(self.features) else self.names_for(width)
@@ -130,6 +128,11 @@ class Dataset:
             "notes": self.notes,
             "feature_names": self.features,
         }
+
+
+def piece_rows(columns: int) -> int:
+    """How many rows to read at once."""
+    return max(PIECE_ROWS, PIECE_CELLS // max(columns, 8))
 
 
 def column_names(cells: Iterable[object]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pcashrink.data import limits
-from pcashrink.data.table import PIECE_CELLS, Expected, Table, column_names
+from pcashrink.data.table import Expected, Table, column_names, piece_rows
 
 ATTRIBUTE = re.compile(r"""(?i)(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(integer|date)\b.*""")
 
@@ -37,7 +37,7 @@ def read_parquet(path: Path, expected: Expected | None) -> Iterator[Table]:
         yield frame_as_table(file.read().to_pandas())
         return
     rows_read = 0
-    for batch in file.iter_batches(expected.rows_at_once(values // max(1, metadata.num_rows))):
+    for batch in file.iter_batches(piece_rows(values // max(1, metadata.num_rows))):
         # Long identifiers would be rounded as floats wherever a null stands beside them.
         yield frame_as_table(batch.to_pandas(types_mapper=_whole_numbers), rows_read)
         rows_read += len(batch)
@@ -72,7 +72,7 @@ def read_arff(lines: Iterable[str], expected: Expected | None) -> Iterator[Table
             for name, kind in kinds.items()
         }
         frames, rows_read = [], 0
-        while rows := list(islice(content["data"], max(64, PIECE_CELLS // len(names)))):
+        while rows := list(islice(content["data"], piece_rows(len(names)))):
             frame = pd.DataFrame(rows, range(rows_read, rows_read + len(rows)), names)
             rows_read += len(rows)
             if expected is None:
