@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import rng
 
 from pcashrink.arrays import Computed
-from pcashrink.geometry import intruders, nearest, neighbors, ranks, tiles
+from pcashrink.geometry import intruders, nearest, neighbors, tiles
 from pcashrink.geometry.collapses import most_collapsed
 from pcashrink.geometry.examples import collapsed_pairs, sampled_pairs
 from pcashrink.geometry.neighbors import (
@@ -50,7 +50,6 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(tiles, "FEWEST_TILE_ROWS", 310)
     monkeypatch.setattr(nearest, "LEAF_ROWS", 70)
     monkeypatch.setattr(nearest, "LEAF_ROWS_A_NEIGHBOR", 1)
-    monkeypatch.setattr(ranks, "LEAF_ROWS", 128)
     monkeypatch.setattr(neighbors, "BATCH_QUERIES", 150)
     monkeypatch.setattr(neighbors, "MAPPED_ENTRIES", 4000)
     monkeypatch.setattr(intruders, "GATHERED_CELLS", 8000)

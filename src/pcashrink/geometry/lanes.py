@@ -5,9 +5,14 @@ kernel hold its sums in registers through all components, as a matrix product do
 inside kernels. Arrays are contiguous float32, and `at` counts through them as if they were flat.
 """
 
+# mypy: allow-untyped-calls
+
+import math
 from collections.abc import Callable
+from functools import partial
 from typing import NewType, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.base import BaseContext
@@ -19,6 +24,7 @@ from pcashrink.compiled import Compiler
 LANES = 16
 SPREAD = 4  # values that `spread` takes: their sums fill half the registers of AVX2 or NEON
 FLOATS, INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+CACHE_LINE = 64
 FUSED = ("contract",)
 
 inlined = Compiler(forceinline=True)
@@ -36,6 +42,14 @@ class LanesType(types.Type):
 class LanesModel(models.PrimitiveModel):
     def __init__(self, manager: object, lanes: LanesType) -> None:
         super().__init__(manager, lanes, FLOATS)
+
+
+def aligned(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
+    """An empty array that begins with a cache line, so that no vector load straddles two."""
+    size = math.prod(shape)
+    spare = np.empty(size + CACHE_LINE, dtype=dtype)
+    skipped = -spare.ctypes.data % CACHE_LINE // spare.itemsize
+    return spare[skipped : skipped + size].reshape(shape)
 
 
 def _operation(result: types.Type, emit: Callable[..., ir.Value]) -> object:
@@ -96,9 +110,9 @@ def _less_product(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Val
 # Unless both are negative, two floats order as their bits do, and integers compare sooner.
 
 
-def _least(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+def _choose(order: str, builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
     a, b = builder.bitcast(a, INTEGERS), builder.bitcast(b, INTEGERS)
-    return builder.bitcast(builder.select(builder.icmp_signed("<", a, b), a, b), FLOATS)
+    return builder.bitcast(builder.select(builder.icmp_signed(order, a, b), a, b), FLOATS)
 
 
 def _below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
@@ -118,6 +132,7 @@ def _multiply_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) 
     return builder.call(builder.module.declare_intrinsic("llvm.fmuladd", [a.type], kind), [a, b, c])
 
 
+Choice = Callable[[Lanes, Lanes], Lanes]
 Step = Callable[[Lanes, Lanes, Lanes], Lanes]
 
 load = cast(Callable[[Array, int], Lanes], _operation(LanesType(), _load))
@@ -127,7 +142,8 @@ spread = cast(
 )
 add_square = cast(Step, _operation(LanesType(), _add_square))
 less_product = cast(Step, _operation(LanesType(), _less_product))
-least = cast(Callable[[Lanes, Lanes], Lanes], _operation(LanesType(), _least))
+least = cast(Choice, _operation(LanesType(), partial(_choose, "<")))
+greatest = cast(Choice, _operation(LanesType(), partial(_choose, ">")))
 below = cast(Callable[[Lanes, Lanes], int], _operation(types.int64, _below))
 multiply_add = cast(
     Callable[[float, float, float], float], _operation(types.float64, _multiply_add)

@@ -80,14 +80,21 @@ def add_term(distance: float, a: float, b: float, dot: bool) -> float:
     return multiply_add(left, right, distance)
 
 
+@inlined
+def least_distance(first: float, lowest: float, highest: float) -> float:
+    """At any k, to rows whose first components lie in this range. Not under `dot`."""
+    gap = max(lowest - first, first - highest, 0.0)
+    return gap * gap
+
+
 @kernel
 def _search_tile(
     prepared: _Prepared, sieve: Sieve, queries: Array, own: Array, order: Array, nearest: Nearest
 ) -> None:
     """Take sixteen queries at a time through the leaves, outward from the most promising."""
-    tile, leaves, bounds = prepared.tile, prepared.leaves, nearest.bounds
+    leaves, bounds = prepared.leaves, nearest.bounds
     _, rank, count = nearest.found.shape
-    firsts, members = tile.firsts, np.empty(LANES, dtype=np.int64)
+    members = np.empty(LANES, dtype=np.int64)
     for first in range(0, len(order), LANES):
         fresh = False
         for lane in range(LANES):
@@ -95,39 +102,50 @@ def _search_tile(
             admit(sieve, lane, queries[q], own[q])
             set_limits(sieve, lane, bounds[q], rank)
             fresh |= bounds[q, -1] == np.inf
-
-        home, middle = 0, queries[members[LANES // 2], 0]
-        while home < len(leaves) - 2:
-            if middle <= (0.0 if sieve.dot else firsts[leaves[home + 1]]):
-                break
-            home += 1
-        for step in range(2 * len(leaves)):
-            leaf = home + ((step + 1) // 2 if step % 2 else -step // 2)
-            if not 0 <= leaf < len(leaves) - 1:
-                continue
-            start, stop = leaves[leaf], min(leaves[leaf + 1], len(firsts))
+        for leaf in _outward(prepared, queries[members[LANES // 2], 0], sieve.dot):
+            start, stop = int(leaves[leaf]), int(leaves[leaf + 1])
+            firsts, owners = prepared.tile.firsts[start:stop], prepared.tile.owners[start:stop]
             within_reach = sieve.dot
             for q in members:
-                gap = max(firsts[start] - queries[q, 0], queries[q, 0] - firsts[stop - 1], 0.0)
-                within_reach |= gap * gap <= bounds[q, -1]
+                within_reach |= (
+                    least_distance(queries[q, 0], firsts[0], firsts[-1]) <= bounds[q, -1]
+                )
             if not within_reach:
                 continue
 
-            coarse = prepared.coarse[start // SPREAD : leaves[leaf + 1] // SPREAD]
-            # Seeding and sifting again costs about as much as following this many terms.
+            coarse = prepared.coarse[start // SPREAD : stop // SPREAD]
+            # If many rows pass, as in a sorted table, seeding again is quicker than following them.
             if fresh or sift(sieve, coarse) > 2 * coarse.size:
-                seeds, fresh = seed(sieve, coarse, tile.owners[start:stop], count), False
+                seeds, fresh = seed(sieve, coarse, owners, count), False
                 for lane, q in enumerate(members):
                     for k in range(rank):
                         bounds[q, k] = min(bounds[q, k], seeds[lane, k])
                     set_limits(sieve, lane, bounds[q], rank)
                 sift(sieve, coarse)
+
             for lane in range(min(LANES, len(order) - first)):
                 if sieve.listed[lane]:
                     q, passed = members[lane], sieve.passed[lane, : sieve.listed[lane]]
                     lists = nearest.found[q], nearest.distances[q], bounds[q]
                     depth = _follow(prepared, start, passed, queries[q], own[q], sieve.dot, lists)
                     set_limits(sieve, lane, bounds[q], depth)
+
+
+@kernel
+def _outward(prepared: _Prepared, first: float, dot: bool) -> Array:
+    """The leaves, from the nearest on the first component to either side in turn."""
+    leaves, home = len(prepared.leaves) - 1, 0
+    while home < leaves - 1:
+        if first <= (0.0 if dot else prepared.tile.firsts[prepared.leaves[home + 1]]):
+            break
+        home += 1
+    order, lower, upper = np.empty(leaves, dtype=np.int64), home, home + 1
+    for step in range(leaves):
+        if upper == leaves or (lower >= 0 and step % 2 == 0):
+            order[step], lower = lower, lower - 1
+        else:
+            order[step], upper = upper, upper + 1
+    return order
 
 
 @kernel

@@ -16,7 +16,7 @@ from pcashrink.parallel import ordered_map, with_progress
 MOST_NEIGHBORS = 1000  # a list is kept sorted by insertion
 MOST_RANKED_CELLS = 250_000_000  # beyond this, ranks would cost many times the search itself
 BATCH_QUERIES, BATCH_ENTRIES = 4096, 2**24  # the most that share one reading of the rows
-MAPPED_ENTRIES = 2**20
+RANKED_ENTRIES, MAPPED_ENTRIES = 2**21, 2**20  # an entry is one query's neighbour at one k
 RANKING_COST = 5  # in searches, for the time left
 
 OfNeighbors = Callable[[Array, slice], Array]
@@ -49,7 +49,7 @@ def neighbor_sums(
         return recall_sums(recall, count)
 
     search = Search.of(scores, queries, own, dot=dot, threads=threads)
-    batches, sums = _batches(search, count), np.zeros((5, rank), dtype=np.int64)
+    batches, sums = _batches(search, count, RANKED_ENTRIES), np.zeros((5, rank), dtype=np.int64)
     tiles = len(search.tiles)
     progress = _progress(([1] * tiles + [RANKING_COST] * tiles) * len(batches))
     for batch in map(search.part, batches):
@@ -122,7 +122,7 @@ def map_neighbors(
     out row `own[q]` or, given each row's group in `owners`, the whole group `own[q]`; -1 is none.
     """
     search = Search.of(searched, queries, own, owners, dot, threads)
-    mapped = []
+    mapped: list[Array] = []
     for batch, nearest, _ in _searches(search, count):
         mapped += _apply(function, nearest.found, batch, threads)
     return np.concatenate(mapped)
@@ -148,7 +148,7 @@ def query_recall(
         count_kept(search.part(batch), nearest, longest)
         for batch, nearest, longest in _searches(search, count + 1)
     ]
-    return np.vstack(kept) / count
+    return np.asarray(np.vstack(kept) / count)
 
 
 def recall_and_map(
@@ -164,7 +164,8 @@ def recall_and_map(
 ) -> tuple[Array, Array]:
     """`query_recall` and `map_neighbors`, from one search."""
     search = Search.of(searched, queries, own, owners, dot, threads)
-    kept, mapped = [], []
+    kept: list[Array] = []
+    mapped: list[Array] = []
     for batch, nearest, longest in _searches(search, count + 1):
         kept.append(count_kept(search.part(batch), nearest, longest))
         mapped += _apply(function, nearest.found[:, :, :count], batch, threads)
@@ -173,15 +174,15 @@ def recall_and_map(
 
 def _searches(search: Search, count: int) -> Iterator[tuple[slice, Nearest, float]]:
     """Each batch of queries with its `_find`. No queries make one empty batch."""
-    batches = _batches(search, count) or [slice(0, 0)]
+    batches = _batches(search, count, BATCH_ENTRIES) or [slice(0, 0)]
     progress = _progress([1] * len(search.tiles) * len(batches))
     for batch in batches:
         yield batch, *_find(search.part(batch), count, progress)
 
 
-def _batches(search: Search, count: int) -> list[slice]:
+def _batches(search: Search, count: int, entries: int) -> list[slice]:
     queries, rank = search.queries.shape
-    return blocks(queries, max(1, min(BATCH_QUERIES, BATCH_ENTRIES // (rank * count))))
+    return blocks(queries, max(1, min(BATCH_QUERIES, entries // (rank * count))))
 
 
 def _progress(costs: list[int]) -> Iterator[int]:
@@ -191,7 +192,7 @@ def _progress(costs: list[int]) -> Iterator[int]:
 
 def _find(search: Search, count: int, progress: Iterator[int]) -> tuple[Nearest, float]:
     """The nearest rows, and the length of the longest row."""
-    nearest, longest = Nearest.none(*search.queries.shape, count), 0.0
+    nearest, longest = Nearest.none(len(search.queries), search.searched.shape[1], count), 0.0
     for tile in find_nearest(search, nearest):
         longest = max(longest, tile.longest)
         next(progress)

@@ -15,7 +15,9 @@ from pcashrink.geometry.lanes import (
     Four,
     Lanes,
     add_square,
+    aligned,
     below,
+    greatest,
     inlined,
     least,
     less_product,
@@ -50,17 +52,11 @@ class Sieve(NamedTuple):
     @classmethod
     def empty(cls, rank: int, rows: int, dot: bool, scale: float, longest: float) -> "Sieve":
         """Room for sifting `rows` rows at a time."""
-        points, limits = _aligned(2 * rank * LANES).reshape(2, rank, LANES)
-        origin, reach = _aligned(LANES), np.empty((LANES, rank))
+        points, limits = aligned((2, rank, LANES), np.float32)
+        origin, reach = aligned((LANES,), np.float32), np.empty((LANES, rank))
         own, listed = np.empty((2, LANES), dtype=np.int64)
         passed = np.empty((LANES, rows, 2), dtype=np.int64)
         return cls(dot, scale, longest, points, limits, origin, reach, own, passed, listed)
-
-
-def _aligned(size: int) -> Array:
-    """Floats that begin with a cache line, so that no load of lanes straddles two."""
-    spare = np.empty(size + LANES, dtype=np.float32)
-    return spare[-spare.ctypes.data // spare.itemsize % LANES :][:size]
 
 
 def scale_for(longest: float) -> float:
@@ -166,20 +162,32 @@ def sift(sieve: Sieve, coarse: Array) -> int:
         sieve.listed[lane] = 0
     for block in range(len(coarse)):
         sums, at = (origin, origin, origin, origin), block * rank * SPREAD
-        k = hits = 0
-        while k < rank:
-            sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
-            nearest, ahead = _nearest(sums), k if dot else min(k + SKIP, rank - 1)
-            if below(nearest, load(limits, ahead * LANES)):
-                pairs_at[hits], depth_at[hits] = _pairs_below(sums, load(limits, k * LANES)), k + 1
-                hits += 1
-            elif not dot:
-                if not below(nearest, last_limit):
+        hits = 0
+        if dot:
+            for k in range(rank):
+                sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+                limit = load(limits, k * LANES)
+                if below(_nearest(sums), limit):
+                    pairs_at[hits], depth_at[hits] = _pairs_below(sums, limit), k + 1
+                    hits += 1
+        else:
+            k = 0
+            while k < rank:
+                sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+                nearest, ahead = _nearest(sums), min(k + SKIP, rank - 1)
+                if below(nearest, load(limits, ahead * LANES)):
+                    limit = load(limits, k * LANES)
+                    if below(nearest, limit):
+                        pairs_at[hits], depth_at[hits] = _pairs_below(sums, limit), k + 1
+                        hits += 1
+                elif below(nearest, last_limit):
+                    for _ in range(SKIP):
+                        k += 1
+                        point, rows = load(points, k * LANES), spread(coarse, at + k * SPREAD)
+                        sums = _add(sums, point, rows, dot)
+                else:
                     break
-                for _ in range(SKIP):
-                    k += 1
-                    sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
-            k += 1
+                k += 1
 
         seen = 0
         for hit in range(hits - 1, -1, -1):
@@ -204,12 +212,11 @@ def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
     """
     points, origin, own, dot = sieve.points, sieve.origin, sieve.own, sieve.dot
     rank, bunches = len(points), min(BUNCHES * count, len(coarse))
-    ranked = np.empty((count, points.size), dtype=np.float32)
-    nearest = np.empty(points.size, dtype=np.float32)
+    ranked = np.empty(rank * count * LANES, dtype=np.float32)  # by k, place and lane
+    nearest = np.empty(rank * LANES, dtype=np.float32)
     starts = np.empty((SPREAD, LANES), dtype=np.float32)
-    for place in range(count):
-        for i in range(points.size):
-            ranked[place, i] = np.inf
+    for i in range(len(ranked)):
+        ranked[i] = np.inf
     for bunch in range(bunches):
         for i in range(points.size):
             nearest[i] = np.inf
@@ -226,15 +233,17 @@ def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
             for k in range(rank):
                 sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
                 store(nearest, k * LANES, least(_nearest(sums), load(nearest, k * LANES)))
-        for place in range(min(count, bunch + 1)):
-            for i in range(points.size):
-                kept, new = ranked[place, i], nearest[i]
-                ranked[place, i], nearest[i] = (kept, new) if kept < new else (new, kept)
+        for at in range(0, points.size, LANES):
+            new = load(nearest, at)
+            for place in range(min(count, bunch + 1)):
+                kept = load(ranked, at * count + place * LANES)
+                store(ranked, at * count + place * LANES, least(kept, new))
+                new = greatest(kept, new)
 
     bounds = np.empty((LANES, rank))
     for lane in range(LANES):
         for k in range(rank):
-            rounded = float(np.float64(ranked[count - 1, k * LANES + lane]))
+            rounded = float(np.float64(ranked[(k * count + count - 1) * LANES + lane]))
             widened = _widen(rounded, sieve.reach[lane, k], k, dot) - origin[lane]
             bounds[lane, k] = widened / (sieve.scale * sieve.scale) + UNDERFLOW_64
     return bounds
