@@ -27,14 +27,8 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/geometry.smk"
 include: "workflow/rules/classify.smk"
-
-
-for stage in "search", "answer":
-    if Path(study.root, f"workflow/rules/{stage}.smk").exists():
-
-        include: f"workflow/rules/{stage}.smk"
-
-
+include: "workflow/rules/search.smk"
+include: "workflow/rules/answer.smk"
 include: "workflow/rules/findings.smk"
 include: "workflow/rules/report.smk"
 

@@ -6,9 +6,15 @@ from support import QUICK, Project, missing
 from uci_server import serving
 
 
+def pytest_addoption(parser):
+    parser.addoption("--without-real-data", action="store_true", help="skip its tests, even in CI")
+
+
 @pytest.fixture(scope="session")
-def test_data():
+def test_data(pytestconfig):
     """The folder with real `tables/` and the `uci/` copy, which are no part of this project."""
+    if pytestconfig.getoption("without_real_data"):
+        pytest.skip("--without-real-data")
     if not (folder := os.environ.get("PCASHRINK_TEST_DATA")):
         missing("PCASHRINK_TEST_DATA is not set")
     assert Path(folder).is_dir(), f"PCASHRINK_TEST_DATA names no folder: {folder}"

@@ -1,10 +1,10 @@
 """The command, as a user types it."""
 
 import json
-import os
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,7 +67,7 @@ def test_two_files_of_one_name_keep_their_own_results(analyze):
 def test_a_folder_of_shards_is_named_after_itself(analyze):
     folder, datasets = analyze("a/ --queries b/data.csv")
     assert folder == "a-pcashrink"
-    assert os.path.isabs(datasets["a"]["queries"])
+    assert Path(datasets["a"]["queries"]).is_absolute()
 
 
 def test_a_users_own_config_is_kept(analyze, tmp_path):

@@ -95,7 +95,7 @@ def test_slurm_is_polled_by_a_command_that_cannot_miss_a_job():
     shown = "AccountingStorageType   = accounting_storage/{}\nMinJobAge               = {} sec\n"
     assert safe_status_command(shown.format("none", 300)) == "squeue"
     assert safe_status_command(shown.format("slurmdbd", 120)) == "sacct"
-    with pytest.raises(InputError, match="after 120 seconds.*MinJobAge set to 240"):
+    with pytest.raises(InputError, match=r"after 120 seconds.*MinJobAge set to 240"):
         safe_status_command(shown.format("none", 120))
 
 

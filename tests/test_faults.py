@@ -6,10 +6,15 @@ import subprocess
 import time
 from contextlib import suppress
 
+import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
+from sklearn.decomposition import PCA
 from support import QUICK, Project, missing
 
-pytestmark = pytest.mark.system
+system = pytest.mark.system
 
 
 def new_project(folder, **settings):
@@ -35,6 +40,7 @@ def start_until(project, step):
     return process
 
 
+@system
 @pytest.mark.parametrize(
     "interrupt",
     [
@@ -61,6 +67,16 @@ def test_interruptions(tmp_path, undisturbed, interrupt):
     assert project.pending() == set()
 
 
+@system
+def test_ctrl_c_ends_in_one_line(tmp_path):
+    process = start_until(new_project(tmp_path), "shrinkage")
+    os.killpg(process.pid, signal.SIGINT)
+    output = process.communicate()[0]
+    assert output.splitlines()[-1].startswith("error: interrupted")
+    assert "Traceback" not in output
+
+
+@system
 def test_a_second_run_is_refused(tmp_path, undisturbed):
     project = new_project(tmp_path)
     first = start_until(project, "prepare")
@@ -70,6 +86,7 @@ def test_a_second_run_is_refused(tmp_path, undisturbed):
     assert project.tables() == undisturbed
 
 
+@system
 def test_a_full_disk_leaves_no_partial_file(tmp_path, undisturbed):
     project = new_project(tmp_path)
     project.results.mkdir()
@@ -102,6 +119,7 @@ def test_shards_give_the_same_tables_and_only_a_lost_one_is_redone(tmp_path, und
     assert project.tables()["datasets/a/shrinkage.csv"] == undisturbed["datasets/a/shrinkage.csv"]
 
 
+@system
 @pytest.mark.parametrize(
     "table",
     [
@@ -117,4 +135,14 @@ def test_degenerate_data_runs_to_the_end(tmp_path, table):
     project.run()
     assert project.table("t", "theorems")["holds"].all()
     assert "nan" not in (project.results / "report.html").read_text().split()
-    assert {log.read_text().strip() for log in tmp_path.glob("logs/**/[!d]*.log")} == {"done"}
+    assert not any("Warning" in log.read_text() for log in tmp_path.glob("logs/**/*.log"))
+
+    X = pd.read_csv(tmp_path / "t.csv").drop(columns="kind").to_numpy(float)
+    rank, pca = np.linalg.matrix_rank(X - X.mean(axis=0)), PCA().fit(X)
+    lost = [pdist(X) - pdist(pca.transform(X)[:, :k]) for k in range(1, rank + 1)]
+    spectrum, shrinkage = (
+        project.table("t", name).query("scaling == 'raw'") for name in ("spectrum", "shrinkage")
+    )
+    assert_allclose(spectrum["eigenvalue"], pca.explained_variance_[:rank])
+    assert_allclose(shrinkage["mean_shrinkage"], np.mean(lost, axis=1), atol=1e-12)
+    assert_allclose(shrinkage["max_shrinkage"], np.max(lost, axis=1), atol=1e-12)

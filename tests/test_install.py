@@ -4,11 +4,16 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
+import zipfile
 
 import pytest
+from packaging.specifiers import SpecifierSet
 from support import QUICK, ROOT, Project, missing
 
 pytestmark = pytest.mark.system
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PYTHONS = SpecifierSet(PROJECT["requires-python"])
 
 
 def call(*command, **options):
@@ -32,7 +37,7 @@ def test_installed_from_a_git_url_and_from_a_wheel(tmp_path):
     pcashrink = home / "venv/bin/pcashrink"
     call(*pip, "install", "--constraint", ROOT / "envs/requirements.txt", f"git+{ROOT.as_uri()}")
     (package,) = home.glob("venv/lib/*/site-packages/pcashrink")
-    environment = os.environ | {"XDG_CACHE_HOME": str(home / "cache")}
+    environment = os.environ | {"XDG_CACHE_HOME": str(home / "cache"), "PYTHONPATH": ""}
 
     def use(folder, prefix):
         project = Project(folder)
@@ -56,6 +61,20 @@ def test_installed_from_a_git_url_and_from_a_wheel(tmp_path):
     call(*pip, "install", *home.glob("dist/*.whl"))
     assert use(home / "étude deux", read_only(package)) == from_git
     assert not any(package.rglob("*.nbi"))
+    assert any((home / "cache").rglob("*.nbi"))
+    call(pcashrink, "run", "--report", "report.zip", cwd=home / "étude deux", env=environment)
+    with zipfile.ZipFile(home / "étude deux/report.zip") as report:
+        assert any(name.endswith("scree.png") for name in report.namelist())
+
+
+@pytest.mark.parametrize("minor", [minor for minor in range(11, 20) if f"3.{minor}" in PYTHONS])
+def test_the_pins_need_no_compiler_on_any_python_that_we_claim(tmp_path, minor):
+    pins = (ROOT / "envs/requirements.txt").read_text().splitlines()[1:]
+    call(
+        *(sys.executable, "-m", "pip", "install", "--dry-run", "--no-deps", "--target", tmp_path),
+        *("--only-binary", ":all:", "--python-version", f"3.{minor}"),
+        *(pin for pin in pins if not pin.startswith("connection-pool")),  # pure Python, as source
+    )
 
 
 def test_with_conda_environments(tmp_path):

@@ -151,7 +151,7 @@ def test_a_companys_certificate_is_trusted_once_ssl_cert_file_names_it(fetch, mo
     company.issue_cert("127.0.0.1").configure_cert(tls)
     with serving(tls) as server, company.cert_pem.tempfile() as certificates:
         server.add(7, TABLE, kind="Target")
-        with pytest.raises(InputError, match="not trusted.*SSL_CERT_FILE"):
+        with pytest.raises(InputError, match=r"not trusted.*SSL_CERT_FILE"):
             fetch(url=server.url)
         monkeypatch.setenv("SSL_CERT_FILE", certificates)
         assert fetch(url=server.url)[0].read_text() == TABLE

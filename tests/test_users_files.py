@@ -68,7 +68,10 @@ def test_files_beside_ours_survive_and_the_run_goes_on(finished, project):
 
 def test_a_lost_figure_is_drawn_again(project):
     shutil.rmtree(project.results / "datasets/b/figures")
-    assert project.pending("results/datasets/b/figures") == {("figures", "b"), ("figures_folder", None)}
+    assert project.pending("results/datasets/b/figures") == {
+        ("figures", "b"),
+        ("figures_folder", None),
+    }
 
 
 def test_a_folder_of_the_first_release_goes_on_with_no_download(tmp_path, uci):

@@ -21,3 +21,5 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "*"
       - run: bash .ci/run
+        env:
+          PYTEST_ADDOPTS: --without-real-data # it is no part of the repository

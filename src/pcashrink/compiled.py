@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, Protocol, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
@@ -19,6 +19,17 @@ from platformdirs import user_cache_path
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+
+class Configuration(Protocol):
+    """Numba's settings, which it reads from the variables NUMBA_CACHE_DIR and so on."""
+
+    CACHE_DIR: str
+    CPU_NAME: str | None
+    CPU_FEATURES: str | None
+
+
+NUMBA = cast(Configuration, numba.config)
 
 
 class Compiler:
@@ -33,13 +44,13 @@ class Compiler:
         self.options = {"nogil": True, "error_model": "numpy"} | options
 
     def __call__(self, function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-        folder, usual = _cache_folder(), numba.config.CACHE_DIR
+        folder, usual = _cache_folder(), NUMBA.CACHE_DIR
         # Numba settles where a function is cached while it decorates it.
-        numba.config.CACHE_DIR = str(folder / _borrowed_code(function)) if folder else usual
+        NUMBA.CACHE_DIR = str(folder / _borrowed_code(function)) if folder else usual
         try:
-            compiled = numba.njit(cache=bool(folder), **self.options)(function)
+            compiled = numba.njit(cache=bool(folder), **self.options)(function)  # type: ignore[call-overload]
         finally:
-            numba.config.CACHE_DIR = usual
+            NUMBA.CACHE_DIR = usual
         return cast(Callable[Arguments, Result], compiled)
 
 
@@ -49,7 +60,7 @@ kernel = Compiler()
 @cache
 def _cache_folder() -> Path | None:
     """This kind of processor's folder in the first place that is writable, if any is."""
-    chosen = [Path(numba.config.CACHE_DIR)] if numba.config.CACHE_DIR else []
+    chosen = [Path(NUMBA.CACHE_DIR)] if NUMBA.CACHE_DIR else []
     for place in *chosen, Path(__file__).with_name("__pycache__"), user_cache_path("pcashrink"):
         folder = place / f"kernels-{_processor()}"
         try:
@@ -62,8 +73,8 @@ def _cache_folder() -> Path | None:
 
 
 def _processor() -> str:
-    name = numba.config.CPU_NAME or llvm.get_host_cpu_name()
-    features = numba.config.CPU_FEATURES or llvm.get_host_cpu_features().flatten()
+    name = NUMBA.CPU_NAME or llvm.get_host_cpu_name()
+    features = NUMBA.CPU_FEATURES or llvm.get_host_cpu_features().flatten()
     return f"{name}-{_short_digest(features.encode())}"
 
 

@@ -68,4 +68,5 @@ class LogHandler(LogHandlerBase):
         if now - self.printed < SECONDS_BETWEEN_LINES:
             return ""
         self.printed = now
-        return f"{done} of {total} steps done after {tqdm.format_interval(now - (self.started or now))}"
+        elapsed = tqdm.format_interval(now - (self.started or now))
+        return f"{done} of {total} steps done after {elapsed}"

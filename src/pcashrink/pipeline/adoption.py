@@ -65,7 +65,7 @@ def earlier_results(folder: Path) -> Iterator[Path]:
     places += [(each, OF_A_DATASET, DATASET_FIGURES) for each in (folder / DATASETS).glob("*/")]
     for place, beginnings, figures in places:
         known = list(_recognised(place, beginnings))
-        if known or (place / "figures" / STAMP).exists():
+        if known:
             known += _figures(place / "figures", figures)
         yield from (file.relative_to(folder) for file in known)
 

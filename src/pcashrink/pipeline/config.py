@@ -26,7 +26,7 @@ def resolve(config: Mapping[str, object]) -> tuple[Values, dict[str, Values]]:
     if not entries or not isinstance(entries, list):
         raise InputError(f"config: `datasets` must be a list of one or more, such as [{EXAMPLE}]")
 
-    defaults = _defaults(KEYS) | study
+    defaults = DEFAULTS | study
     datasets: dict[str, Values] = {}
     for number, entry in enumerate(entries, start=1):
         given = _checked_entry(entry, number)
@@ -148,6 +148,9 @@ def _defaults(keys: Mapping[str, Key]) -> Values:
         name: _defaults(key.parts) if key.parts else _plain(key.default)
         for name, key in keys.items()
     }
+
+
+DEFAULTS = _defaults(KEYS)
 
 
 def _merged(base: Values, over: Values) -> Values:

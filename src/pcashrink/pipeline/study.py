@@ -11,7 +11,7 @@ from pcashrink.data.vectors.shards import SUFFIXES, shard_files
 from pcashrink.errors import InputError
 from pcashrink.models.catalog import CLASSIFIERS
 from pcashrink.pipeline import layout, logs
-from pcashrink.pipeline.config import Values, resolve
+from pcashrink.pipeline.config import DEFAULTS, Values, resolve
 from pcashrink.pipeline.contents import file_digest, shards_digest
 from pcashrink.pipeline.documents import read_json
 from pcashrink.pipeline.fingerprint import Code
@@ -68,9 +68,8 @@ class Study:
         def relevant(settings: Values) -> Values:
             # The mirror and the shards change no result. Each download records its own address.
             unused = ("uci_url", "shards")
-            return {
-                k: v for k, v in settings.items() if k not in unused and v not in (None, [], {})
-            }
+            unset = [k for k, v in settings.items() if v == DEFAULTS[k] and v in (None, [], {})]
+            return {k: v for k, v in settings.items() if k not in (*unused, *unset)}
 
         included = self.included(wildcards)
         missing = self._incomplete if wildcards.scope else {}
