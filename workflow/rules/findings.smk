@@ -10,8 +10,6 @@ rule correlate:
         correlations=DATASET / "correlations.csv",
     log:
         LOG / "correlate.log",
-    group:
-        "finish"
     conda:
         ENV
     threads: 1

@@ -4,7 +4,9 @@ They aim at the curve that a model fitted on all rows would get on new ones. Noi
 curve weakens a correlation, and resampling adds more noise, so plain percentiles fall short.
 """
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -57,16 +59,26 @@ class NoisyCurve:
 
     def spearman_interval(self, x: Array) -> tuple[float, float]:
         """Rank the curve twice: each pair of ks whose order is unclear goes with x, or against."""
-        variances = np.sum(self.influences**2, axis=0)
-        wins = np.empty((2, len(x)))
+        wins, agreements = np.empty((2, len(x))), []
         for some in blocks(len(x), 256):
-            covariances = self.influences[:, some].T @ self.influences
-            of_lead = np.clip(variances[some, None] + variances - 2 * covariances, 0, None)
-            doubt = CLEAR_ERRORS * np.sqrt(of_lead + 2 * self.step**2) * np.sign(x[some, None] - x)
-            lead = self.values[some, None] - self.values
-            wins[:, some] = np.sign([lead - doubt, lead + doubt]).sum(axis=2)
-        ends = np.append(spearman(x, wins), spearman(x, self.values))
-        return float(ends.min()), float(ends.max())
+            leads, of_x = self._leads(some), np.sign(x[some, None] - x)
+            doubt = CLEAR_ERRORS * of_x
+            wins[:, some] = np.sign([leads - doubt, leads + doubt]).sum(axis=2)
+            agreements += [np.min(leads * of_x), np.max(leads * of_x)]
+        ends = [*spearman(x, wins), float(spearman(x, self.values))]
+        # Among many pairs some look clear by chance, and that must not rule out a monotone curve.
+        by_chance = NormalDist().inv_cdf(1 - 0.05 / math.comb(len(x), 2))
+        low = -1.0 if max(agreements) < by_chance else min(ends)
+        high = 1.0 if min(agreements) > -by_chance else max(ends)
+        return float(low), float(high)
+
+    def _leads(self, some: slice) -> Array:
+        """How far some of the ks score above each k, in paired standard errors."""
+        variances = np.sum(self.influences**2, axis=0)
+        covariances = self.influences[:, some].T @ self.influences
+        of_lead = np.clip(variances[some, None] + variances - 2 * covariances, 0, None)
+        lead = self.values[some, None] - self.values
+        return np.asarray(lead / np.sqrt(of_lead + 2 * self.step**2))
 
     def _draw_noise(self, seed: int) -> Array:
         """A bootstrap in which each unit gets a Gaussian weight: resamples x ks."""
