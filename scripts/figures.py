@@ -1,15 +1,16 @@
 from pcashrink.pipeline.job import Job, run
 
-from pcashrink.pipeline.documents import read_results
-from pcashrink.pipeline.tables import read_table
-from pcashrink.report import curve_figures, pair_figures, view_figures
-from pcashrink.report.style import save_figures
+from pcashrink.pipeline.reported import dataset_results
+from pcashrink.report.figures import along_k, pairs, relations, views
+from pcashrink.report.figures.saving import save_figures
 
 
 def main(job: Job) -> None:
-    drawings = [*curve_figures.DRAWINGS, *pair_figures.DRAWINGS, *view_figures.DRAWINGS]
-    results = read_results(job.input.items(), read_table)
-    save_figures(drawings, results, job.output["figures"], job.wildcards["dataset"])
+    drawings = [*along_k.DRAWINGS, *relations.DRAWINGS, *pairs.DRAWINGS, *views.DRAWINGS]
+    results = dataset_results(
+        job.wildcards["dataset"], dict(job.input.items()), job.settings["goals"]
+    )
+    save_figures(drawings, results, job.output["figures"], results.name)
 
 
 if __name__ == "__main__":

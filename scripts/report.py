@@ -2,13 +2,19 @@ from pathlib import Path
 
 from pcashrink.pipeline.job import Job, run
 
-from pcashrink.pipeline.documents import read_results
-from pcashrink.report.pages import render_page
+from pcashrink.pipeline.reported import dataset_results
+from pcashrink.report.pages import dataset_page
 
 
 def main(job: Job) -> None:
-    results = read_results(job.input.items()) | job.settings | {"name": job.wildcards["dataset"]}
-    page = render_page("dataset.html", results, Path(job.input.figures))
+    name, inputs, out = job.wildcards["dataset"], dict(job.input.items()), job.settings["out"]
+    page = dataset_page(
+        dataset_results(name, inputs, job.settings["goals"]),
+        job.settings["metric"],
+        Path(job.input.figures),
+        projection=Path(out or "", job.input.projection),
+        in_study=out is None,
+    )
     job.output["page"].write_text(page, encoding="utf-8")
 
 

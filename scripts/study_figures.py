@@ -1,13 +1,14 @@
 from pcashrink.pipeline.job import Job, run
 
 from pcashrink.pipeline.documents import read_results
-from pcashrink.pipeline.tables import read_table
-from pcashrink.report.study_figures import DRAWINGS
-from pcashrink.report.style import save_figures
+from pcashrink.pipeline.reported import read_plain_table
+from pcashrink.report.figures.saving import save_figures
+from pcashrink.report.figures.study import DRAWINGS, Study
 
 
 def main(job: Job) -> None:
-    save_figures(DRAWINGS, read_results(job.input.items(), read_table), job.output["figures"])
+    read = read_results(job.input.items(), read_plain_table)
+    save_figures(DRAWINGS, Study(read.pop("claims"), read), job.output["figures"])
 
 
 if __name__ == "__main__":

@@ -3,12 +3,13 @@ from pathlib import Path
 from pcashrink.pipeline.job import Job, run
 
 from pcashrink.pipeline.documents import read_results
-from pcashrink.report.pages import render_page
+from pcashrink.pipeline.reported import read_plain_table
+from pcashrink.report.pages import study_page
 
 
 def main(job: Job) -> None:
-    results = read_results(job.input.items()) | {"root": "../" if job.wildcards["scope"] else ""}
-    page = render_page("study.html", results, Path(job.input.figures))
+    results = read_results(job.input.items(), read_plain_table)
+    page = study_page(results, Path(job.input.figures), "../" if job.wildcards["scope"] else "")
     job.output["page"].write_text(page, encoding="utf-8")
 
 

@@ -1,3 +1,7 @@
+from pcashrink.pipeline.layout import ANALYZE_CONFIG
+from pcashrink.report.captions import DATASET_CAPTIONS, STUDY_CAPTIONS
+
+
 # A job's files in work/figures are also copied to figures/, which users may add to.
 rule figures:
     """Draw a dataset's figures, as PNG and PDF."""
@@ -11,9 +15,13 @@ rule figures:
         pairs=rules.shrinkage.output.pairs,
         collisions=rules.shrinkage.output.collisions,
         neighbors=rules.neighbors.output.neighbors,
+        search=search_table,
         accuracy=rules.cross_validate.output.accuracy,
-        methods=DATASET / "methods.csv",
-        ppca=DATASET / "ppca.csv",
+        regression=rules.cross_validate.output.regression,
+        methods=rules.cross_validate.output.methods,
+        ppca=rules.cross_validate.output.ppca,
+        choices=rules.choose.output.choices,
+        answer=rules.choose.output.answer,
         correlations=rules.correlate.output.correlations,
     output:
         figures=report(
@@ -32,10 +40,16 @@ rule figures:
         mem_mb=study.mem_mb("figures"),
         runtime=study.runtime("figures"),
     params:
-        settings=study.settings("figures"),
-        captions=CAPTIONS,
+        settings=study.settings("figures", "goals"),
+        captions=DATASET_CAPTIONS,
     script:
         "../../scripts/figures.py"
+
+
+def page_settings(wildcards):
+    """`analyze` makes no study page, and its user stands outside the folder that it works in."""
+    out = Path.cwd().name if ANALYZE_CONFIG.exists() else None
+    return study.settings("report", "goals", "metric")(wildcards) | {"out": out}
 
 
 rule report:
@@ -47,9 +61,13 @@ rule report:
         theorems=rules.shrinkage.output.theorems,
         collisions=rules.shrinkage.output.collisions,
         neighbors=rules.neighbors.output.neighbors,
+        search=search_table,
         accuracy=rules.cross_validate.output.accuracy,
+        regression=rules.cross_validate.output.regression,
         correlations=rules.correlate.output.correlations,
         choices=rules.choose.output.choices,
+        answer=rules.choose.output.answer,
+        projection=rules.choose.output.projection,
         figures=rules.figures.output.figures,
     output:
         page=DATASET / "report.html",
@@ -62,7 +80,7 @@ rule report:
         mem_mb=study.mem_mb("report"),
         runtime=study.runtime("report"),
     params:
-        settings=study.settings("report", "goals", "metric"),
+        settings=page_settings,
     script:
         "../../scripts/report.py"
 
@@ -72,7 +90,8 @@ rule study_figures:
     input:
         summary=rules.summarize.output.summary,
         correlations=rules.summarize.output.correlations,
-        losses=rules.summarize.output.losses,
+        levels=rules.summarize.output.levels,
+        predictors=rules.summarize.output.predictors,
         claims=rules.summarize.output.claims,
     output:
         figures=report(
@@ -94,7 +113,7 @@ rule study_figures:
         runtime=study.runtime("study_figures"),
     params:
         settings=study.settings("study_figures"),
-        captions=CAPTIONS,
+        captions=STUDY_CAPTIONS,
     script:
         "../../scripts/study_figures.py"
 
@@ -103,6 +122,7 @@ rule study_report:
     """Write the study's page."""
     input:
         summary=rules.summarize.output.summary,
+        answers=rules.summarize.output.answers,
         rules=rules.summarize.output.rules,
         claims=rules.summarize.output.claims,
         provenance=rules.summarize.output.provenance,

@@ -1,29 +1,39 @@
 """How names and numbers read, in figures, on pages and on the terminal."""
 
+from collections.abc import Iterable
 from math import isnan
 
+from pcashrink.models.catalog import MODELS
+
 LABELS = {
-    "knn": "5-NN",
-    "lda": "LDA",
-    "naive_bayes": "Naive Bayes",
-    "logistic": "Logistic regression",
-    "svm": "SVM",
     "pca": "PCA",
     "whitened": "Whitened PCA",
-    "fisher": "Fisher",
     "random": "Random projection",
     "variance_90": "90% of variance",
     "variance_95": "95% of variance",
     "variance_99": "99% of variance",
     "gavish_donoho": "Gavish–Donoho",
     "ppca_likelihood": "PPCA likelihood",
-    "relative_error": "Share of variance lost",
+    "relative_error": "Error (variance lost)",
+    "mean_relative_shrinkage": "Relative shrinkage",
     "eigendecomposition_equals_svd": "Eigendecomposition equals SVD",
-}
+    "r2": "R²",
+    "roc_auc": "ROC AUC",
+    "float32": "float32",
+    "float16": "float16",
+    "int8": "int8",
+    "int4": "int4",
+    "binary": "binary",
+} | {name: model.label for name, model in MODELS.items()}
 
 
 def label(name: str) -> str:
     return LABELS.get(name) or name.replace("_", " ").capitalize()
+
+
+def phrase(name: str) -> str:
+    """The label as it reads inside a sentence."""
+    return LABELS[name] if name in ("r2", "roc_auc") else label(name).lower()
 
 
 def number(value: float | None, form: str = ".3f") -> str:
@@ -35,3 +45,22 @@ def number(value: float | None, form: str = ".3f") -> str:
 
 def percent(value: float | None) -> str:
     return number(value, ".1%")
+
+
+def share(value: float) -> str:
+    """A percentage that does not round to nothing."""
+    return "under 0.1%" if value < 0.001 else percent(value)
+
+
+def points(share: float | None) -> str:
+    """A difference of two shares, in percentage points."""
+    return number(None if share is None else 100 * share, ".1f")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *most, last = list(items) or [""]
+    return f"{', '.join(most)} and {last}" if most else last

@@ -6,7 +6,7 @@ for (const button of document.querySelectorAll("th button")) {
     for (const other of header.parentElement.cells) other.ariaSort = null;
     header.ariaSort = sign > 0 ? "ascending" : "descending";
     const text = (row) => row.cells[header.cellIndex].textContent;
-    const value = (row) => Number(text(row).replaceAll(",", "").replace("−", "-"));
+    const value = (row) => parseFloat(text(row).replaceAll(",", "").replace("−", "-"));
     // An empty cell is NaN, and goes last in both directions.
     const compare = header.classList.contains("text")
       ? (a, b) => sign * text(a).localeCompare(text(b))

@@ -1,0 +1,28 @@
+"""One colour for one thing, in figures and on pages. Models bring their own from the catalog."""
+
+from pcashrink.models.catalog import MODELS
+
+INK, GREY, PALE = "#222222", "#777777", "#88CCEE"
+# Okabe and Ito's palette, with Paul Tol's muted colours where it runs out.
+COLOURS = {
+    "reconstruction_error": "#0072B2",
+    "relative_error": "#0072B2",
+    "variance": "#0072B2",
+    "shrinkage": "#D55E00",
+    "mean_shrinkage": "#D55E00",
+    "mean_relative_shrinkage": "#D55E00",
+    "recall": "#332288",
+    "recall_lost": "#332288",
+    "renormalized": "#44AA99",
+    "label_variance_lost": "#117733",
+    "pca": "#332288",
+    "whitened": "#44AA99",
+    "fisher": "#882255",
+    "random": "#888888",
+    "float32": "#332288",
+    "float16": "#56B4E9",
+    "int8": "#009E73",
+    "int4": "#E69F00",
+    "binary": "#CC79A7",
+} | {name: model.colour for name, model in MODELS.items()}
+CLASS_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
