@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pcashrink.data.exact_csv import read_csv
 from pcashrink.pipeline.documents import TEXT, USER_TEXT
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
@@ -19,7 +20,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 def read_table(path: Path | str) -> pd.DataFrame:
     kinds = dict.fromkeys(TEXT, "str")
-    table = pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=[""])
+    table = read_csv(path, dtype=kinds, keep_default_na=False, na_values=[""])
     for name in set(TEXT) & set(table):
         table[name] = table[name].fillna("").str.removeprefix("'")
     return table
