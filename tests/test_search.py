@@ -218,3 +218,21 @@ def test_real_queries_give_the_reference_values(test_data, model, gain, recalls)
     rows = table.query("precision == 'float32' and rescored == 0").set_index(["pca", "k"])
     assert rows.loc[(False, 384), "ndcg"] == pytest.approx(gain, abs=6e-4)
     assert rows.loc[True].loc[[64, 128, 173], "recall"].tolist() == pytest.approx(recalls, abs=1e-3)
+
+
+def test_the_cheapest_of_many_rows_keeps_its_promise():
+    """Samples of queries are drawn from a pool, whose recall is then the truth."""
+    search = Search(Analysis(Data(embeddings(400), queries=embeddings(800, seed=1)), COSINE))
+    graded = search.part(Shard())
+    truth = search.total([graded])
+    pool = np.vstack([block["recall"] for block in graded.values()])
+    sampled = Search(Analysis(Data(embeddings(400), queries=embeddings(60)), COSINE))
+    certified, naive = [], []
+    for seed in range(40):
+        recall = rng(seed).choice(pool, 60)
+        table = sampled.total([{"0": {"recall": recall, "ndcg": recall}}])
+        table["truth"] = truth["recall"]
+        for goal in (0.7, 0.8, 0.9):
+            certified.append(cheapest(table, goal)["truth"] < goal)
+            naive.append(cheapest(table.assign(recall_low=table["recall"]), goal)["truth"] < goal)
+    assert np.mean(certified) <= 0.02 < 0.05 < np.mean(naive)

@@ -13,9 +13,10 @@ from safetensors.numpy import save_file
 from support import rng
 
 from pcashrink.data import limits
+from pcashrink.data.load import load_files
 from pcashrink.data.options import Options
 from pcashrink.data.vectors import collection
-from pcashrink.data.vectors.collection import holds_vectors, open_vectors, vector_dataset
+from pcashrink.data.vectors.collection import holds_vectors, mapped_copy, open_vectors
 from pcashrink.data.vectors.queries import read_queries, read_relevance
 from pcashrink.errors import InputError
 
@@ -66,7 +67,7 @@ def small_blocks(monkeypatch):
 @pytest.fixture
 def load(tmp_path_factory):
     def dataset(path, options=COSINE, **more):
-        return vector_dataset(open_vectors(path, options, **more), tmp_path_factory.mktemp("work"))
+        return load_files({"path": path, **more}, options, tmp_path_factory.mktemp("work"))
 
     return dataset
 
@@ -81,7 +82,9 @@ def write_shards(folder, name, rows, count=12):
 def test_each_format_is_mapped_in_its_own_precision(tmp_path, load, name, dtype):
     rows = X.astype("f4" if name == "a.fvecs" else dtype)
     WRITERS[name](tmp_path / name, rows)
-    dataset = load(tmp_path / name)
+    (tmp_path / "shards").mkdir()
+    shutil.copy(tmp_path / name, tmp_path / "shards")
+    dataset = load(tmp_path / "shards")
     assert isinstance(dataset.X, np.memmap)
     np.testing.assert_array_equal(dataset.X, rows, strict=True)
     queries = read_queries(tmp_path / name, COSINE, dataset.features)
@@ -101,7 +104,7 @@ def test_shards_come_in_natural_order_without_strays(tmp_path, load, name):
     for stray in ("README.md", "_SUCCESS", f"._shard_1_{name}"):
         (tmp_path / stray).write_text("no shard")
     np.save(tmp_path / "queries.npy", X[:4])
-    np.testing.assert_array_equal(load(tmp_path, leave_out=[tmp_path / "queries.npy"]).X, X)
+    np.testing.assert_array_equal(load(tmp_path, queries=tmp_path / "queries.npy").X, X)
     with pytest.raises(InputError, match=r"'queries.npy' beside|mixes \.npy and \.parquet"):
         load(tmp_path)
 
@@ -180,13 +183,13 @@ def test_limits_are_checked_before_any_row_is_read(tmp_path, load, monkeypatch):
         load(hollow(limits.VECTORS + 1, 2))
 
 
-def test_no_collection_is_held_whole(tmp_path, load, monkeypatch):
+def test_no_collection_is_held_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(collection, "BLOCK_CELLS", 2**14)
     rows = rng(1).normal(size=(8_000, 512)).astype("f2")
     for name in ("a.npy", "a.npz", "a.safetensors"):
         WRITERS[name](tmp_path / name, rows)
         tracemalloc.start()
-        load(tmp_path / name)
+        mapped_copy(open_vectors(tmp_path / name, COSINE), tmp_path)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < rows.nbytes / 2

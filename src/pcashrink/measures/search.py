@@ -28,7 +28,6 @@ SHORTLIST = 4  # times the neighbours
 STANDARD_ERRORS = 3.0  # one more than for a single curve: the cheapest is the best of many rows
 DOCUMENT_QUERIES = 1_000  # unless `exact`
 FINE_GRID_WORK = 5 * 10**10  # the most queries x rows x dimensions that get the fine grid of k
-ROWS_THAT_HIDE_A_QUERY = 100  # for each component; among so many, one row hardly moves the PCA
 FOLDS = 5
 BLOCK = 256  # queries in one matrix product. Shards take whole blocks, so they change no digit
 MOST_LISTED = 2**24  # rows in the shortlists of one pass over the collection
@@ -85,21 +84,21 @@ class Search(Measure[pd.DataFrame]):
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """First the one with the exported projection, then any that hold their queries out."""
+        """First the one with the exported projection, then those that hold their queries out."""
         analysis, groups = self.analysis, self.analysis.data.groups
         rows, seed = analysis.rows, analysis.settings.seed
         if not self.by_document:
             return [Trial(np.arange(len(self.queries)))]
         asked = sample_rows(rows, rows if analysis.settings.exact else DOCUMENT_QUERIES, seed)
-        if groups is None and rows >= ROWS_THAT_HIDE_A_QUERY * analysis.rank:
-            return [Trial(asked)]
-        trials, wanted = [Trial(asked)], len(asked)
         fold_of = assign_folds(rows, None, groups, FOLDS, 1, seed)[0]
-        for fold in np.unique(fold_of):
-            held_out = np.flatnonzero(fold_of == fold)
-            if wanted > 0:
-                trials.append(Trial(held_out[sample_rows(len(held_out), wanted, seed)], held_out))
-            wanted -= len(held_out)
+        trials, wanted = [Trial(asked)], len(asked)
+        for fold in np.unique(fold_of):  # as few as will do: each is a pass over the collection
+            members = np.flatnonzero(fold_of == fold)
+            chosen = members[sample_rows(len(members), wanted, seed)]
+            kin = chosen if groups is None else np.flatnonzero(np.isin(groups, groups[chosen]))
+            trials.append(Trial(chosen, held_out=kin))
+            if (wanted := wanted - len(chosen)) == 0:
+                break
         return trials
 
     def part(self, shard: Shard) -> Part:
@@ -173,7 +172,8 @@ class Search(Measure[pd.DataFrame]):
                 )
                 for block in asked[batch]
             ]
-            label = f"{analysis.scaling} search, pass {number} of {len(passes)}"
+            label = f"{analysis.scaling} {'indexes' if trial.held_out is None else 'held-out rows'}"
+            label += f", pass {number} of {len(passes)}," if len(passes) > 1 else ""
             found = scan.search(queries, owners, self.shortlist, label)
             yield from ordered_map(
                 self._grade, list(zip(asked[batch], found, strict=True)), threads

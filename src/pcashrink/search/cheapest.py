@@ -50,6 +50,8 @@ def cheapest(table: pd.DataFrame, goal: float) -> Cheapest | None:
     passing = table[table["recall_low"] >= goal].sort_values(
         ["bytes", "rescored", "pca", "recall_low"], ascending=[True, True, True, False]
     )
+    if "rotation_seed" in passing:  # empty cells have made floats of it
+        passing = passing.astype({"rotation_seed": "Int64"})
     rows = cast(list[Row], passing.astype(object).where(passing.notna(), None).to_dict("records"))
     if not rows:
         return None

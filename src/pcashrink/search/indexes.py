@@ -32,7 +32,8 @@ def indexes_to_try(
 ) -> list[Index]:
     """Each precision without PCA, and on a grid of k. The first is the vectors as they are."""
     near = [min(rank, round(certified_k * more)) for more in NEAR_CERTIFIED] if certified_k else []
-    ks = _coarse_grid(rank, near) if coarse else dict.fromkeys(BITS, {*ladder(rank, 4), *near})
+    fine = {precision: {*ladder(rank, 4), *near} for precision in BITS}
+    ks = _coarse_grid(rank, near) if coarse else fine
     indexes = [Index(False, width, precision) for precision in BITS]
     indexes += [Index(True, k, precision) for precision in BITS for k in sorted(ks[precision])]
     if cosine:

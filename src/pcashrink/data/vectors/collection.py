@@ -10,7 +10,6 @@ from numpy.lib import format as npy
 
 from pcashrink.arrays import Array
 from pcashrink.data import limits
-from pcashrink.data.copies import count_copies, first_copies
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.table import Dataset, column_names
 from pcashrink.data.vectors.formats import Stored, explained, open_arrays, place
@@ -135,32 +134,21 @@ def open_vectors(path: Path, options: Options, leave_out: Iterable[Path] = ()) -
     return vectors
 
 
-def vector_dataset(vectors: Vectors, scratch: Path) -> Dataset:
-    """Stream the vectors into `scratch / "X.npy"`, and map that file as a dataset's `X`."""
+def mapped_copy(vectors: Vectors, scratch: Path) -> Array:
+    """Stream the vectors into `scratch / "X.npy"`, and map that file."""
     (rows, width), path = vectors.shape, scratch / "X.npy"
-    if rows < 3:
-        raise InputError(f"there are {rows} vectors; give at least 3 rows")
     limits.check_disk(rows * width * vectors.dtype.itemsize, scratch)
     header = {"descr": vectors.dtype.str, "fortran_order": False, "shape": vectors.shape}
     with path.open("wb") as file:
         npy.write_array_header_1_0(file, header)
         for block in _reporting(vectors):
             file.write(block.data)
-    X = np.load(path, mmap_mode="r")
-    duplicates = count_copies(first_copies(X))
-    if duplicates == rows - 1:
-        raise InputError("every vector is the same, so no column varies; give different vectors")
-    notes = [f"Duplicate rows: {duplicates:,}. They are kept."] if duplicates else []
-    return Dataset(
-        X=X,
-        y=None,
-        groups=None,
-        rows=np.arange(rows),
-        features=vectors.features,
-        classes=[],
-        notes=vectors.notes + notes,
-        duplicate_rows=duplicates,
-    )
+    return npy.open_memmap(path, mode="r")
+
+
+def vector_dataset(vectors: Vectors, scratch: Path) -> Dataset:
+    X = mapped_copy(vectors, scratch)
+    return Dataset(X, None, None, np.arange(len(X)), vectors.features, [], vectors.notes, 0)
 
 
 def check_rows(rows: Array, metric: str, path: Path, first_row: int = 0) -> None:
