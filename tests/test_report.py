@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from playwright.sync_api import expect, sync_playwright
 from report_support import (
     awkward_names,
@@ -202,6 +203,26 @@ def test_the_command_on_the_page_runs(project, tmp_path):
     )
     scores = pd.read_csv(tmp_path / "scores.csv").filter(like="pc_")
     assert scores.shape == (120, answer_of(project, "classes")["k"])
+
+
+def test_in_the_folder_of_analyze_the_command_names_it_and_no_study_is_linked(project, tmp_path):
+    copy = project.copy(tmp_path / "my out")
+    (copy.folder / "analyze.yaml").touch()
+    copy.run("results/datasets/prices/report.html")
+    page = page_of(copy, "prices").read_text(encoding="utf-8")
+    assert "transform 'my out/results/datasets/prices/projection.npz' FILE" in words_of(page)
+    assert "The whole study" not in page
+
+
+@pytest.mark.parametrize("name", ["prices", "vectors"])
+def test_a_study_without_classes_has_no_section_on_them(project, tmp_path, name):
+    copy = project.copy(tmp_path)
+    config = yaml.safe_load((copy.folder / "config.yaml").read_text())
+    copy.configure(config.pop("datasets")[DATASETS.index(name)], **config).run()
+    page = (copy.results / "report.html").read_text(encoding="utf-8")
+    assert 'id="claim-2"' not in page
+    assert ('id="prediction"' in page) == (name == "prices")
+    assert not re.search(r"\b(None|nan)\b", words_of(page))
 
 
 def test_snakemakes_own_report_has_the_captions(project, tmp_path):
