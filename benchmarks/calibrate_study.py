@@ -27,8 +27,8 @@ from pcashrink.models.catalog import models_for
 from pcashrink.request import Request, one_blas_thread
 
 SIZES, FRESH_ROWS = (100, 300, 1_000), 4_000
-STUDY_SIZES, STUDIES_PER_SAMPLE = (6, 16, 37), 15
-TUNED_ON = {"letter", "magic", "pendigits", "waveform", "spambase", "dry_bean"}
+STUDY_SIZES, STUDIES_PER_SAMPLE = (6, 16, 37), 20
+TUNED_ON = {"letter", "magic", "pendigits", "waveform", "spambase", "dry_bean", "shuttle"}
 NO_BASELINE = pd.DataFrame(columns=["k", "accuracy", "mean_shrinkage"])
 
 
@@ -81,7 +81,9 @@ def invented_levels(datasets=5_000):
             measures = np.outer([0, 0.3, 1, 3], here) + own + 0.5 * rng.normal(size=own.shape)
             setting = dict(zip(SETTING, ("classes", "raw", model, level), strict=True))
             columns = {"dataset": range(datasets), "k": 1, "rank": 2, "score_loss": loss.round(2)}
-            parts.append(pd.DataFrame(setting | columns | dict(zip(PREDICTORS, measures, strict=True))))
+            parts.append(
+                pd.DataFrame(setting | columns | dict(zip(PREDICTORS, measures, strict=True)))
+            )
     return pd.concat(parts, ignore_index=True)
 
 
@@ -113,9 +115,12 @@ def across_datasets(levels, size, studies):
         yield "Every mean and difference", all(means + gaps)
 
 
-def coverage_rows(samples=6, downloads=Path("downloads"), results=Path("results")):
+def coverage_rows(samples=4, downloads=Path("downloads"), results=Path("results")):
     """One row for each interval and size. The UCI study's folders add real tables and losses."""
-    tables = [*filter(is_plain, populations.generated()), *filter(is_plain, populations.real(downloads))]
+    tables = [
+        *filter(is_plain, populations.generated()),
+        *filter(is_plain, populations.real(downloads)),
+    ]
     sources = [invented_levels()]
     if (path := results / "losses_by_level.csv").exists():
         real = pd.read_csv(path).query("target == 'classes' and kept_variance == 0.95")
@@ -139,8 +144,10 @@ def coverage_rows(samples=6, downloads=Path("downloads"), results=Path("results"
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=6, help="of each table and size")
-    parser.add_argument("--downloads", type=Path, default=Path("downloads"), help="of the UCI study")
+    parser.add_argument("--samples", type=int, default=4, help="of each table and size")
+    parser.add_argument(
+        "--downloads", type=Path, default=Path("downloads"), help="of the UCI study"
+    )
     parser.add_argument("--results", type=Path, default=Path("results"), help="of the UCI study")
     rows = coverage_rows(**vars(parser.parse_args()))
     publish("calibration_study", [row | {"Covered": f"{row['Covered']:.1%}"} for row in rows])

@@ -16,9 +16,10 @@ from pcashrink.measures.score import Score, few_units_allowance
 
 RESAMPLES = 2_000
 FEWEST_UNITS = 10
-# Both allow for the training set, which held-out rows do not show. They are set by simulation:
+# These allow for the training set, which held-out rows do not show. They are set by simulation:
 # see benchmarks/calibrate_study.py.
 VARIANCE_FACTOR = 2.0
+MIXING = 3.0
 CLEAR_ERRORS = 2.0
 TAILS = (0.025, 0.975)
 
@@ -84,7 +85,10 @@ class NoisyCurve:
         """A bootstrap in which each unit gets a Gaussian weight: resamples x ks."""
         rng = np.random.default_rng(seed)
         of_units = rng.normal(size=(RESAMPLES, self.units)) @ self.influences
-        return np.sqrt(VARIANCE_FACTOR) * of_units + rng.normal(0, self.step, of_units.shape)
+        # Other training rows would mix neighbouring components, and so slide the curve along k.
+        slide = MIXING * np.sqrt(self.step) * np.gradient(self.values, self.ks)
+        of_each_k = rng.normal(0, np.hypot(self.step, slide), of_units.shape)
+        return np.asarray(np.sqrt(VARIANCE_FACTOR) * of_units + of_each_k)
 
 
 def _split(curves: Array, x: Array) -> tuple[Array, Array]:
