@@ -236,6 +236,7 @@ def judgments(folder, text):
         "doc_id,rating,qid\n1,2,0\n59,1,3\n",
         ",query,row,grade\n0,0,1,2\n1,3,59,1\n",
         "0 1 2\n3 59 1\n",
+        ",0,1,2\n0,0,1,2\n1,3,59,1\n",
         "0 0 1 2\n3 0 59 1\n",
     ],
 )
@@ -258,6 +259,7 @@ def test_the_grade_is_one_unless_given(tmp_path, text):
         ("query,row\n0,1\n1,\n2,2\n", r"line 3.* 'row' holds NaN or nothing"),
         ("query,row\n0,1\n1,2\n2,d7\n", r"line 4.* holds 'd7'"),
         ("0,5,1\n0,5,2\n", r"line 2.* another grade"),
+        (",12,1\n0,15,1\n1,7,1\n2,20,1\n", "line 1.* holds NaN or nothing"),
         ("0,5,0\n", "no grade above 0"),
         ("0 4 5 1\n1 3 7 1\n", "give query,row or"),
         ("query,row,rank\n0,5,1\n", "call that column grade"),

@@ -6,7 +6,7 @@ from math import ceil
 from pcashrink.search.quantizers import BITS
 
 ROTATED = ("int4", "binary")  # after PCA; finer codes lose next to nothing without a rotation
-NEAR_CERTIFIED = (1.0, 1.1, 1.2)  # a quantizer needs a little more than float32's k
+NEAR_CERTIFIED = (1.0, 1.05, 1.1, 1.2)  # a quantizer, and the wider bound, need a little more
 
 
 @dataclass(frozen=True, order=True)

@@ -49,7 +49,9 @@ def read_queries(path: Path, options: Options, features: Sequence[str]) -> Array
 def read_relevance(path: Path, options: Options, queries: int, rows: int) -> Array:
     """Judgments, one a row: the query, the row and the grade, which is 1 unless it is given."""
     table = _table(path, options)
-    if all(name.isdecimal() for name in table.frame.columns):
+    names = _without_index(table)
+    numbered_by_pandas = len(names) < table.frame.shape[1] and names[:2] == ["0", "1"]
+    if all(map(str.isdecimal, names)) and not numbered_by_pandas:  # then they are a judgment
         table = _table(path, options, header=False)
     values = _numbers(table, _judgment_columns(table, path), path)
     for column, (what, count) in enumerate({"query": queries, "row": rows}.items()):
@@ -57,7 +59,7 @@ def read_relevance(path: Path, options: Options, queries: int, rows: int) -> Arr
         if (wrong := np.flatnonzero((numbers < 0) | (numbers >= count) | (numbers % 1 > 0))).size:
             raise InputError(
                 f"{path.name}, {table.place(wrong[0])} names {what} {numbers[wrong[0]]:.15g}, "
-                f"which is out of range; count from 0, up to {count - 1}"
+                f"which is out of range; give whole numbers from 0 up to {count - 1}"
             )
     judgments = pd.DataFrame(values).reindex(columns=range(3), fill_value=1.0).drop_duplicates()
     if (again := judgments.index[judgments.duplicated([0, 1])]).size:
@@ -95,9 +97,12 @@ def _table(path: Path, options: Options, header: bool | None = None) -> Table:
         return read_table(path, plain)
     except InputError as error:
         cause = error
-    # A first line such as 0,1,2 is in doubt as the head of a dataset. Here it is data.
+    # A first line such as 0,1,2 is in doubt as the head of a dataset. Here it is data, unless it
+    # leaves a gap above pandas' index.
     with suppress(InputError):
-        return read_table(path, replace(plain, header=False))
+        table = read_table(path, replace(plain, header=False))
+        indexed = pd.isna(table.frame.iloc[0, 0])
+        return read_table(path, replace(plain, header=True)) if indexed else table
     raise InputError(f"{path.name}: {cause}")
 
 
