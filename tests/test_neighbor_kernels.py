@@ -1,9 +1,11 @@
 """Each kernel against a plain NumPy twin, on data that is hard for float32."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import rng
+from support import rng, rotation
 
 from pcashrink.arrays import Computed
 from pcashrink.geometry import intruders, nearest, neighbors, tiles
@@ -98,7 +100,6 @@ def test_neighbours_and_recall_are_exact(name, dot):
     recall, found = recall_and_map(as_found, X, queries, 7, dot=dot, own=own)
     assert_array_equal(found, nearest_rows(distances, 7))
     assert_array_equal(recall, recall_of(X, distances, 7, dot))
-    assert_array_equal(map_neighbors(as_found, X, queries, 7, dot=dot, own=own), found)
     assert_array_equal(query_recall(X, queries, 7, dot=dot, own=own), recall)
 
 
@@ -123,7 +124,7 @@ def test_queries_and_rows_may_differ_in_size_by_any_factor(rows, queries, dot):
     X[400] *= 2.0**100
     Q = Q[:20] * (queries > 0)
     expected = nearest_rows(distances_by_k(X, Q, dot), 3)
-    assert_array_equal(map_neighbors(as_found, X, Q, 3, dot=dot), expected)
+    assert_array_equal(recall_and_map(as_found, X, Q, 3, dot=dot)[1], expected)
 
 
 @pytest.mark.parametrize("count", [1, 6, 400])
@@ -137,6 +138,30 @@ def test_a_whole_group_is_left_out_even_if_too_few_rows_remain(count):
     assert few.any() == (count > 1)
     assert (recall[few] == 1).all()
     assert_array_equal(recall[~few], recall_of(X, distances[~few], count, False))
+
+
+@pytest.mark.parametrize(
+    "name", ["flat", "steep", "ties", "copies", "far clusters", "huge", "tiny"]
+)
+def test_rounding_changes_no_neighbour_that_is_really_nearer(name):
+    X = TABLES[name]
+    expected = nearest_rows(distances_by_k(X, X[:99], False), 5)
+    found = map_neighbors(as_found, X, X[:99], 5)
+    assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_round_off_does_not_decide_among_rows_that_are_equally_far(seed):
+    levels = rng(0).permutation(list(product(range(4), range(4), range(4), range(3), range(3))))
+    one_hot = np.hstack([np.eye(column.max() + 1)[column] for column in levels.T])
+    own = np.arange(len(one_hot))
+    expected = nearest_rows(distances_by_k(one_hot, one_hot, False, np.eye(len(own))), 5)
+    centred = one_hot - one_hot.mean(axis=0)
+    rotated = centred @ rotation(18, seed)
+    found = map_neighbors(as_found, rotated, rotated, 5, own=own)
+    assert_array_equal(found[:, -1], expected[:, -1])
+    nudged = one_hot + 1e-15 * rng(seed).normal(size=one_hot.shape)
+    assert_array_equal(map_neighbors(as_found, nudged, nudged, 5, own=own), expected)
 
 
 def test_the_function_learns_which_queries_it_has():

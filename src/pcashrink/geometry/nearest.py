@@ -17,6 +17,7 @@ from pcashrink.geometry.tiles import Search, Tile, read_tile, sweep
 
 LEAF_ROWS = 1024  # rows that are sifted before the limits tighten
 LEAF_ROWS_A_NEIGHBOR = 32  # a leaf also has to be large enough to seed from
+DROPPED = 2**20  # what `_rounded` leaves out of a float's bits, so that 32 are left
 
 
 class Nearest(NamedTuple):
@@ -25,11 +26,14 @@ class Nearest(NamedTuple):
     found: Array  # -1 where there is none
     distances: Array
     bounds: Array  # by query and k: no row beyond this can end among them
+    shifts: Array  # by query: see `_rounded`
 
     @classmethod
-    def none(cls, queries: int, rank: int, count: int) -> "Nearest":
-        shape = queries, rank, count
-        return cls(np.full(shape, -1, np.int32), np.full(shape, np.inf), np.full(shape[:2], np.inf))
+    def none(cls, queries: Array, count: int, rounded: bool = False) -> "Nearest":
+        """If `rounded`, Euclidean distances that differ by round-off alone are equal."""
+        found = np.full((*queries.shape, count), -1, dtype=np.int32)
+        shifts = np.linalg.norm(queries, axis=1) / 16 if rounded else np.full(len(queries), np.nan)
+        return cls(found, np.full(found.shape, np.inf), np.full(queries.shape, np.inf), shifts)
 
 
 class _Prepared(NamedTuple):
@@ -81,6 +85,20 @@ def add_term(distance: float, a: float, b: float, dot: bool) -> float:
 
 
 @inlined
+def _rounded(distance: float, shift: float) -> float:
+    """The top of the step in which a distance lies; with a shift of NaN, the distance itself.
+
+    Steps, unlike a tolerance, make a tie independent of the order in which rows are met. Round-off
+    grows with the query's length, so the shift, a share of that, keeps steps wide near zero.
+    """
+    if np.isnan(shift) or distance == np.inf:
+        return distance
+    bits = np.float64(np.sqrt(distance) + shift).view(np.int64)
+    top = np.int64(((bits + DROPPED // 2) | (DROPPED - 1)) - DROPPED // 2).view(np.float64)
+    return float((top - shift) * (top - shift))
+
+
+@inlined
 def least_distance(first: float, lowest: float, highest: float) -> float:
     """At any k, to rows whose first components lie in this range. Not under `dot`."""
     gap = max(lowest - first, first - highest, 0.0)
@@ -119,14 +137,16 @@ def _search_tile(
                 seeds, fresh = seed(sieve, coarse, owners, count), False
                 for lane, q in enumerate(members):
                     for k in range(rank):
-                        bounds[q, k] = min(bounds[q, k], seeds[lane, k])
+                        bounds[q, k] = min(
+                            bounds[q, k], _rounded(seeds[lane, k], nearest.shifts[q])
+                        )
                     set_limits(sieve, lane, bounds[q], rank)
                 sift(sieve, coarse)
 
             for lane in range(min(LANES, len(order) - first)):
                 if sieve.listed[lane]:
                     q, passed = members[lane], sieve.passed[lane, : sieve.listed[lane]]
-                    lists = nearest.found[q], nearest.distances[q], bounds[q]
+                    lists = nearest.found[q], nearest.distances[q], bounds[q], nearest.shifts[q]
                     depth = _follow(prepared, start, passed, queries[q], own[q], sieve.dot, lists)
                     set_limits(sieve, lane, bounds[q], depth)
 
@@ -156,14 +176,14 @@ def _follow(
     query: Array,
     own: int,
     dot: bool,
-    lists: tuple[Array, Array, Array],
+    lists: tuple[Array, Array, Array, float],
 ) -> int:
     """Insert rows into a query's lists wherever they belong. Returns the last k that changed.
 
     Indices are unsigned, which spares the compiler a test for counting from the end.
     """
     tile, kinds = prepared.tile, prepared.kinds
-    found, distances, bounds = lists
+    found, distances, bounds, shift = lists
     one, last = np.uint64(1), np.uint64(found.shape[1] - 1)
     deepest, refused_kind, refused_row = 0, -1, -1
     for i in range(len(passed)):
@@ -174,10 +194,14 @@ def _follow(
         row = tile.start + at
         if kind == refused_kind and row > refused_row:
             continue  # a later copy of a row that had no place has none either
-        distance, depth = 0.0, 0
+        exact, depth = 0.0, 0
         for k in range(passed[i, 1]):
-            distance = add_term(distance, tile.points[np.uint64(at), k], query[k], dot)
-            if distance > bounds[k] or (distance == distances[k, last] and row > found[k, last]):
+            exact = add_term(exact, tile.points[np.uint64(at), k], query[k], dot)
+            if exact > bounds[k]:
+                continue
+            distance = _rounded(exact, shift)
+            worst = distances[k, last]
+            if distance > worst or (distance == worst and row > found[k, last]):
                 continue
             to = last
             while to > 0:

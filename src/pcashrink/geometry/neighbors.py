@@ -120,10 +120,13 @@ def map_neighbors(
 
     `found` holds row numbers by query, k and nearness, and -1 where no row is left. Query q leaves
     out row `own[q]` or, given each row's group in `owners`, the whole group `own[q]`; -1 is none.
+
+    Euclidean distances that agree to 32 bits are equal, and then the earlier row is the nearer.
+    Otherwise the round-off of a rotation, and so the processor, would decide who votes.
     """
     search = Search.of(searched, queries, own, owners, dot, threads)
     mapped: list[Array] = []
-    for batch, nearest, _ in _searches(search, count):
+    for batch, nearest, _ in _searches(search, count, rounded=not dot):
         mapped += _apply(function, nearest.found, batch, threads)
     return np.concatenate(mapped)
 
@@ -162,7 +165,7 @@ def recall_and_map(
     owners: Array | None = None,
     threads: int = 1,
 ) -> tuple[Array, Array]:
-    """`query_recall` and `map_neighbors`, from one search."""
+    """`query_recall` and, on unrounded distances, `map_neighbors`, from one search."""
     search = Search.of(searched, queries, own, owners, dot, threads)
     kept: list[Array] = []
     mapped: list[Array] = []
@@ -172,12 +175,14 @@ def recall_and_map(
     return np.vstack(kept) / count, np.concatenate(mapped)
 
 
-def _searches(search: Search, count: int) -> Iterator[tuple[slice, Nearest, float]]:
+def _searches(
+    search: Search, count: int, rounded: bool = False
+) -> Iterator[tuple[slice, Nearest, float]]:
     """Each batch of queries with its `_find`. No queries make one empty batch."""
     batches = _batches(search, count, BATCH_ENTRIES) or [slice(0, 0)]
     progress = _progress([1] * len(search.tiles) * len(batches))
     for batch in batches:
-        yield batch, *_find(search.part(batch), count, progress)
+        yield batch, *_find(search.part(batch), count, progress, rounded)
 
 
 def _batches(search: Search, count: int, entries: int) -> list[slice]:
@@ -190,9 +195,11 @@ def _progress(costs: list[int]) -> Iterator[int]:
     return with_progress(costs, costs, "neighbours")
 
 
-def _find(search: Search, count: int, progress: Iterator[int]) -> tuple[Nearest, float]:
+def _find(
+    search: Search, count: int, progress: Iterator[int], rounded: bool = False
+) -> tuple[Nearest, float]:
     """The nearest rows, and the length of the longest row."""
-    nearest, longest = Nearest.none(len(search.queries), search.searched.shape[1], count), 0.0
+    nearest, longest = Nearest.none(search.queries, count, rounded), 0.0
     for tile in find_nearest(search, nearest):
         longest = max(longest, tile.longest)
         next(progress)

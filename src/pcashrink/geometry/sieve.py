@@ -224,9 +224,8 @@ def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
             for row in range(SPREAD):
                 owner = owners[min(block * SPREAD + row, len(owners) - 1)]
                 for lane in range(LANES):
-                    starts[row, lane] = origin[lane] + np.float32(
-                        np.inf if owner == own[lane] else 0
-                    )
+                    handicap = np.float32(np.inf if owner == own[lane] else 0)
+                    starts[row, lane] = origin[lane] + handicap
             first, second = load(starts, 0), load(starts, LANES)
             sums = first, second, load(starts, 2 * LANES), load(starts, 3 * LANES)
             at = block * rank * SPREAD
