@@ -5,7 +5,6 @@ min_version("9.27")
 from pcashrink.pipeline.environment import prepare_environment
 from pcashrink.pipeline.hooks import Hooks
 from pcashrink.pipeline.study import Study
-from pcashrink.report.captions import CAPTIONS
 
 # A given config stands alone. Snakemake would merge it into ours.
 if not workflow.overwrite_configfiles and Path("config.yaml").exists():

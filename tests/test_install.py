@@ -14,6 +14,7 @@ from support import QUICK, ROOT, Project, missing
 pytestmark = pytest.mark.system
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PYTHONS = SpecifierSet(PROJECT["requires-python"])
+PURE_SOURCE = ("connection-pool", "liac-arff")  # have no wheel, and need no compiler
 
 
 def call(*command, **options):
@@ -73,7 +74,7 @@ def test_the_pins_need_no_compiler_on_any_python_that_we_claim(tmp_path, minor):
     call(
         *(sys.executable, "-m", "pip", "install", "--dry-run", "--no-deps", "--target", tmp_path),
         *("--only-binary", ":all:", "--python-version", f"3.{minor}"),
-        *(pin for pin in pins if not pin.startswith("connection-pool")),  # pure Python, as source
+        *(pin for pin in pins if not pin.startswith(PURE_SOURCE)),
     )
 
 

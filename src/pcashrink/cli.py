@@ -67,7 +67,7 @@ def _key_options(command: Command) -> Command:
             command = click.option(
                 f"--{key.name.replace('_', '-')}",
                 type=click.Choice(key.choices) if key.choices else None,
-                is_flag=key.types == {bool},
+                is_flag=key.types == {bool} or None,  # False would make a value optional
                 multiple=key.is_many,
                 metavar=_metavar(key),
                 help=key.description.replace("`", "") + " Repeat for more." * key.is_many,
