@@ -17,7 +17,7 @@ from pcashrink.measures.search import Search
 from pcashrink.search import kernels, scan
 from pcashrink.search.cheapest import cheapest, describe
 from pcashrink.search.indexes import indexes_to_try
-from pcashrink.search.ndcg import ndcg
+from pcashrink.search.ndcg import Judgments
 from pcashrink.search.quantizers import BITS, Quantizer
 from pcashrink.settings import Settings
 
@@ -98,7 +98,8 @@ def test_ndcg_is_that_of_scikit_learn():
     grades[5] = 0
     scores = rng(2).random((8, 30))
     relevance = np.array([(q + 3, row, grades[q, row]) for q in range(8) for row in range(30)])
-    found = ndcg(top(scores, 6)[:, None], rng(3).permutation(relevance), first=3)[:, 0]
+    judgments = Judgments(rng(3).permutation(relevance))
+    found = judgments.ndcg(top(scores, 6)[:, None], np.arange(3, 11))[:, 0]
     expected = [ndcg_score(grades[[q]].clip(min=0), scores[[q]], k=6) for q in range(8)]
     np.testing.assert_allclose(found, np.where(np.arange(8) == 5, np.nan, expected))
 

@@ -46,8 +46,3 @@ class Judgments:
                 ideal = np.sort(grades)[::-1][:count]
                 values[place] = (gains * discounts).sum(axis=-1) / (ideal @ discounts[: len(ideal)])
         return values
-
-
-def ndcg(found: Array, relevance: Array, first: int = 0) -> Array:
-    """`Judgments.ndcg`, for the queries that count up from `first`."""
-    return Judgments(relevance).ndcg(found, first + np.arange(len(found)))

@@ -1,7 +1,6 @@
 """Query vectors, and the judgments that say which rows answer them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,9 +48,7 @@ def read_queries(path: Path, options: Options, features: Sequence[str]) -> Array
 def read_relevance(path: Path, options: Options, queries: int, rows: int) -> Array:
     """Judgments, one a row: the query, the row and the grade, which is 1 unless it is given."""
     table = _table(path, options)
-    names = _without_index(table)
-    numbered_by_pandas = len(names) < table.frame.shape[1] and names[:2] == ["0", "1"]
-    if all(map(str.isdecimal, names)) and not numbered_by_pandas:  # then they are a judgment
+    if all(map(str.isdecimal, table.frame.columns)):  # a judgment, and no header
         table = _table(path, options, header=False)
     values = _numbers(table, _judgment_columns(table, path), path)
     for column, (what, count) in enumerate({"query": queries, "row": rows}.items()):
@@ -94,16 +91,16 @@ def _table(path: Path, options: Options, header: bool | None = None) -> Table:
     """The dataset's keys describe its own file, so only `encoding` applies to this one."""
     plain = Options(encoding=options.encoding, header=header)
     try:
-        return read_table(path, plain)
+        table = read_table(path, plain)
     except InputError as error:
-        cause = error
-    # A first line such as 0,1,2 is in doubt as the head of a dataset. Here it is data, unless it
-    # leaves a gap above pandas' index.
-    with suppress(InputError):
-        table = read_table(path, replace(plain, header=False))
-        indexed = pd.isna(table.frame.iloc[0, 0])
-        return read_table(path, replace(plain, header=True)) if indexed else table
-    raise InputError(f"{path.name}: {cause}")
+        try:  # a first line such as 0,1,2 is in doubt as the head of a dataset; here it is data
+            table = read_table(path, replace(plain, header=False))
+        except InputError:
+            raise InputError(f"{path.name}: {error}") from None
+    corner, *others = table.frame.iloc[0]
+    if pd.isna(corner) and others == list(range(len(others))):  # pandas numbered the columns
+        return read_table(path, replace(plain, header=True))
+    return table
 
 
 def _judgment_columns(table: Table, path: Path) -> list[str]:
