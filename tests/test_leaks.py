@@ -193,7 +193,7 @@ AMOUNTS = rng(3).uniform(1, 9, 100).round(3)
         (CLASSES, {"code": 10 - 2.5 * CLASSES}),
         (CLASSES, {"word": np.array(["u", "v", "w"])[CLASSES]}),
         (CLASSES, {"code": np.where(np.arange(100) < 9, np.nan, CLASSES)}),
-        (CLASSES, {f"is{code}": CLASSES == code for code in range(3)}),
+        (CLASSES, {f"is{code}": code == CLASSES for code in range(3)}),
         (AMOUNTS, {"cents": 100 * AMOUNTS, "log": np.log(AMOUNTS)}),
     ],
 )

@@ -148,8 +148,9 @@ def test_a_stray_quote_swallows_no_rows(path, quote, rows):
 def test_a_cell_may_span_lines_or_be_very_long(path):
     notes = [f'{word}, "so" they say,\nand, more, still, {word}' for word in WORDS]
     notes[3] = "w " * 300_000
-    dataset = load(path, FRAME.assign(note=notes), target="kind")
-    assert_array_equal(dataset.X, X)
+    assert_array_equal(load(path, FRAME.assign(note=notes), target="kind").X, X)
+    spaces = with_column([f"a{' ' * 300_000}b", *"cd" * 20])
+    assert_array_equal(load(path, spaces, target="kind").X, X)
 
 
 @pytest.mark.parametrize("mark", ["<0.01", "-", "#DIV/0!", ".", "n.d.", "> 50", "—"])
@@ -176,6 +177,23 @@ def test_one_unit_in_every_cell(path, unit):
     frame = FRAME.assign(**{name: FRAME[name].astype(str) + unit for name in ("x0", "x1", "x2")})
     assert_array_equal(load(path, frame, target="kind").X, X)
     assert_array_equal(load(path, frame.to_csv(index=False, header=False), target="column_4").X, X)
+
+
+def test_a_currency_code_is_a_unit(path):
+    dataset = load(path, with_column(["CHF 1.50", "CHF 1'200.00", "CHF -3.10"]), target="kind")
+    assert dataset.X[:3, 3].tolist() == [1.5, 1200, -3.1]
+
+
+@pytest.mark.parametrize("cells", [["ND"] * 8 + [0.5, 1.5], ["ND", 12, 30, 44], ["1:0.5", "1:-1"]])
+def test_few_numbers_among_marks_are_no_categories_either(path, cells):
+    with refused(f"column 'v' holds {cells[0]!r}"):
+        load(path, with_column(cells), target="kind")
+
+
+def test_a_first_row_of_marks_is_no_header(path):
+    text = FRAME.to_csv(index=False).replace("\n", "\nn.d.,n.d.,n.d.,a\n", 1)
+    with refused("row 1 (line 2), column 'x0' holds 'n.d.'"):
+        load(path, text, target="kind")
 
 
 def test_two_currencies_are_refused(path):

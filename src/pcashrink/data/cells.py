@@ -16,7 +16,8 @@ MISSING_NUMBERS = (*MISSING_LABELS, "na", "NAN", "null", "None")
 _GROUPING = " '\u2019\u00a0\u202f"
 CURRENCIES = "$€£¥₹"
 _SIGNS = frozenset(CURRENCIES + "%")
-_AFFIX = rf"^([-+]?)[{CURRENCIES}]\s*|\s*[{CURRENCIES}%]$"
+_NEGATIVE_SUM = rf"^-[{CURRENCIES}]\s*"
+_AFFIX = rf"^\+?[{CURRENCIES}]\s*|\s*[{CURRENCIES}%]$"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[+-]\d\d:?\d\d)?"
 DATE = (
@@ -42,7 +43,7 @@ _PLAIN = {
 
 def _bare(cell: str) -> str:
     cell = cell.strip().replace("−", "-") if len(cell) <= LONGEST_NUMBER else ""
-    return cell if _SIGNS.isdisjoint(cell) else re.sub(_AFFIX, r"\1", cell)
+    return cell if _SIGNS.isdisjoint(cell) else re.sub(_AFFIX, "", re.sub(_NEGATIVE_SUM, "-", cell))
 
 
 def decimal_marks(cell: str) -> set[str]:
@@ -79,7 +80,8 @@ def parse_numbers(text: pd.Series, decimal: str) -> Array:
     """Trimmed cells as numbers, with NaN for whatever is none."""
     codes, distinct = pd.factorize(text)
     lower = distinct.str.lower()
-    bare = pd.Series(distinct).str.replace("−", "-").str.replace(_AFFIX, r"\1", regex=True)
+    bare = pd.Series(distinct).where(distinct.str.len() <= LONGEST_NUMBER, "").str.replace("−", "-")
+    bare = bare.str.replace(_NEGATIVE_SUM, "-", regex=True).str.replace(_AFFIX, "", regex=True)
     bare = bare.mask(lower == "true", "1").mask(lower == "false", "0")
     valid = bare.str.fullmatch(_NUMBER[decimal].pattern).to_numpy(dtype=bool)
     grouping = _GROUPING + ".,".replace(decimal, "")

@@ -114,17 +114,16 @@ def _is_title(lines: list[Line], numeric: Numeric) -> bool:
 
 def _continues_header(lines: list[Line], position: int, numeric: Numeric, options: Options) -> bool:
     line, body = lines[position], lines[position + 1 :][:JUDGED_LINES]
-    if line.filled == 1 and line.cells[0] and not lines[0].cells[0] and position > 1:
-        return True  # pandas gives the name of the rows a line of its own
+    if _has_known_level(line, body, numeric):
+        return False
+    if position > 1 and not any(_cells(line, numeric)):
+        return True  # such as the line on which pandas gives the name of the rows
     if not _mostly_words(line, numeric):
         values = _values([line, *body], numeric)
         return len(numeric) > 3 and _runs_one_way(values[0]) and _lies_far_off(values)
     words = set(_words(line, numeric))
     below = {cell for other in body[len(body) // 4 :] for cell in _cells(other, numeric)}
-    # A mark for missing comes back further down, and a lone word may be a fault in the data.
-    if words <= below | set(options.missing_values or ()):
-        return False
-    return len(numeric) > 1 or not _has_known_level(line, body, numeric)
+    return not words <= below | set(options.missing_values or ())  # marks come back further down
 
 
 def _has_known_level(line: Line, body: list[Line], numeric: Numeric) -> bool:

@@ -14,6 +14,7 @@ UNIT = r"\s*[^\d\s.,:+\-_]\S{0,11}(?: [^\d\s]{1,8})?"
 # Whatever their share, these stand for a number: -, ***, #DIV/0!
 MARK = r"[-–—−.*_/?!#\s]+|#\S+[!?]"
 CODE = r"[A-Za-z].*\d{3}.*|\d+(?:[./:-]\d+){2,}"
+PAIR = r"\d+:[-+]?[\d.]+(?:e[-+]?\d+)?"
 SCALE_STEPS = 10
 
 
@@ -33,7 +34,10 @@ class Numbers:
 def read_numbers(table: Table, name: str, text: pd.Series, certain: bool = False) -> Numbers | None:
     """The numbers of a text column. None if it is no numeric column, unless it is `certain`."""
     known = ~text.isin(cells.MISSING_NUMBERS).to_numpy()
-    unit = _unit(table, name, text, known, certain)
+    if _are_pairs(text[known]):
+        cause = "an index:value pair as in libsvm; give each index a column, or `drop` this one"
+        raise table.refusal(name, known, cause)
+    unit = _unit(table, name, _currency_last(text), known, certain)
     text = without_unit(text, unit)
     decimal = table.decimal or cells.decimal_of(text.drop_duplicates().head(5_000))
     numbers = cells.parse_numbers(text, decimal or ".")
@@ -51,11 +55,25 @@ def read_numbers(table: Table, name: str, text: pd.Series, certain: bool = False
     return Numbers(numbers, ".", unit)
 
 
+def _are_pairs(known: pd.Series) -> bool:
+    """3:1 may be a ratio, and 3:45.2 a time."""
+    if not known.str.fullmatch(PAIR).all() or known.str.fullmatch(r"\d+:[0-5]\d\.\d+").all():
+        return False
+    return bool(known.str.contains(r":-|\.").any())
+
+
 def without_unit(text: pd.Series, unit: str) -> pd.Series:
     if not unit:
         return text
+    text = _currency_last(text)
     bare = text.str.replace(f"({LEADING_NUMBER}).*", r"\1", regex=True)
     return bare.where(_singular(_after_number(text)) == unit, text)
+
+
+def _currency_last(text: pd.Series) -> pd.Series:
+    """CHF 1.50 as 1.50 CHF. Without a fraction it could be a code."""
+    first = text.str.fullmatch(r"[A-Z]{3} -?[\d.,']*\d[.,]\d+")
+    return text.mask(first, text.str[4:] + " " + text.str[:3]) if first.any() else text
 
 
 def _after_number(text: pd.Series) -> pd.Series:
@@ -108,10 +126,12 @@ def _are_numbers_with_marks(words: pd.Series, values: Array) -> bool:
         return not (steps and np.ptp(found) < len(found) and len(words) > 2 and len(found) > 1)
     # "2, 3, 4, 5more" is a scale: a few whole numbers, and a word that is as common as they are.
     last_step = spellings.str.match(r"\d+\s*(?:\+|[a-z ]*more)$").all()
-    scattered = len(found) >= 5 and np.ptp(found) > 3 * len(found) and len(spellings) == 1
+    abbreviation = spellings.str.len().max() <= 4  # ND, n.d.
+    several = len(spellings) == 1 and len(found) >= (3 if abbreviation else 5)
+    scattered = several and np.ptp(found) > 3 * len(found)
     if steps and len(words) > 2 and (last_step or (share <= 0.85 and not scattered)):
         return False
-    few_words = len(spellings) <= 3 and len(found) >= 3
+    few_words = len(spellings) <= 3 and len(found) >= (3 if whole else 2)
     return bool(share >= 0.5 or few_words or (len(found) > SCALE_STEPS and share >= 0.1))
 
 

@@ -87,7 +87,9 @@ def _footnotes(table: Table, values: Array) -> Array:
     prose = [
         row
         for row, cell in enumerate(first.iloc[end:].head(FOOTER_ROWS), end)
-        if cells.is_word(cell) and (among_numbers or set(re.sub(r"\w", "", cell)) - signs)
+        if cells.is_word(cell)
+        and any(map(str.isalpha, cell))
+        and (among_numbers or set(re.sub(r"\w", "", cell)) - signs)
     ]
     comments = np.flatnonzero(no_numbers & first.str.match("#( |$)").to_numpy())
     footer = np.arange(prose[0] if prose else len(frame), len(frame))

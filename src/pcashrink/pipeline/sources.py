@@ -107,10 +107,7 @@ def _uci(request: Request) -> Loaded:
 def _file(request: Request) -> Loaded:
     from pcashrink.data.load import load_files
 
-    settings = {
-        **request.settings,
-        "path": request.settings.get("table") or request.settings["path"],
-    }
+    settings = request.settings
     files = {name: Path(settings[name]["path"]) for name in FILES if settings.get(name)}
     title, sha256 = files["path"].name, settings["path"]["sha256"]
     if (settings.get("sha256") or sha256).lower() != sha256:
