@@ -31,7 +31,7 @@ from support import BIN, Project, blob_frame, blobs, rng
 from pcashrink.report.captions import CAPTIONS
 from pcashrink.report.figures import along_k, relations, study, views
 from pcashrink.report.figures.saving import save_figures
-from pcashrink.report.pages import dataset_page
+from pcashrink.report.pages import dataset_page, study_page
 from pcashrink.report.table import Table
 
 HOSTILE = ["</script><b>x</b>", "=1+1", "$a_b$", "日本"]
@@ -171,6 +171,17 @@ def test_forty_datasets_stay_distinct(project, tmp_path):
     assert [fault for pdf in tmp_path.glob("f/*.pdf") for fault in faults_in(pdf)] == []
     lines = lines_in(tmp_path / "f/forest_error.pdf")
     assert len(set(lines)) == len(lines) > len(names)
+
+
+def test_the_studys_page_tabulates_the_predictors(project):
+    read = read_study(project.results)
+    rho = {"mean": 0.65, "low": 0.43, "high": 0.79, "lowest": -0.2, "highest": 0.9, "clear": 19}
+    read["claims"]["prediction"]["results"][0] |= {
+        "settings": 24,
+        "predictors": {"recall_lost": rho},
+    }
+    page = words_of(study_page(read, project.results / "figures", "").replace("<td", " <td"))
+    assert "Recall lost 0.65 [0.43, 0.79] −0.20 0.90 19 of 24" in page
 
 
 def test_a_page_speaks_only_of_what_its_data_has(project):

@@ -4,7 +4,9 @@ from functools import cache
 from pathlib import Path
 from string import printable
 from tempfile import TemporaryDirectory
+from zlib import crc32
 
+import matplotlib as mpl
 from anyascii import anyascii
 from fontTools import subset
 from matplotlib import font_manager
@@ -30,7 +32,7 @@ def font_for(text: str, size: float = SIZE) -> FontProperties:
 @cache
 def _font(slim: bool, size: float) -> FontProperties:
     if slim:
-        return FontProperties(family=[FONT], fname=Path(_slim_font().name, "slim.ttf"), size=size)
+        return FontProperties(family=[FONT], fname=_slim_font(), size=size)
     return FontProperties(family=_families(), size=size)
 
 
@@ -51,22 +53,28 @@ def drawable(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
-@cache
-def _slim_font() -> TemporaryDirectory[str]:
-    """The folder of a copy of the font with only our own characters.
+def _slim_font() -> Path:
+    """A copy of the font with only our own characters, kept in Matplotlib's cache.
 
     Matplotlib cuts a font down anew for every PDF. From the full font that takes longer than all
     the drawing.
     """
-    folder = TemporaryDirectory()
+    characters = "".join(sorted(OWN_CHARACTERS))
+    edition = f"{mpl.__version__}-{crc32(characters.encode()):x}"
+    path = Path(mpl.get_cachedir(), f"pcashrink-{edition}.ttf")
+    if path.exists():
+        return path
     options = subset.Options(notdef_outline=True, hinting=False, name_IDs=[1, 6])
     options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM", "gasp"]
-    with subset.load_font(font_manager.findfont(FONT), options, dontLoadGlyphNames=True) as font:
+    with (
+        subset.load_font(font_manager.findfont(FONT), options, dontLoadGlyphNames=True) as font,
+        TemporaryDirectory(dir=path.parent) as private,  # other jobs must see it whole or not
+    ):
         subsetter = subset.Subsetter(options)
-        subsetter.populate(text="".join(OWN_CHARACTERS))
+        subsetter.populate(text=characters)
         subsetter.subset(font)
-        font.save(Path(folder.name, "slim.ttf"))
-    return folder
+        font.save(draft := Path(private, path.name))
+        return draft.replace(path)
 
 
 @cache
