@@ -1,7 +1,7 @@
 """What `geometry/lanes.py` saves, beside the loop that the compiler vectorises unaided.
 
-The plain loop only adds up and tests float32 distances, with its rows converted and its limits
-known beforehand. Ours is the whole search, so the saving is at least what this shows.
+Both sieves get the same float32 rows and the final limits. The saving is given as a share of one
+fold's 5-NN search, projection included, which is most of a run on a large table.
 """
 
 import time
@@ -11,9 +11,12 @@ from numba import njit
 from threadpoolctl import threadpool_limits
 from timing import publish
 
+from pcashrink.arrays import Computed
+from pcashrink.geometry import sieve
+from pcashrink.geometry.lanes import LANES, SPREAD
 from pcashrink.geometry.neighbors import map_neighbors
 
-LEAF, LEAVES, RANK, QUERIES = 512, 800, 100, 200
+LEAF, LEAVES, RANK, QUERIES = 512, 800, 100, 13 * LANES
 
 
 @njit(fastmath={"contract"})
@@ -42,22 +45,40 @@ def cpu_seconds(function, *arguments):
     return min(seconds)
 
 
+def plain_seconds(scores, queries, limits):
+    leaves = scores.reshape(LEAVES, LEAF, RANK).transpose(0, 2, 1)
+    rounded = (np.ascontiguousarray(each, np.float32) for each in (leaves, queries, limits))
+    return cpu_seconds(plain_sieve, *rounded)
+
+
+def lanes_seconds(scores, queries, limits):
+    coarse = np.empty((len(scores) // SPREAD, RANK * SPREAD), dtype=np.float32)
+    sieve.coarsen(scores, np.arange(len(scores)), 1.0, coarse)
+    groups = [sieve.Sieve.empty(RANK, 2 * LEAF, False, 1.0, 0.0) for _ in range(QUERIES // LANES)]
+    for q, query in enumerate(queries):
+        sieve.admit(groups[q // LANES], q % LANES, query, -1)
+        sieve.set_limits(groups[q // LANES], q % LANES, limits[q], RANK)
+    leaves = np.split(coarse, LEAVES // 2)
+    return cpu_seconds(lambda: [sieve.sift(group, leaf) for leaf in leaves for group in groups])
+
+
 def main():
     rng = np.random.default_rng(0)
     X, queries = rng.normal(size=(LEAVES * LEAF, RANK)), rng.normal(size=(QUERIES, RANK))
-    search = (lambda found, _: found[:, :, -1], X, queries, 5)
+    axes = np.linalg.qr(rng.normal(size=(RANK, RANK))).Q
+    scores = Computed(X.shape, lambda rows: X[rows] @ axes)
+    search = (lambda found, _: found[:, :, -1], scores, queries, 5)
     with threadpool_limits(1):
-        ours = cpu_seconds(map_neighbors, *search)
-    steps = X[map_neighbors(*search)] - queries[:, None]
-    limits = np.einsum("qkk->qk", np.cumsum(steps**2, axis=2))
-    leaves = X.reshape(LEAVES, LEAF, RANK).transpose(0, 2, 1)
-    rounded = (np.ascontiguousarray(each, np.float32) for each in (leaves, queries, limits))
-    plain = cpu_seconds(plain_sieve, *rounded)
+        whole = cpu_seconds(map_neighbors, *search)
+    steps = scores[map_neighbors(*search)] - queries[:, None]
+    limits = np.einsum("qkk->qk", np.cumsum(steps**2, axis=2)).copy()
+    plain, lanes = (each(scores[:], queries, limits) for each in (plain_seconds, lanes_seconds))
     row = {
         "Work": f"5-NN at every k, {QUERIES} queries, {len(X):,} × {RANK}",
-        "Plain sieve alone (s)": plain,
-        "Our whole search (s)": ours,
-        "Saved": 1 - ours / plain,
+        "Plain sieve (s)": plain,
+        "With lanes (s)": lanes,
+        "Whole search (s)": whole,
+        "Saved": (plain - lanes) / (whole + plain - lanes),
     }
     publish("lanes", [row])
 
