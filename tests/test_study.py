@@ -191,6 +191,7 @@ def test_the_findings_are_written_from_the_results(study, tmp_path):
     )
     for text in readme, page:
         assert found["headline"] in " ".join(text.replace("−", "-").split())
+    assert re.search(r"^\| Recall lost \| 0\.9.*\| 2 of 2 \|$", page, re.MULTILINE)
     assert (tmp_path / "docs/figures/forest.png").read_text() == "forest_error"
 
 
