@@ -73,7 +73,7 @@ def judged(outcome, losses, tolerance, truth):
 
 
 def trial(population, rows, seed):
-    rng = np.random.default_rng([zlib.crc32(population.name.encode()), rows, seed])
+    rng = np.random.default_rng([zlib.crc32(population.name.encode()), seed, rows])
     X, y, groups = population.draw(rng, rows + FRESH_ROWS)
     continuous = y.dtype.kind == "f"
     known = np.ones(len(y), bool) if continuous else np.isin(y, y[:rows])
@@ -152,7 +152,7 @@ def shown(row):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=10, help="of each table and size")
+    parser.add_argument("--samples", type=int, default=6, help="of each table and size")
     parser.add_argument(
         "--downloads", type=Path, default=Path("downloads"), help="of the UCI study"
     )

@@ -12,10 +12,10 @@ from pcashrink.data.uci import read_uci
 
 VISITS = 5
 # By UCI id. The margins were set on the first kind alone.
-TUNED_ON = {59: "letter", 81: "pendigits", 94: "spambase", 107: "waveform", 159: "magic"}
-TUNED_ON |= {602: "dry_bean", 1: "abalone"}
-UNSEEN = {2: "adult", 73: "mushroom", 80: "optdigits", 146: "landsat", 148: "shuttle"}
-UNSEEN |= {372: "htru2", 78: "page_blocks", 186: "wine_quality"}
+TUNED_ON = {1: "abalone", 2: "adult", 59: "letter", 73: "mushroom", 78: "page_blocks"}
+TUNED_ON |= {80: "optdigits", 81: "pendigits", 94: "spambase", 107: "waveform", 146: "landsat"}
+TUNED_ON |= {148: "shuttle", 159: "magic", 186: "wine_quality", 372: "htru2", 602: "dry_bean"}
+UNSEEN = {19: "car", 110: "yeast", 147: "image_segmentation", 198: "steel_plates", 545: "rice"}
 CONTINUOUS = {"abalone", "wine_quality"}
 
 
@@ -79,24 +79,62 @@ def visited(draw_subjects, spread=0.15):
     return draw
 
 
+def survey(classes, seed):
+    """Counts, and one-hot answers of which some are rare."""
+    fixed = np.random.default_rng(seed)
+    mixing, slopes = fixed.normal(size=(4, 10)), fixed.normal(size=(4, classes or 1))
+    cuts = np.array([-3.3, -2.8, -1.5, -0.3, 0.8, 2.4, 3.1])
+
+    def draw(rng, rows):
+        latent = rng.normal(size=(rows, 4))
+        views = (latent @ mixing + rng.normal(size=(rows, 10))) / np.hypot(
+            1, np.linalg.norm(mixing, axis=0)
+        )
+        answers = [np.eye(len(cuts) + 1)[np.searchsorted(cuts, view)] for view in views.T[:4]]
+        X = np.hstack([*answers, rng.poisson(np.exp(1 + views[:, 4:]))])
+        signal = latent @ slopes + 0.5 * rng.normal(size=(rows, classes or 1))
+        return X, signal.argmax(axis=1) if classes else signal[:, 0], None
+
+    return draw
+
+
+def curved(seed):
+    """A surface in 18 columns, on which the classes form rings."""
+    frequencies = np.random.default_rng(seed).normal(size=(3, 18)) * 0.6
+
+    def draw(rng, rows):
+        latent = rng.normal(size=(rows, 3))
+        X = np.sin(latent @ frequencies + np.arange(18)) + 0.05 * rng.normal(size=(rows, 18))
+        return X, np.searchsorted([0.8, 1.5], np.linalg.norm(latent[:, :2], axis=1)), None
+
+    return draw
+
+
 def generated():
+    yield Population("survey", survey(2, seed=20), unseen=True)
+    yield Population("incomes", survey(0, seed=21), "R²", unseen=True)
+    yield Population("rings", curved(seed=22), unseen=True)
+    yield Population("panel", visited(curved(seed=23), 0.3), "Groups", unseen=True)
+    yield Population(
+        "genes", factors(800, 12, 0.4, 4, seed=24), "Wide", sizes=(60, 120), unseen=True
+    )
     wide, square = {"sizes": (60, 120)}, {"sizes": (120,)}
     yield Population("factors", factors(24, 6, 0.3))
     yield Population("decaying", decaying(30))
     yield Population("heavy_tails", factors(20, 8, 0.1, tails=3, seed=1))
     yield Population("wide", factors(500, 8, 0.5, classes=2, seed=2), "Wide", **wide)
-    yield Population("wide_decaying", decaying(300, seed=3), "Wide", **wide, unseen=True)
+    yield Population("wide_decaying", decaying(300, seed=3), "Wide", **wide)
     yield Population("spectra", factors(110, 6, 0.5, classes=0, seed=4), "Wide", **square)
     yield Population("subjects", visited(decaying(20, seed=5)), "Groups")
-    yield Population("patients", visited(factors(16, 5, 0.2, seed=6), 0.6), "Groups", unseen=True)
-    yield Population("assays", visited(decaying(20, 0, seed=7)), "Groups", unseen=True)
+    yield Population("patients", visited(factors(16, 5, 0.2, seed=6), 0.6), "Groups")
+    yield Population("assays", visited(decaying(20, 0, seed=7)), "Groups")
     yield Population("linear", decaying(25, classes=0, seed=8), "R²")
-    yield Population("prices", factors(20, 8, 0.2, 0, tails=5, seed=9), "R²", unseen=True)
+    yield Population("prices", factors(20, 8, 0.2, 0, tails=5, seed=9), "R²")
     for seed, scoring in enumerate(("balanced_accuracy", "roc_auc"), 10):
         yield Population(scoring, decaying(20, 3, seed=seed), "Other scores", {"scoring": scoring})
     for seed, metric in enumerate(("cosine", "dot"), 12):
         vectors = decaying(48, offset=0.1, seed=seed)
-        yield Population(metric, vectors, "Vectors", {"metric": metric}, unseen=True)
+        yield Population(metric, vectors, "Vectors", {"metric": metric})
 
 
 def real(downloads):

@@ -94,6 +94,15 @@ def test_held_out_recall_agrees_with_brute_force(columns, grouped):
     assert NewRecall(analysis).run().values[2] == pytest.approx(np.mean(kept))
 
 
+def test_a_rare_level_that_a_fold_lacks_does_not_flatter_the_goals():
+    """Each level that occurs once adds a component, ahead of the last one that pairs need."""
+    common = rng(0).normal(size=(3000, 4)) @ np.linalg.cholesky(0.4 * np.eye(4) + 0.6).T
+    X, fresh = np.split(np.c_[common, np.eye(3000, 20)], [1000])
+    fitted = BudgetPCA(max_shrinkage=0.05, scaling="standardized").fit(X)
+    kept = pdist(fitted.transform(fresh[:500])) / pdist(fresh[:500] / fitted.scale_)
+    assert np.quantile(1 - kept, 0.95) < 0.05
+
+
 def test_queries_of_another_kind_need_their_own_k():
     X, queries = decaying(2000, 0)[0], rng(1).normal(size=(400, 12)) / 2
     assert goal("recall", X, queries=queries)["k"] > goal("recall", X)["k"]

@@ -10,7 +10,7 @@ from pcashrink.answer.outcome import Judge, Outcome
 from pcashrink.answer.recommend import IN_SEQUENCE, WHEN_PICKED, Losses, recommend
 from pcashrink.arrays import Array
 from pcashrink.core.analysis import Analysis
-from pcashrink.measures.score import Score
+from pcashrink.measures.score import HELD_OUT_SHARE, Score, crowding
 from pcashrink.measures.tally import Tally
 from pcashrink.models.catalog import Model
 from pcashrink.settings import Scoring
@@ -66,10 +66,13 @@ def _losses(analysis: Analysis, best: Candidate, candidates: Sequence[Candidate]
     ks, loss = best.score.ks, best.score.loss_from(best.reference)
     reference = int(ks[best.reference])
     tried = (ks < reference) & (ks <= analysis.most_testable)
-    measured = analysis.rank, reference, ks[tried], loss.values[tried], loss.error[tried]
+    measured = analysis.rank, reference, ks[tried], loss.values[tried]
     if analysis.scoring == "r2":
-        return Losses.from_errors(*measured)
-    losses = Losses.from_errors(*measured, in_sequence=FOR_CLASSES)
+        # A fold overfits more with more components, which hides some of what they are worth.
+        fit = HELD_OUT_SHARE * crowding(ks, best.tally.scored_groups)
+        hidden = (fit[best.reference] - fit) * min(1, 1 - best.mark)
+        return Losses.from_errors(*measured, (loss.error + hidden)[tried])
+    losses = Losses.from_errors(*measured, loss.error[tried], in_sequence=FOR_CLASSES)
     fewest = _fewest_that_keep_classes(best, candidates, analysis.settings.goals.accuracy)
     return replace(losses, promise=losses.promise.clip(max=1), keeps_classes=losses.ks >= fewest)
 

@@ -11,9 +11,16 @@ from pcashrink.arrays import Array
 from pcashrink.core.analysis import Analysis
 from pcashrink.geometry.pairs import distances_by_k
 from pcashrink.measures.new_rows import HeldOutPairs, NewPairs, NewRecall
-from pcashrink.measures.score import Score, few_units_allowance, mean_score
+from pcashrink.measures.score import (
+    HELD_OUT_SHARE,
+    Score,
+    crowding,
+    few_units_allowance,
+    mean_score,
+)
 
 PAIR_SHARE = 0.95  # of pairs that must shrink by less than the goal
+RECALL_GAIN = 0.6  # of the recall that a fold of wide data loses, which all rows win back
 FITTING_VARIANCE = 3.0  # the share that passes varies with the projection as well as the pairs
 
 
@@ -21,11 +28,16 @@ def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
     """`of_queries` is recall by query and k. Separate queries are new rows already."""
     goal = analysis.settings.goals.recall
     if of_queries is None:
-        score, tried = NewRecall(analysis).run(), analysis.most_testable
+        score, tried = (
+            NewRecall(analysis).run().allowing_for_folds(analysis.rows, RECALL_GAIN),
+            analysis.most_testable,
+        )
     else:
         score, tried = mean_score(of_queries), analysis.rank - 1
     answer = recall_answer(score, goal, tried)
     recall, reach = score.values[answer.k - 1], Z_95 * score.standard_error[answer.k - 1]
+    if not answer.certified:  # all components keep every neighbour among the rows that they span
+        recall, reach = 1.0, 0.0
     low, high = np.clip([recall - reach, recall + reach], 0, 1)
     return Outcome("recall", answer, goal, recall, (low, high))
 
@@ -50,9 +62,15 @@ def shrinkage_goal(analysis: Analysis) -> Outcome:
     losses = Losses(rank, rank, analysis.ks[:tried], measured, bound, promise, everything)
     answer = recommend(losses, goal)
     *_, kept = distances_by_k(pairs.scores[:, : answer.k], pairs.first, pairs.second)
-    within = kept > pairs.distances * (1 - goal)
-    interval = wilson_interval(within.mean(), _independent_pairs(within, pairs) / FITTING_VARIANCE)
-    return Outcome("shrinkage", answer, PAIR_SHARE, within.mean(), interval)
+    shrinkage = 1 - kept / pairs.distances
+    # Fitted on all rows, the projection shrinks less than a fold's, above all on wide data.
+    gain = 1 + 2 * HELD_OUT_SHARE * crowding(analysis.ks, analysis.rows)[answer.k - 1]
+    interval = _interval(shrinkage < goal, pairs)[0], _interval(shrinkage < goal * gain, pairs)[1]
+    return Outcome("shrinkage", answer, PAIR_SHARE, np.mean(shrinkage < goal), interval)
+
+
+def _interval(passing: Array, pairs: HeldOutPairs) -> tuple[float, float]:
+    return wilson_interval(passing.mean(), _independent_pairs(passing, pairs) / FITTING_VARIANCE)
 
 
 def _levels(shrinkage: Array, pairs: HeldOutPairs) -> Array:

@@ -20,6 +20,7 @@ from pcashrink.projection.scaling import (
 )
 from pcashrink.settings import Scaling, Scoring, Settings
 
+LONE_COLUMN_VARIANCE = 1.1
 MOST_HELD_CELLS = 2**27  # of scores, or of all the folds' fits: a gigabyte
 
 
@@ -124,6 +125,17 @@ class Analysis:
         if 3 * fold.pca.components.size * len(self.folds.splits) <= MOST_HELD_CELLS:
             self._fitted[index] = fold
         return fold
+
+    def matching_ks(self, fold: Fold) -> Array:
+        """For each k, the k of this fold that keeps as much.
+
+        A rare level may be absent from a fold's training rows. Standardized, it gives the whole
+        table one more component, of variance near 1, which pushes all the smaller ones back.
+        """
+        absent = int(self.projection.scaler.varies.sum()) - fold.varying
+        may_be_one = np.cumsum(self.projection.eigenvalues < LONE_COLUMN_VARIANCE)
+        pushed = np.clip(absent * (self.scaling == "standardized"), 0, may_be_one)
+        return np.asarray(np.clip(self.ks - pushed, 1, fold.rank))
 
     def held_out_moments(self, fold: Fold) -> Moments:
         if self._shares_moments:

@@ -23,6 +23,7 @@ class Fold:
     X: Array
     pca: PCA
     parts: tuple[Moments, ...]  # of the training rows, by class
+    varying: int  # columns, among the training rows
 
     @property
     def rank(self) -> int:
@@ -61,13 +62,13 @@ def fit_fold(
     index: int, split: Split, data: Data, parts: tuple[Moments, ...], scaler: Scaler, threads: int
 ) -> Fold:
     """From the moments of the training rows, and the scaler that they give."""
-    X = data.X
+    X, varying = data.X, int(scaler.varies.sum())
     if X.shape[1] > len(X):
         X, parts, scaler = _rotated(split, data, scaler, threads)
     pca = decompose(Moments.joined(parts), scaler, threads, columns=data.X.shape[1])
     if pca.rank == 0:  # identical training rows: all that is left is one point
         pca = PCA(scaler, np.zeros((1, X.shape[1])), np.zeros(1))
-    return Fold(index, split, X, pca, parts)
+    return Fold(index, split, X, pca, parts, varying)
 
 
 def _rotated(

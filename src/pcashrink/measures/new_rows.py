@@ -40,7 +40,7 @@ class NewRecall(FoldMeasure[Score]):
             owners=groups,
             threads=analysis.threads,
         )
-        return {"rows": rows, "recall": at_components(recall[:, : fold.rank], analysis.ks)}
+        return {"rows": rows, "recall": at_components(recall, analysis.matching_ks(fold))}
 
     def add_up(self, parts: Sequence[Part]) -> Score:
         rows, groups = np.concatenate([part["rows"] for part in parts]), self.analysis.data.groups
@@ -85,11 +85,12 @@ class NewPairs(FoldMeasure[HeldOutPairs]):
             # A fold has more than its share of pairs within a group. Thin them to the table's rate.
             alike = groups[rows[first]] == groups[rows[second]]
             differ &= ~alike | (rng.random(len(full)) < len(fold.test) / analysis.rows)
-        scores = np.zeros((len(rows), max(analysis.rank, fold.rank)))
-        scores[:, : fold.rank] = points @ fold.pca.components.T
+        own_ks, places = np.unique(analysis.matching_ks(fold), return_index=True)
+        scores = np.zeros((len(rows), analysis.rank))
+        scores[:, places] = points @ fold.pca.components[own_ks - 1].T
         return {
             "rows": rows,
-            "scores": scores[:, : analysis.rank],
+            "scores": scores,
             "ends": np.array([first[differ], second[differ]]),
             "distances": full[differ],
         }

@@ -9,6 +9,7 @@ from pcashrink.arrays import Array, sums_by
 # Held-out rows show only their own variance. The training set adds to it, and one fold's rows
 # train the next fold's model. `make calibrate` checks this allowance.
 TRAINING_VARIANCE = 1.8
+HELD_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Score:
     step: float  # how far one more independent row could move the score
     training_variance: float = TRAINING_VARIANCE
     drift: Array | float = 0.0  # how far the rows that a fold lacks could move it
+    unseen: Array | float = 0.0  # and a unit that is more extreme than any in the sample
 
     @property
     def values(self) -> Array:
@@ -45,8 +47,12 @@ class Score:
     def standard_error(self) -> Array:
         """Of `values`, as an estimate of what a model fitted on all rows scores on new ones."""
         variance = self.training_variance * self.sampling_error**2 + 2 * self.step**2
-        error = np.sqrt(variance + np.square(self.drift))
+        error = np.sqrt(variance + np.square(self.drift) + np.square(self.unseen))
         return np.where(np.isfinite(error), error, np.nan)
+
+    def allowing_for_folds(self, rows: float, gain: float = HELD_OUT_SHARE) -> "Score":
+        """With the drift of a score from this many independent rows, of which a fold has fewer."""
+        return replace(self, drift=gain * crowding(self.ks, rows) * (1 - self.values))
 
     def loss_from(self, place: int) -> "Score":
         """What each k loses against the k at this place, paired on the same rows."""
@@ -59,6 +65,11 @@ def mean_score(shares: Array, units: Array | None = None) -> Score:
     weights = np.bincount(units).astype(float)
     ks = np.arange(1, shares.shape[1] + 1)
     return Score(ks, sums_by(units, shares, len(weights)), weights, 0.5 / len(weights))
+
+
+def crowding(ks: Array, rows: float) -> Array:
+    """From 0 to 1: how much a fit of k components still gains from more rows."""
+    return np.asarray(ks / np.maximum(rows - ks, ks))
 
 
 def few_units_allowance(units: int) -> float:

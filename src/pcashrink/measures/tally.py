@@ -9,7 +9,7 @@ from pcashrink.measures.score import TRAINING_VARIANCE, Score
 from pcashrink.settings import Scoring
 
 VARIANCE_OF_A_CLASS, MOST_COUNTED_CLASSES = 0.15, 30
-HELD_OUT_SHARE = 0.2
+HEAVY_TAIL = 1.5
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ class Tally:
 
         It learns more where there are many classes, and where k comes near the number of rows.
         """
-        score = self._pooled(scoring)
+        score = self._pooled(scoring).allowing_for_folds(self.scored_groups)
+        if scoring == "r2":  # where errors have heavy tails, the sample lacks the largest
+            squares = score.weights[:, None] - score.sums
+            largest = (squares.max(axis=0) - squares.mean(axis=0)) / score.weights.sum()
+            return replace(score, unseen=HEAVY_TAIL * largest)
         further_classes = np.clip(len(self.labels), 2, MOST_COUNTED_CLASSES) - 2
-        crowding = self.ks / np.maximum(self.scored_rows - self.ks, self.ks)
-        return replace(
-            score,
-            training_variance=TRAINING_VARIANCE + VARIANCE_OF_A_CLASS * further_classes,
-            drift=HELD_OUT_SHARE * crowding * (1 - score.values),
-        )
+        variance = TRAINING_VARIANCE + VARIANCE_OF_A_CLASS * further_classes
+        return replace(score, training_variance=variance)
 
     def class_recall(self, label: int) -> Score:
         """The share of one class's rows that is found."""
