@@ -1,5 +1,3 @@
-from pcashrink.pipeline.job import Job, run
-
 import pandas as pd
 
 from pcashrink.answer.choices import Measured, choice_table, meet_goals
@@ -9,6 +7,7 @@ from pcashrink.measures.tally import Tally
 from pcashrink.models.catalog import models_for
 from pcashrink.pipeline.analyses import Prepared, Tables
 from pcashrink.pipeline.documents import write_json
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import read_arrays, write_arrays
 from pcashrink.pipeline.tables import read_table, rows_for
 from pcashrink.projection.export import exported_arrays

@@ -1,7 +1,6 @@
-from pcashrink.pipeline.job import Job, run
-
 from pcashrink.findings.correlations import correlation_table
 from pcashrink.measures.score import Score
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import read_arrays
 from pcashrink.pipeline.tables import read_table, rows_for, stack, write_table
 

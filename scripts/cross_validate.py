@@ -1,7 +1,5 @@
 from typing import Any
 
-from pcashrink.pipeline.job import Job, run
-
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.folds import fold_table
 from pcashrink.core.measure import Measure
@@ -12,6 +10,7 @@ from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
 from pcashrink.models.catalog import models_for
 from pcashrink.pipeline.analyses import Prepared, Tables
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import write_arrays
 from pcashrink.pipeline.tables import write_table
 

@@ -1,8 +1,7 @@
 from textwrap import shorten
 
-from pcashrink.pipeline.job import Job, logger, run
-
 from pcashrink.pipeline.documents import read_json, write_json
+from pcashrink.pipeline.job import Job, logger, run
 
 
 def main(job: Job) -> None:

@@ -1,9 +1,8 @@
 import shutil
 
-from pcashrink.pipeline.job import Job, run
-
 from pcashrink.pipeline.documents import write_json
 from pcashrink.pipeline.downloads import kept_copy
+from pcashrink.pipeline.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -1,12 +1,11 @@
 from typing import cast
 
-from pcashrink.pipeline.job import Job, run
-
 import pandas as pd
 
 from pcashrink.arrays import blocks
 from pcashrink.errors import InputError
 from pcashrink.pipeline.analyses import Prepared
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import read_arrays, write_arrays
 from pcashrink.pipeline.tables import write_table
 from pcashrink.projection.export import exported_arrays, exported_scores

@@ -1,5 +1,4 @@
 from pcashrink.pipeline.job import Job, run
-
 from pcashrink.pipeline.reported import dataset_results
 from pcashrink.report.figures import along_k, pairs, relations, views
 from pcashrink.report.figures.saving import save_figures

@@ -1,8 +1,7 @@
-from pcashrink.pipeline.job import Job, run
-
 from pcashrink.core.analysis import Analysis
 from pcashrink.measures.neighbors import Neighbors
 from pcashrink.pipeline.analyses import Prepared, Tables
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import write_arrays
 
 

@@ -1,11 +1,10 @@
 from pathlib import Path
 
-from pcashrink.pipeline.job import Job, run
-
 import numpy as np
 
 from pcashrink.arrays import Array
 from pcashrink.pipeline.documents import write_json
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.sources import load_dataset
 from pcashrink.pipeline.store import write_arrays
 

@@ -1,10 +1,9 @@
 from dataclasses import asdict
 
-from pcashrink.pipeline.job import Job, run
-
 from pcashrink.measures.spectrum import spectrum_table
 from pcashrink.measures.views import correlation_matrices, loading_table, plane_table
 from pcashrink.pipeline.analyses import Prepared, Tables
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.store import write_arrays
 
 

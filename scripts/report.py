@@ -1,7 +1,6 @@
 from pathlib import Path
 
 from pcashrink.pipeline.job import Job, run
-
 from pcashrink.pipeline.reported import dataset_results
 from pcashrink.report.pages import dataset_page
 

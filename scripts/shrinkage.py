@@ -1,5 +1,3 @@
-from pcashrink.pipeline.job import Job, run
-
 import pandas as pd
 
 from pcashrink.core.analysis import Analysis
@@ -7,6 +5,7 @@ from pcashrink.geometry.examples import collapsed_pairs, sampled_pairs, shown_k
 from pcashrink.geometry.theorems import require_theorems, theorem_table
 from pcashrink.measures.shrinkage import Shrinkage
 from pcashrink.pipeline.analyses import Prepared, Tables
+from pcashrink.pipeline.job import Job, run
 
 
 def measures(analysis: Analysis) -> list[Shrinkage]:

@@ -1,6 +1,5 @@
-from pcashrink.pipeline.job import Job, run
-
 from pcashrink.pipeline.documents import read_results
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.reported import read_plain_table
 from pcashrink.report.figures.saving import save_figures
 from pcashrink.report.figures.study import DRAWINGS, Study

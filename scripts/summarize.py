@@ -1,5 +1,3 @@
-from pcashrink.pipeline.job import Job, run
-
 import pandas as pd
 
 from pcashrink.findings.claims import judge_claims, judge_predictors, judge_usual_level
@@ -7,6 +5,7 @@ from pcashrink.findings.losses import level_table, loss_table, score_curves
 from pcashrink.findings.predictors import predictor_table
 from pcashrink.findings.summary import answer_table, rule_table, summary_table
 from pcashrink.pipeline.documents import read_json, write_json
+from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.provenance import provenance
 from pcashrink.pipeline.tables import read_table, stack, write_table
 

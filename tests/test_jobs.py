@@ -5,11 +5,10 @@ import signal
 import subprocess
 import sys
 
-from pcashrink.pipeline.job import ONE_THREAD
-
 import psutil
 import pytest
 
+from pcashrink.pipeline.job import ONE_THREAD
 from pcashrink.pipeline.warm import OPT_OUT, warm_jobs
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked only on Linux")

@@ -7,8 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pcashrink.pipeline.job import Job
-
 import numpy as np
 import pandas as pd
 
@@ -16,6 +14,7 @@ from pcashrink.arrays import Array
 from pcashrink.core.analysis import Analysis, Folds
 from pcashrink.core.data import Data
 from pcashrink.core.measure import Measure, Part, Result, Shard
+from pcashrink.pipeline.job import Job
 from pcashrink.pipeline.store import read_arrays, write_arrays
 from pcashrink.pipeline.tables import stack, write_table
 from pcashrink.projection.pca import PCA

@@ -31,7 +31,8 @@ class Ending:
             folders = listing(map(self._shown, set_aside), most=3)
             print(f"Results that are no longer current were moved to {folders}.", file=sys.stderr)
         if Quietness.ALL not in (self.workflow.output_settings.quiet or ()):
-            print(*self._results(), sep="\n")
+            for line in self._results():
+                print(line)
 
     def tell_failure(self) -> None:
         dag = self.workflow.dag

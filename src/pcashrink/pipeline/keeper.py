@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from pcashrink.pipeline.job import SCRATCH_PREFIX
-
 from pcashrink.pipeline import adoption
+from pcashrink.pipeline.job import SCRATCH_PREFIX
 from pcashrink.pipeline.layout import (
     DATASETS,
     OUTDATED,
