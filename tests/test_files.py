@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 from support import blob_frame
 
 from pcashrink import InputError
-from pcashrink.data import limits
+from pcashrink.data import delimited, limits
 from pcashrink.data.load import load_files
 from pcashrink.data.options import Options
 
@@ -78,6 +78,11 @@ def test_same_result_as_the_clean_file(tmp_path, spelling):
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 def test_no_header(tmp_path, mark):
     assert_clean(load(tmp_path / "t.data", mark + BODY, target="column_4"))
+
+
+def test_a_first_row_with_one_number_is_no_title(tmp_path):
+    dataset = load(tmp_path / "t.csv", ",12\n" + "1.5,3\n2.5,7\n" * 4, target=None)
+    assert dataset.rows.tolist() == list(range(1, 9))
 
 
 def test_other_formats(tmp_path):
@@ -173,7 +178,7 @@ def test_size_is_refused_before_parsing(tmp_path, monkeypatch):
     FRAME.to_excel(tmp_path / "t.xlsx")
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     monkeypatch.setattr(limits, "CELLS", 100)
-    monkeypatch.delattr(pd, "read_csv")
+    monkeypatch.delattr(delimited, "read_csv")
     for path in tmp_path.iterdir():
         with pytest.raises(InputError, match="the limit is 100;"):
             load(path)

@@ -19,6 +19,7 @@ from pcashrink import InputError
 from pcashrink.apply.command import transform
 from pcashrink.apply.projection import load_projection
 from pcashrink.data import table
+from pcashrink.data.exact_csv import read_csv
 from pcashrink.projection.export import exported_arrays, exported_scores
 from pcashrink.projection.pca import fit_pca
 
@@ -94,9 +95,7 @@ def test_any_format_and_order_gives_the_same_digits(run, tmp_path, small_pieces,
         return
     as_csv = out == "z.csv"
     scores = (
-        pd.read_csv(tmp_path / out, dtype={"id": str})
-        if as_csv
-        else pd.read_parquet(tmp_path / out)
+        read_csv(tmp_path / out, dtype={"id": str}) if as_csv else pd.read_parquet(tmp_path / out)
     )
     assert list(scores) == ["row", "id", "pc_1", "pc_2"]
     assert (scores["row"].tolist(), scores["id"].tolist()) == (list(range(N)), new["id"].tolist())

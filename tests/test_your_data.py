@@ -3,9 +3,10 @@
 import os
 import subprocess
 
-import pandas as pd
 from numpy.testing import assert_array_equal
 from support import BIN, ROOT, blob_frame, code_blocks
+
+from pcashrink.data.exact_csv import read_csv
 
 PAGE = "docs/your-data.md"
 
@@ -24,9 +25,9 @@ def test_from_a_raw_file_to_the_run_s_own_scores(tmp_path, monkeypatch):
     subprocess.run(f"{analyze.strip()} {quick} && {transform}", shell=True, check=True)
     variables = {}
     exec(code_blocks(PAGE, "python")[0], variables)
-    assert_array_equal(pd.read_csv("scores.csv").filter(like="pc_"), variables["scores"])
+    assert_array_equal(read_csv("scores.csv").filter(like="pc_"), variables["scores"])
 
     export = "plants-pcashrink/results/datasets/plants/projections/raw/k1"
     again = f"pcashrink transform {export}.npz new_plants.csv --out again.csv"
     subprocess.run(again, shell=True, check=True)
-    assert_array_equal(pd.read_csv("again.csv")["pc_1"], pd.read_csv(f"{export}.csv")["pc_1"])
+    assert_array_equal(read_csv("again.csv")["pc_1"], read_csv(f"{export}.csv")["pc_1"])

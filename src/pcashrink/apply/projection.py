@@ -167,8 +167,10 @@ class Projection:
                 return False
             if name_key(name) in known or is_id_name(name):
                 return True
-            text = cells.as_text(table.frame[name]) if table.frame[name].dtype == "str" else None
-            return text is not None and text.is_unique and any(map(cells.is_word, text.head(20)))
+            if not cells.holds_text(table.frame[name]):
+                return False
+            text = cells.as_text(table.frame[name])
+            return text.is_unique and any(map(cells.is_word, text.head(20)))
 
         return [n for n in table.frame.columns if n not in table.left_out and identifies(n)]
 

@@ -45,14 +45,14 @@ def _as_text(values: pd.Series) -> pd.Series:
     """Users' text stays text in a spreadsheet, as it does in the result tables."""
     if values.dtype.kind in "fiub":
         return values
-    return values.astype("str").astype(object).replace(FORMULA, "'", regex=True).astype("str")
+    return values.astype("string[python]").str.replace(FORMULA, "'", regex=True)
 
 
 def _parquet(file: BinaryIO, pieces: Pieces, k: int) -> None:
     def as_table(piece: pd.DataFrame) -> pyarrow.Table:
         # The levels of a category, and so its type, would differ from piece to piece.
         text = [name for name in piece.columns[1:-k] if piece[name].dtype.kind == "O"]
-        return pyarrow.Table.from_pandas(piece.astype(dict.fromkeys(text, "str")), None, False)
+        return pyarrow.Table.from_pandas(piece.astype(dict.fromkeys(text, "string")), None, False)
 
     tables = map(as_table, pieces)
     first = next(tables)

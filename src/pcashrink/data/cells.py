@@ -73,7 +73,11 @@ def decimal_of(cells: Iterable[str]) -> str | None:
 
 def as_text(values: pd.Series) -> pd.Series:
     """Cells as trimmed text, with "" for an empty one."""
-    return values.astype("str").fillna("").str.strip()
+    return values.astype("str").where(values.notna(), "").str.strip()
+
+
+def holds_text(values: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(values) == "string"
 
 
 def parse_numbers(text: pd.Series, decimal: str) -> Array:

@@ -16,6 +16,7 @@ import pandas as pd
 
 from pcashrink.data import layout, limits
 from pcashrink.data.cells import MISSING_NUMBERS, as_text, decimal_of, is_word
+from pcashrink.data.exact_csv import read_csv
 from pcashrink.data.header import Sections, find_sections
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.quotes import uses_quotes
@@ -206,7 +207,7 @@ class _Parser:
         separator, as_spelt = self.text.separator, set(spelt)
         try:
             with self.text.open() as file:
-                reader = pd.read_csv(
+                reader = read_csv(
                     file,
                     sep=r"\s+" if separator == layout.WHITESPACE else separator,
                     decimal="," if self.decimal == "," != separator else ".",

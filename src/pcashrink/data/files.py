@@ -18,6 +18,7 @@ import pandas as pd
 
 from pcashrink.arrays import Array, blocks
 from pcashrink.data import limits, typed
+from pcashrink.data.cells import as_text
 from pcashrink.data.delimited import Text, cells_as_text, open_text, read_text
 from pcashrink.data.lists import unpack_cells
 from pcashrink.data.matrix import numeric_matrix
@@ -151,7 +152,7 @@ def _has_arff_header(path: Path, options: Options) -> bool:
 def _typed(path: Path, options: Options, expected: Expected | None) -> Iterator[Table]:
     if options.transpose:
         (table,) = _typed(path, replace(options, transpose=False), None)
-        rows = table.frame.astype("str").fillna("").itertuples(index=False)
+        rows = table.frame.apply(as_text).itertuples(index=False)
         with cells_as_text(chain([table.frame.columns], rows)) as text:
             yield from read_transposed(text, options, expected)
     elif suffix_of(path) == ".parquet":

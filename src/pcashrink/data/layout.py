@@ -96,7 +96,8 @@ def skip_titles(lines: list[Line]) -> list[Line]:
     longest = max(len(line.cells) for line in body)
     for start, line in enumerate(lines):
         wordy = any(map(is_word, line.cells[:JUDGED_COLUMNS]))
-        sparse = line.filled == 1 < filled or (wordy and line.filled < filled / 2)
+        lone = line.filled == 1 < filled and (wordy or len(line.cells) < width)
+        sparse = lone or (wordy and line.filled < filled / 2)
         misfit = wordy and not width - 1 <= len(line.cells) <= longest
         comment = line.cells[0].startswith("#") and line.width != width
         # Files of word vectors start with their count and their length.

@@ -92,7 +92,10 @@ def _matrix(table: Table, name: str, limited: bool) -> Array | None:
     column = table.frame[name]
     vectors = [_vector(cell) for cell in column]
     lengths = np.array([-1 if vector is None else len(vector) for vector in vectors])
-    if column.dtype == "str" and (cut := column.str.contains("...", regex=False)).any():
+    if (
+        cells.holds_text(column)
+        and (cut := column.str.contains("...", regex=False, na=False)).any()
+    ):
         cause = "a vector that was cut short in printing; save it whole, with .tolist()"
         raise table.refusal(name, cut.to_numpy(dtype=bool), cause)
     if lengths.max() <= 0:

@@ -16,7 +16,7 @@ from pcashrink.data.matrix import numeric_matrix
 from pcashrink.data.options import Options
 from pcashrink.data.prepare import prepare, prepare_matrix
 from pcashrink.data.table import Dataset, Table, column_names, matching
-from pcashrink.data.vectors.collection import Vectors, holds_vectors, open_vectors, vector_dataset
+from pcashrink.data.vectors.collection import Vectors, holds_vectors, mapped_copy, open_vectors
 from pcashrink.data.vectors.formats import open_arrays
 from pcashrink.data.vectors.queries import read_queries, read_relevance
 from pcashrink.errors import InputError, listing
@@ -28,7 +28,7 @@ def load_files(files: Mapping[str, Path], options: Options, scratch: Path) -> Da
     if holds_vectors(path, options, searched="queries" in files):
         vectors = open_vectors(path, options, [file for file in files.values() if file != path])
         table = _beside(vectors, options, labelled="labels" in files)
-        X, features = vector_dataset(vectors, scratch).X, vectors.features
+        X, features = mapped_copy(vectors, scratch), vectors.features
     elif (X := _plain_array(path, options, labelled="labels" in files)) is not None:
         table = Table(pd.DataFrame(index=range(len(X))), features_only=True)
         features = column_names([""] * X.shape[1])

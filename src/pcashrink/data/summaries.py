@@ -50,7 +50,7 @@ def _numbers(table: Table) -> Array:
     for _, column in table.frame.items():
         if column.dtype.kind in "fiu":
             numbers = cells.as_numbers(column).astype(float)
-        elif column.dtype == "str" and _is_mostly_numbers(column):
+        elif cells.holds_text(column) and _is_mostly_numbers(column):
             numbers = cells.parse_numbers(cells.as_text(column), table.decimal or ".")
         else:
             continue

@@ -68,7 +68,11 @@ def read_arff(lines: Iterable[str], expected: Expected | None) -> Iterator[Table
         names = column_names(name for name, _ in content["attributes"])
         kinds = dict(zip(names, (kind for _, kind in content["attributes"]), strict=True))
         types = {
-            name: "category" if isinstance(kind, list) else "str" if kind == "STRING" else "float"
+            name: "category"
+            if isinstance(kind, list)
+            else "object"
+            if kind == "STRING"
+            else "float"
             for name, kind in kinds.items()
         }
         frames, rows_read = [], 0
