@@ -311,6 +311,8 @@ def test_arff_integers_and_dates(tmp_path):
     dataset = load(tmp_path / "t.arff", header + rows, target="kind")
     assert_array_equal(dataset.X, X)
     assert "'day': dates" in notes_of(dataset)
+    with refused("line 48"):
+        load(tmp_path / "t.arff", header + rows + "1,2,oops,a,?\n", target="kind")
 
 
 def test_an_empty_column_of_a_workbook(tmp_path):

@@ -59,7 +59,7 @@ def as_arff(frame):
     def quoted(cell):
         return "'" + cell.replace('"', r"\"") + "'" if isinstance(cell, str) else repr(cell)
 
-    kinds = {name: "string" if frame[name].dtype == "str" else "integer" for name in frame}
+    kinds = {name: "string" if frame[name].dtype.kind == "O" else "integer" for name in frame}
     lines = [f"@attribute '{name}' {kind}" for name, kind in kinds.items()]
     rows = [",".join(map(quoted, row)) for row in frame.itertuples(index=False)]
     return "\n".join(["@relation t", *lines, "@data", *rows])

@@ -50,12 +50,14 @@ def _whole_numbers(kind: object) -> pd.Int64Dtype | None:
 def read_arff(lines: Iterable[str], expected: Expected | None) -> Iterator[Table]:
     import arff
 
-    dates = []
+    dates, lines_read = [], 0
 
     def declared_plainly() -> Iterator[str]:
         """The library truncates `integer`, which means numeric, and does not know `date`."""
+        nonlocal lines_read
         position = -1
         for line in (line.lstrip("\ufeff") for line in lines):
+            lines_read += 1
             position += line.lstrip().lower().startswith("@attribute")
             if found := ATTRIBUTE.match(line):
                 is_date = found[2].lower() == "date"
@@ -85,6 +87,7 @@ def read_arff(lines: Iterable[str], expected: Expected | None) -> Iterator[Table
             else:
                 yield Table(frame.astype(types))
     except arff.ArffException as error:
+        error.line = lines_read  # the library knows it only in the header
         raise ValueError(str(error)) from None
     if expected is None:
         whole = pd.concat(frames) if frames else pd.DataFrame(columns=names)
