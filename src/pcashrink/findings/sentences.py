@@ -153,8 +153,7 @@ def _most_datasets(verdicts: Sequence[Verdict]) -> int:
 
 
 def _out_of(verdicts: Sequence[Verdict]) -> str:
-    counts = span(verdict.pearson.datasets for verdict in verdicts)
-    return _datasets(counts)
+    return _datasets(span(verdict.pearson.datasets for verdict in verdicts))
 
 
 def _datasets(count: int | str) -> str:
