@@ -28,10 +28,8 @@ def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
     """`of_queries` is recall by query and k. Separate queries are new rows already."""
     goal = analysis.settings.goals.recall
     if of_queries is None:
-        score, tried = (
-            NewRecall(analysis).run().allowing_for_folds(analysis.rows, RECALL_GAIN),
-            analysis.most_testable,
-        )
+        score = NewRecall(analysis).run().allowing_for_folds(analysis.rows, RECALL_GAIN)
+        tried = analysis.most_testable
     else:
         score, tried = mean_score(of_queries), analysis.rank - 1
     answer = recall_answer(score, goal, tried)
