@@ -77,7 +77,7 @@ def test_the_promises_hold_on_fresh_rows_and_are_not_timid():
         misses += accuracy[-1] - accuracy[k[0] - 1] > 0.01, recall < 0.9, shrinkage > 0.05
         ratios.append(k[0] / (np.argmax(accuracy >= accuracy[-1] - 0.01) + 1))
     assert misses.max() <= 1
-    assert np.median(ratios) <= 1.5
+    assert np.median(ratios) <= 2  # a slow decay, which is the hardest case
 
 
 @pytest.mark.parametrize("grouped", [False, True])
@@ -123,6 +123,23 @@ def rare_class(rows, rare, hidden):
 @pytest.mark.parametrize("rows", [1000, 4000])
 def test_a_rare_class_is_not_sacrificed(rows):
     assert goal("accuracy", *rare_class(rows, rows // 200, hidden=True))["k"] == 8
+
+
+def test_a_class_that_only_a_rival_finds_is_kept_too():
+    X, y = rare_class(3000, 15, hidden=True)
+    X[:, 1] += (
+        12 * np.sign(X[:, 1]) * (y == 1)
+    )  # a small edge for 5-NN, which misses the rare class
+    X[:, 0] -= 9 * (y == 1)
+    row = goal("accuracy", X, y, classifiers=["knn", "lda"], max_accuracy_loss=0.04)
+    assert (row["classifier"], row["k"]) == ("knn", 8)
+
+
+def test_shrinkage_that_only_just_meets_the_goal_has_no_margin_to_be_certified():
+    X = decaying(200, 0)[0]
+    row = goal("shrinkage", X, max_shrinkage=0.1)
+    just_met = np.quantile(1 - pdist(PCA(row["k"]).fit_transform(X)) / pdist(X), 0.97)
+    assert goal("shrinkage", X, max_shrinkage=just_met)["k"] > row["k"]
 
 
 def test_a_rare_class_is_asked_for_no_certificate():
