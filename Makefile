@@ -27,13 +27,18 @@ docs: .venv/development
 
 calibrate: .venv/development
 	$(BIN)/python benchmarks/calibrate.py
+	$(BIN)/python benchmarks/calibrate_study.py
 
 bench: .venv/development
 	$(BIN)/python benchmarks/peers.py $(addprefix --optdigits ,$(wildcard downloads/uci-80.csv))
+	$(BIN)/python benchmarks/recall.py
+	$(BIN)/python benchmarks/lanes.py
 
 bench-scale: .venv/development
 	$(BIN)/python benchmarks/scale.py $(CASES)
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/embeddings.py
 
 .venv/runtime: envs/requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

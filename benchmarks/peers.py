@@ -78,7 +78,7 @@ def tiled_numpy(scores, tile=160):
 
 @njit(fastmath={"reassoc", "nsz"}, error_model="numpy")
 def square_roots(values, rounds):
-    """The floor for shrinkage: one vectorised root for each pair and k, and next to nothing else."""
+    """The floor for shrinkage: one vectorised root for each pair and k, and little else."""
     total = 0.0
     for shift in range(rounds):
         for place in range(len(values)):

@@ -355,5 +355,5 @@ def choose_k(
 
 def _labelled(analysis: Analysis, table: pd.DataFrame) -> pd.DataFrame:
     """With the scaling, and without those of the files' columns that were not asked for."""
-    table = table.drop(columns=[name for name in ON_REQUEST if name in table and table[name].isna().all()])
-    return table.assign(scaling=analysis.scaling)[["scaling", *table.columns]]
+    kept = [name for name in table if name not in ON_REQUEST or table[name].notna().any()]
+    return table.assign(scaling=analysis.scaling)[["scaling", *kept]]

@@ -12,8 +12,8 @@ from pcashrink.arrays import Array
 from pcashrink.data.labels import looks_continuous
 from pcashrink.data.matrix import check_matrix, numeric_matrix
 from pcashrink.errors import InputError, listing
-from pcashrink.geometry.neighbors import MOST_NEIGHBORS
 from pcashrink.projection.scaling import METRICS, SCALINGS
+from pcashrink.settings import MOST_NEIGHBORS
 
 
 def as_matrix(X: ArrayLike, scaling: str, metric: str, fewest_rows: int = 3) -> Array:

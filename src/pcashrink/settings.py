@@ -12,7 +12,7 @@ Metric = Literal["euclidean", "cosine", "dot"]
 Aim = Literal["accuracy", "recall", "shrinkage"]
 Scoring = Literal["accuracy", "balanced_accuracy", "roc_auc", "r2"]
 
-MOST_NEIGHBORS = 1_000
+MOST_NEIGHBORS = 1_000  # the kernels keep each list sorted by insertion
 
 
 @dataclass(frozen=True)

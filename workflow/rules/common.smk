@@ -1,3 +1,5 @@
+from pcashrink.pipeline.layout import ANALYZE_CONFIG
+
 # A dataset's files lie in its own folder, and its logs mirror that. The study's files lie in
 # results/, or in results/partial/ when they cover only the datasets that are complete.
 DATASET = Path("results/datasets/{dataset}")
@@ -14,11 +16,13 @@ wildcard_constraints:
     shards="[0-9]+",
 
 
-rule figures_folder:
-    """Lets a figures/ folder be a target. As an output, Snakemake would empty it."""
-    input:
-        "results/{place}work/figures",
-    log:
-        "results/{place}figures",
-    wildcard_constraints:
-        place="|partial/|datasets/[^/]+/",
+def search_table(wildcards):
+    """Only a dataset that is searched by inner product has one."""
+    euclidean = study.datasets[wildcards.dataset]["metric"] == "euclidean"
+    return [] if euclidean else [rules.search.output.search.format(**wildcards)]
+
+
+def page_settings(wildcards):
+    """`analyze` makes no study page, and its user stands outside the folder that it works in."""
+    out = Path.cwd().name if ANALYZE_CONFIG.exists() else None
+    return study.settings("report", "goals", "metric")(wildcards) | {"out": out}

@@ -1,4 +1,3 @@
-from pcashrink.pipeline.layout import ANALYZE_CONFIG
 from pcashrink.report.captions import DATASET_CAPTIONS, STUDY_CAPTIONS
 
 
@@ -44,12 +43,6 @@ rule figures:
         captions=DATASET_CAPTIONS,
     script:
         "../../scripts/figures.py"
-
-
-def page_settings(wildcards):
-    """`analyze` makes no study page, and its user stands outside the folder that it works in."""
-    out = Path.cwd().name if ANALYZE_CONFIG.exists() else None
-    return study.settings("report", "goals", "metric")(wildcards) | {"out": out}
 
 
 rule report:
@@ -142,3 +135,13 @@ rule study_report:
         settings=study.settings("study_report"),
     script:
         "../../scripts/study_report.py"
+
+
+rule figures_folder:
+    """Lets a figures/ folder be a target. As an output, Snakemake would empty it."""
+    input:
+        "results/{place}work/figures",
+    log:
+        "results/{place}figures",
+    wildcard_constraints:
+        place="|partial/|datasets/[^/]+/",

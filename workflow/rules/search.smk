@@ -45,9 +45,3 @@ rule search:
         settings=study.settings("search", *SEARCH_SETTINGS),
     script:
         "../../scripts/search.py"
-
-
-def search_table(wildcards):
-    """Only a dataset that is searched by inner product has one."""
-    euclidean = study.datasets[wildcards.dataset]["metric"] == "euclidean"
-    return [] if euclidean else [rules.search.output.search.format(**wildcards)]

@@ -64,7 +64,7 @@ def shrinkage_goal(analysis: Analysis) -> Outcome:
     # Fitted on all rows, the projection shrinks less than a fold's, above all on wide data.
     gain = 1 + 2 * HELD_OUT_SHARE * crowding(analysis.ks, analysis.rows)[answer.k - 1]
     interval = _interval(shrinkage < goal, pairs)[0], _interval(shrinkage < goal * gain, pairs)[1]
-    return Outcome("shrinkage", answer, PAIR_SHARE, np.mean(shrinkage < goal), interval)
+    return Outcome("shrinkage", answer, PAIR_SHARE, float(np.mean(shrinkage < goal)), interval)
 
 
 def _interval(passing: Array, pairs: HeldOutPairs) -> tuple[float, float]:

@@ -13,7 +13,6 @@ from pcashrink.geometry.ranks import Ranking
 from pcashrink.geometry.tiles import Search
 from pcashrink.parallel import ordered_map, with_progress
 
-MOST_NEIGHBORS = 1000  # a list is kept sorted by insertion
 MOST_RANKED_CELLS = 250_000_000  # beyond this, ranks would cost many times the search itself
 BATCH_QUERIES, BATCH_ENTRIES = 4096, 2**24  # the most that share one reading of the rows
 RANKED_ENTRIES, MAPPED_ENTRIES = 2**21, 2**20  # an entry is one query's neighbour at one k

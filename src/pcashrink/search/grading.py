@@ -23,7 +23,7 @@ def recall(shortlists: Array, query: Array, vectors: Rows, count: int) -> Array:
     true = np.isin(shortlists, candidates[scores + slack >= np.sort(scores)[-count]], kind="sort")
     # Rescoring brings every true neighbour of the shortlist to its front.
     kept = np.column_stack([true[:, :count].sum(axis=1), true.sum(axis=1).clip(max=count)])
-    return kept / count
+    return np.asarray(kept / count)
 
 
 def ndcg(

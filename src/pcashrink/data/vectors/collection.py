@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 from pcashrink.arrays import Array
 from pcashrink.data import limits
 from pcashrink.data.options import Options, name_key
-from pcashrink.data.table import Dataset, column_names
+from pcashrink.data.table import column_names
 from pcashrink.data.vectors.formats import Stored, explained, open_arrays, place
 from pcashrink.data.vectors.shards import SUFFIXES, shard_files
 from pcashrink.errors import InputError, listing
@@ -144,11 +144,6 @@ def mapped_copy(vectors: Vectors, scratch: Path) -> Array:
         for block in _reporting(vectors):
             file.write(block.data)
     return npy.open_memmap(path, mode="r")
-
-
-def vector_dataset(vectors: Vectors, scratch: Path) -> Dataset:
-    X = mapped_copy(vectors, scratch)
-    return Dataset(X, None, None, np.arange(len(X)), vectors.features, [], vectors.notes, 0)
 
 
 def check_rows(rows: Array, metric: str, path: Path, first_row: int = 0) -> None:
