@@ -178,6 +178,8 @@ def test_the_findings_are_written_from_the_results(study, tmp_path):
     folder = shutil.copytree(study.results, tmp_path / "results")
     found = prediction(levels("recall_lost"))
     write_json(folder / "claims.json", read(folder, "claims.json") | {"prediction": found})
+    both = pd.concat([levels("recall_lost"), levels("recall_lost").assign(scaling="standardized")])
+    predictor_table(both).to_csv(folder / "predictors.csv")
     (tmp_path / "README.md").write_text("Before\n<!-- finding -->\nOld\n<!-- /finding -->\nAfter\n")
     for figures in folder / "figures", tmp_path / "docs/figures":
         figures.mkdir(parents=True)
@@ -192,6 +194,7 @@ def test_the_findings_are_written_from_the_results(study, tmp_path):
     for text in readme, page:
         assert found["headline"] in " ".join(text.replace("−", "-").split())
     assert re.search(r"^\| Recall lost \| 0\.9.*\| 2 of 2 \|$", page, re.MULTILINE)
+    assert "does not confirm it" in " ".join(readme.split())
     assert (tmp_path / "docs/figures/forest.png").read_text() == "forest_error"
 
 

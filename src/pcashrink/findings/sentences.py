@@ -114,7 +114,7 @@ def comparison_sentence(comparison: Comparison) -> str:
     clauses += [f"not clearly better than {rivals(close)}"] if close else []
     return (
         f"{opening}, {MEASURES[best]} predicts the {score} lost (mean Spearman's ρ = "
-        f"{top.mean:.2f}, 95% interval {top.low:.2f} to {top.high:.2f}). It does "
+        f"{top.mean:.2f}, 95% interval {top.low:.2f} to {top.high:.2f}). It is "
         f"{', but '.join(clauses)}."
     )
 
