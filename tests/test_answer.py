@@ -7,6 +7,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from support import blobs, rng, rotation
 
@@ -96,9 +97,12 @@ def test_held_out_recall_agrees_with_brute_force(columns, grouped):
 
 def test_a_rare_level_that_a_fold_lacks_does_not_flatter_the_goals():
     """Each level that occurs once adds a component, ahead of the last one that pairs need."""
-    common = rng(0).normal(size=(3000, 4)) @ np.linalg.cholesky(0.4 * np.eye(4) + 0.6).T
-    X, fresh = np.split(np.c_[common, np.eye(3000, 20)], [1000])
-    fitted = BudgetPCA(max_shrinkage=0.05, scaling="standardized").fit(X)
+    common = rng(0).normal(size=(3000, 4)) @ np.linalg.cholesky(0.2 * np.eye(4) + 0.8).T
+    echoes = np.tile(common, 2) + 0.01 * rng(1).normal(size=(3000, 8))
+    X, fresh = np.split(np.c_[common, echoes, np.eye(3000, 10)], [1000])
+    two_in_each_fold = PredefinedSplit(np.arange(1000) % 5)
+    fitted = BudgetPCA(max_shrinkage=0.05, scaling="standardized", cv=two_in_each_fold).fit(X)
+    assert fitted.certified_
     kept = pdist(fitted.transform(fresh[:500])) / pdist(fresh[:500] / fitted.scale_)
     assert np.quantile(1 - kept, 0.95) < 0.05
 
