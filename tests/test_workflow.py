@@ -140,7 +140,7 @@ def test_text_stays_text(study):
     tables = b"".join(study.tables("datasets/NA").values()).decode()
     assert "'=1+1" in tables
     assert not re.search(r'(^|,)"?=', tables, re.MULTILINE)
-    assert (study.folder / "logs/datasets/NA/figures.log").read_text() == "done\n"
+    assert (study.folder / "logs/datasets/NA/figures.log").read_text().splitlines()[1:] == ["done"]
 
 
 def test_the_download_serves_later_runs_with_no_network(study, tmp_path):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcashrink.answer.bounds import Z_95
 from pcashrink.answer.outcome import Judge, Outcome
 from pcashrink.answer.recommend import IN_SEQUENCE, WHEN_PICKED, Losses, recommend
 from pcashrink.arrays import Array
@@ -16,6 +15,7 @@ from pcashrink.models.catalog import Model
 from pcashrink.settings import Scoring
 
 FOR_CLASSES = 1.7  # standard errors. Hits are bounded, so they need less margin than squares
+AT_THE_ANSWER = 2.4  # for a 95% interval of the score, whose model and k were picked by it
 CLASS_LOSS = 0.1  # a class is lost if it clearly loses this share of its rows, or the goal's
 
 
@@ -42,7 +42,7 @@ def accuracy_goal(
     best = max(candidates, key=lambda candidate: candidate.mark)
     answer = recommend(_losses(analysis, best, candidates), tolerance)
     at_k = np.searchsorted(best.score.ks, answer.k)
-    score, reach = best.score.values[at_k], Z_95 * best.score.standard_error[at_k]
+    score, reach = best.score.values[at_k], AT_THE_ANSWER * best.score.standard_error[at_k]
     low, high = np.clip([score - reach, score + reach], -np.inf if scoring == "r2" else 0, 1)
     lowest_mark = best.mark - IN_SEQUENCE * best.score.sampling_error[best.reference]
     judge = Judge(best.model, scoring, best.score, lowest_mark > _guessing(best.tally, scoring))
