@@ -22,6 +22,7 @@ from pcashrink.settings import Scaling, Scoring, Settings
 
 LONE_COLUMN_VARIANCE = 1.1
 MOST_HELD_CELLS = 2**27  # of scores, or of all the folds' fits: a gigabyte
+QUICK_COLUMNS = 128  # scores of so few are soon computed again, and get half of that
 
 
 class Folds:
@@ -118,7 +119,8 @@ class Analysis:
     def scores(self) -> Rows:
         """Of all rows: an array or, if that would be large, computed when they are read."""
         scores = self.projection.scores(self.data.X)
-        return held(scores, self.threads) if self.rows * self.rank <= MOST_HELD_CELLS else scores
+        room = MOST_HELD_CELLS // (2 if self.data.X.shape[1] <= QUICK_COLUMNS else 1)
+        return held(scores, self.threads) if self.rows * self.rank <= room else scores
 
     def fold(self, index: int) -> Fold:
         fold = self._fitted.get(index) or self._fit(index)

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from pcashrink.arrays import EPSILON, Array, Computed, Rows, held
+from pcashrink.arrays import EPSILON, Array, Computed, Rows, blocks, held
 from pcashrink.errors import InputError
 from pcashrink.projection.linalg import orient, settle_ties, triangular_factor
 from pcashrink.projection.moments import Moments, moments_of, precision_of
 from pcashrink.projection.scaling import Scaler, draft_scaler, finish_scaler
+
+PIECE_ROWS, PIECE_CELLS = 512, 2**15
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,23 @@ class PCA:
         """
         weights = (self.components if axes is None else axes) / self.scaler.scale
 
-        def read(block: slice | Array) -> Array:
-            values = X[block if rows is None else rows[block]]
-            return np.asarray(self.scaler.centred(values) @ weights.T)
+        count = len(X if rows is None else rows)
 
-        return Computed((len(X if rows is None else rows), len(weights)), read)
+        def project(block: slice | Array, scores: Array) -> None:
+            values = X[block if rows is None else rows[block]]
+            np.matmul(self.scaler.centred(values), weights.T, out=scores)
+
+        def read(block: slice | Array) -> Array:
+            """In pieces that stay in cache from the gather to the product."""
+            wanted = range(count)[block] if isinstance(block, slice) else block
+            scores = np.empty((len(wanted), len(weights)))
+            for piece in blocks(len(wanted), max(PIECE_ROWS, PIECE_CELLS // X.shape[1])):
+                part = wanted[piece]
+                run = slice(part.start, part.stop, part.step) if isinstance(part, range) else part
+                project(run, scores[piece])
+            return scores
+
+        return Computed((count, len(weights)), read)
 
 
 def fit_pca(

@@ -35,8 +35,11 @@ class Scaler:
         return rows
 
     def centred(self, X: Array) -> Array:
+        if self.metric != "cosine" and np.isnan(self.median[0]):  # one pass serves
+            return np.asarray(np.subtract(X, self.mean, dtype=np.float64, order="C"))
         rows = self.uncentred(X)
-        rows -= self.mean
+        if self.mean.any():
+            rows -= self.mean
         return rows
 
     def uncentred(self, X: Array) -> Array:
@@ -44,7 +47,8 @@ class Scaler:
         if not np.isnan(self.median[0]):
             np.copyto(rows, self.median, where=np.isnan(rows))
         if self.metric == "cosine":
-            lengths = np.sqrt(np.square(rows) @ self.scale**-2.0)
+            scaled = rows if np.all(self.scale == 1) else rows / self.scale
+            lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
             rows /= lengths.clip(min=1e-300)[:, None]
         return rows
 
