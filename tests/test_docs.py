@@ -1,15 +1,26 @@
 """The manual stays in step with the product."""
 
+import doctest
+import os
 import re
+import subprocess
+from importlib import import_module
 
+import pandas as pd
 import pytest
 import yaml
-from support import ROOT, code_blocks
+from sklearn.datasets import load_wine
+from support import BIN, ROOT, code_blocks
 
 from pcashrink.pipeline.config import resolve
 from pcashrink.pipeline.schema import DATASET_KEYS, SETTINGS
 
 CONFIGURATION = ROOT / "docs/configuration.md"
+WITH_EXAMPLES = [
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
+    for path in sorted(ROOT.glob("src/**/*.py"))
+    if ">>> " in path.read_text("utf-8")
+]
 PAGES = [
     "README.md",
     "results/README.md",
@@ -49,6 +60,31 @@ def test_library_examples_run():
     exec("\n".join(code_blocks("docs/library.md", "python")), variables)
     assert len(variables["shrinkage"]) == 13
     assert 1 < variables["budget"].n_components_ < 13
+
+
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_docstring_examples_run(module):
+    results = doctest.testmod(import_module(module))
+    assert results.attempted
+    assert not results.failed
+
+
+def test_the_architecture_example_runs():
+    variables = {"X": load_wine().data}
+    exec(code_blocks("docs/architecture.md", "python")[0], variables)
+    assert 1 < variables["answer"].k < len(variables["table"]) == 13
+
+
+def test_the_readmes_commands_print_what_it_shows(tmp_path):
+    _install, *commands = code_blocks("README.md", "sh")[0].splitlines()
+    typed, printed = code_blocks("README.md", "console")[0].splitlines()
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    outputs = {
+        line: subprocess.check_output(line, shell=True, cwd=tmp_path, env=environment, text=True)
+        for line in commands
+    }
+    assert outputs[typed.removeprefix("$ ")].splitlines()[-1] == printed
+    assert pd.read_csv(tmp_path / "scores.csv").filter(like="pc_").shape == (1797, 14)
 
 
 @pytest.mark.parametrize("page", PAGES)

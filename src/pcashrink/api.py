@@ -73,7 +73,7 @@ def shrinkage_curve(
     --------
     >>> from sklearn.datasets import load_iris
     >>> shrinkage_curve(load_iris().data)["mean_shrinkage"].round(3).tolist()
-    [0.292, 0.074, 0.017, 0.0]
+    [0.226, 0.071, 0.017, 0.0]
     """
     with one_blas_thread():
         analysis = Request(
@@ -123,7 +123,7 @@ def neighbor_curve(
     >>> X = load_digits().data
     >>> curve = neighbor_curve(X[100:], queries=X[:100], metric="cosine")
     >>> int(curve.query("recall >= 0.9")["k"].min())
-    26
+    29
     """
     request = Request(
         X,
@@ -323,7 +323,7 @@ def choose_k(
     >>> from sklearn.datasets import load_digits
     >>> choices = choose_k(*load_digits(return_X_y=True)).set_index("rule")
     >>> int(choices["k"]["accuracy"]), bool(choices["certified"]["accuracy"])
-    (17, True)
+    (14, True)
     """
     request = Request(
         X,

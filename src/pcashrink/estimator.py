@@ -68,7 +68,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     >>> from sklearn.datasets import load_digits
     >>> pca = BudgetPCA(max_accuracy_loss=0.01).fit(*load_digits(return_X_y=True))
     >>> pca.n_components_, pca.certified_
-    (17, True)
+    (14, True)
     """
 
     def __init__(

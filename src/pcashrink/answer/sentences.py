@@ -21,7 +21,11 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
     components = f"{answer.rank:,} {analysis.scaling} components"
     if answer.certified:
         text = f"Keep {answer.k:,} of the {components}: with 95% confidence, {goal}."
-        if answer.reference < answer.rank:
+        if answer.reference == answer.k:
+            text += (
+                " It is the best k on these rows, and clearly predicts better than all components."
+            )
+        elif answer.reference < answer.rank:
             text += (
                 f" That is against the best k on these rows, {answer.reference:,}, which clearly "
                 "predicts better than all components."
@@ -35,12 +39,10 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
             f"Keep all {components} to be sure: {_evidence(analysis, outcome)} too few to certify "
             f"a smaller k at which {goal}."
         )
-    if fallback := answer.fallback:
-        rounded_up = ceil(1000 * fallback.loss - 1e-9) / 1000 if fallback.loss < 1 else 1.0
-        if rounded_up < 1:
-            promised = _promise(analysis, outcome, rounded_up)
-            text += f" If you can spare more, keep {fallback.k:,}: with 95% confidence, {promised}"
-            text += "." if fallback.keeps_classes else ", though a class is lost."
+    fallback = answer.fallback
+    if fallback and fallback.keeps_classes and fallback.loss < 1:
+        promised = _promise(analysis, outcome, ceil(1000 * fallback.loss - 1e-9) / 1000)
+        text += f" If you can spare more, keep {fallback.k:,}: with 95% confidence, {promised}."
     return " ".join([text, *_warnings(analysis, outcome)])
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcashrink.arrays import Array, Rows, blocks, row_blocks
+from pcashrink.arrays import Array, Rows, blocks
 from pcashrink.geometry.work import resolution, sample_pairs
 from pcashrink.parallel import ordered_map
 
 QUANTILE_PAIRS = 50_000
+PAIRS_AT_ONCE = 512
 
 
 def distances(rows: Array, first: Array, second: Array) -> Array:
@@ -57,23 +58,33 @@ def relative_quantiles(scores: Rows, levels: list[float], seed: int, threads: in
     squared = np.empty((scores.shape[1], len(first)))
 
     def fill(block: slice) -> float:
-        one, other = scores[first[block]], scores[second[block]]
-        squared[:, block] = np.square(one - other).T
-        return max(resolution(one), resolution(other))
+        differences = scores[first[block]]
+        floor = resolution(differences)
+        differences -= scores[second[block]]
+        np.square(differences.T, out=squared[:, block])
+        return floor
 
-    floor = max(ordered_map(fill, row_blocks(squared.T), threads))
+    floor = max(ordered_map(fill, blocks(len(first), PAIRS_AT_ONCE), threads))
     for k in range(1, len(squared)):
         squared[k] += squared[k - 1]
-    differ = np.flatnonzero(np.sqrt(squared[-1]) > floor)
-    if len(differ) == 0:
+    if not (differ := np.sqrt(squared[-1]) > floor).all():
+        squared = squared[:, differ]
+    if not differ.any():
         return np.full((len(levels), scores.shape[1]), np.nan)
-    full = squared[-1, differ]
-    # The same as np.quantile, whose partition is slower than a vectorised sort.
-    positions = np.subtract(1, levels) * (len(full) - 1)
+    positions = np.subtract(1, levels) * (squared.shape[1] - 1)
     places = np.unique([np.floor(positions), np.ceil(positions)]).astype(int)
 
     def quantiles(at_k: Array) -> Array:
-        kept = np.sort(at_k[differ] / full)
-        return np.asarray(1 - np.interp(positions, places, np.sqrt(kept[places])))
+        kept = _smallest(at_k / squared[-1], places)
+        return np.asarray(1 - np.interp(positions, places, np.sqrt(kept)))
 
     return np.column_stack(list(ordered_map(quantiles, list(squared), threads))).clip(min=0.0)
+
+
+def _smallest(values: Array, places: Array) -> Array:
+    """The values at these rising places in sorted order. NumPy vectorises one place at a time."""
+    end = len(values)
+    for place in places[::-1]:
+        values[:end].partition(place)
+        end = place
+    return np.asarray(values[places])
