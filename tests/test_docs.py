@@ -19,7 +19,7 @@ CONFIGURATION = ROOT / "docs/configuration.md"
 WITH_EXAMPLES = [
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
     for path in sorted(ROOT.glob("src/**/*.py"))
-    if ">>> " in path.read_text("utf-8")
+    if ">>> " in (text := path.read_text("utf-8")) and "+SKIP" not in text
 ]
 PAGES = [
     "README.md",

@@ -13,7 +13,7 @@ from pcashrink.pipeline import layout, slurm
 from pcashrink.pipeline.ending import Ending
 from pcashrink.pipeline.guard import Guard, stopping_cleanly
 from pcashrink.pipeline.study import Study
-from pcashrink.pipeline.warm import warm_jobs
+from pcashrink.pipeline.warm import FEWEST_WARM_JOBS, warm_jobs
 
 
 class Hooks:
@@ -55,7 +55,8 @@ class Hooks:
             self.guard.keeper.clear_staging()
             self.guard.keeper.retire_summary()
         self.was_refused = False
-        if self.workflow.local_exec and not self.workflow.deployment_settings.deployment_method:
+        here = self.workflow.local_exec and not self.workflow.deployment_settings.deployment_method
+        if here and len(jobs) >= FEWEST_WARM_JOBS:
             scripts = (Path(str(job.rule.basedir), job.rule.script) for job in jobs)
             self.services.enter_context(warm_jobs(list(dict.fromkeys(scripts))))
 

@@ -19,6 +19,7 @@ from pathlib import Path
 from pcashrink.pipeline.job import ONE_THREAD
 
 OPT_OUT = "PCASHRINK_FRESH_JOBS"
+FEWEST_WARM_JOBS = 6  # fewer save too little time to repay the memory of one more process
 LONGEST_ADDRESS = 100  # bytes, of a Unix socket
 
 
