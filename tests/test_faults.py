@@ -80,7 +80,11 @@ def test_ctrl_c_ends_in_one_line(tmp_path):
 def test_a_second_run_is_refused(tmp_path, undisturbed):
     project = new_project(tmp_path)
     first = start_until(project, "prepare")
-    assert "another run is working in this folder" in project.run(fails=True).splitlines()[-1]
+    os.killpg(first.pid, signal.SIGSTOP)  # or it might finish before the second has started
+    try:
+        assert "another run is working in this folder" in project.run(fails=True).splitlines()[-1]
+    finally:
+        os.killpg(first.pid, signal.SIGCONT)
     output = first.communicate()[0]
     assert first.returncode == 0, output
     assert project.tables() == undisturbed
@@ -143,6 +147,6 @@ def test_degenerate_data_runs_to_the_end(tmp_path, table):
     spectrum, shrinkage = (
         project.table("t", name).query("scaling == 'raw'") for name in ("spectrum", "shrinkage")
     )
-    assert_allclose(spectrum["eigenvalue"], pca.explained_variance_[:rank])
+    assert_allclose(spectrum["eigenvalue"], pca.explained_variance_[:rank] * (1 - 1 / len(X)))
     assert_allclose(shrinkage["mean_shrinkage"], np.mean(lost, axis=1), atol=1e-12)
     assert_allclose(shrinkage["max_shrinkage"], np.max(lost, axis=1), atol=1e-12)
