@@ -28,7 +28,6 @@ from pcashrink.request import Request, one_blas_thread
 
 SIZES, FRESH_ROWS = (100, 300, 1_000), 4_000
 STUDY_SIZES, STUDIES_PER_SAMPLE = (6, 16, 37), 20
-TUNED_ON = {"letter", "magic", "pendigits", "waveform", "spambase", "dry_bean", "shuttle"}
 NO_BASELINE = pd.DataFrame(columns=["k", "accuracy", "mean_shrinkage"])
 
 
@@ -129,9 +128,8 @@ def coverage_rows(samples=4, downloads=Path("downloads"), results=Path("results"
     with one_blas_thread():
         for rows in SIZES:
             for table in tables:
-                slices = [f"{rows:,} rows"] + ["Not tuned on"] * (table.name not in TUNED_ON)
                 found = [each for seed in range(samples) for each in along_k(table, rows, seed)]
-                trials += [(name, part, covers) for name, covers in found for part in slices]
+                trials += [(name, f"{rows:,} rows", covers) for name, covers in found]
         for size in STUDY_SIZES:
             for levels in sources:
                 found = across_datasets(levels, size, samples * STUDIES_PER_SAMPLE)
