@@ -296,27 +296,27 @@ def test_an_array_is_mapped_and_not_copied(tmp_path):
     X = rng(0).normal(size=(50, 4)).astype("f2")
     dataset = load(tmp_path / "t.npy", X, labels=save(tmp_path / "y.npy", CLASSES[:50]))
     assert not dataset.X.flags.owndata and not dataset.X.flags.writeable
-    assert np.shares_memory(as_matrix(X, "raw", "cosine"), X)
+    assert np.shares_memory(as_matrix(X, "cosine"), X)
 
 
 def test_the_library_uses_no_hidden_value():
     X = rng(0).normal(size=(20, 3))
     with pytest.raises(InputError, match="X is a masked array"):
-        as_matrix(np.ma.masked_greater(X, 1), "raw", "euclidean")
+        as_matrix(np.ma.masked_greater(X, 1), "euclidean")
     with pytest.raises(InputError, match="y is a masked array"):
         as_target(np.ma.masked_equal(CLASSES, 2), 100)
     with pytest.raises(InputError, match="groups is a masked array"):
         as_codes(np.ma.masked_equal(CLASSES, 2), 100, "groups")
-    assert_array_equal(as_matrix(np.ma.masked_greater(X, 99), "raw", "euclidean"), X)
+    assert_array_equal(as_matrix(np.ma.masked_greater(X, 99), "euclidean"), X)
 
 
 def test_the_library_reads_sparse_frames():
     X = rng(0).poisson(0.5, (20, 3))
     kinds = {0: pd.SparseDtype(int, 0), 1: pd.SparseDtype(float, 1.0)}
-    assert_array_equal(as_matrix(pd.DataFrame(X).astype(kinds), "raw", "euclidean"), X)
+    assert_array_equal(as_matrix(pd.DataFrame(X).astype(kinds), "euclidean"), X)
     gaps = pd.DataFrame(np.where(X, X, np.nan)).astype(pd.SparseDtype(float))
     with pytest.raises(InputError, match="holds NaN"):
-        as_matrix(gaps, "raw", "euclidean")
+        as_matrix(gaps, "euclidean")
 
 
 def test_the_library_tells_classes_from_amounts():

@@ -1,6 +1,7 @@
 """Validation of what callers pass to the library: once, at the boundary."""
 
 from collections.abc import Collection
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,12 @@ from pcashrink.arrays import Array
 from pcashrink.data.labels import looks_continuous
 from pcashrink.data.matrix import check_matrix, numeric_matrix
 from pcashrink.errors import InputError, listing
-from pcashrink.projection.scaling import METRICS, SCALINGS
-from pcashrink.settings import MOST_NEIGHBORS
+from pcashrink.settings import MOST_NEIGHBORS, Metric
 
 
-def as_matrix(X: ArrayLike, scaling: str, metric: str, fewest_rows: int = 3) -> Array:
+def as_matrix(X: ArrayLike, metric: str, fewest_rows: int = 3) -> Array:
     """A finite floating-point matrix, in the precision that the caller had."""
-    check_choice("scaling", scaling, SCALINGS)
-    check_choice("metric", metric, METRICS)
+    check_choice("metric", metric, get_args(Metric))
     if issparse(X):
         raise InputError("X is sparse, and centring makes it dense; pass X.toarray()")
     _check_unmasked(X, "X")
@@ -54,24 +53,14 @@ def as_codes(values: ArrayLike, rows: int, name: str) -> Array:
     return codes
 
 
-def as_labels(y: ArrayLike, rows: int) -> Array:
-    codes, values = as_codes(y, rows, "y"), np.asarray(y)
-    if values.dtype.kind == "f" and np.any(values % 1):
-        raise InputError("y is continuous; pass class labels, or leave it out for the geometry")
-    if codes.max() == 0:
-        raise InputError("y has one class; pass at least two, or leave it out for the geometry")
-    return codes
-
-
 def as_target(y: ArrayLike, rows: int, continuous: bool | None = None) -> Array:
     """Class codes from 0 in sorted order, or a continuous target as float64.
 
     Unless `continuous` says, numbers are continuous if any has a fraction, or if they are too
     many to be classes.
     """
-    codes, values = as_codes(y, rows, "y"), np.asarray(y).ravel()
-    if values.dtype == object:
-        values = pd.Series(values).infer_objects().to_numpy()
+    codes, given = as_codes(y, rows, "y"), np.asarray(y).ravel()
+    values = pd.Series(given).infer_objects().to_numpy() if given.dtype == object else given
     if codes.max() == 0:
         raise InputError("y has one class or value; pass two, or leave it out for the geometry")
     if values.dtype.kind == "f" and np.isinf(values).any():
@@ -83,6 +72,8 @@ def as_target(y: ArrayLike, rows: int, continuous: bool | None = None) -> Array:
         continuous = numeric and (fractions or looks_continuous(np.unique(values), rows))
     if continuous and values.dtype.kind not in "fiub":
         raise InputError(f"y holds {listing(values[:1])}, which is no number; pass numbers")
+    if not continuous and given.dtype.kind == "f" and np.any(given % 1):
+        raise InputError("y is continuous; pass class labels, or leave it out for the geometry")
     return values.astype(np.float64) if continuous else codes
 
 

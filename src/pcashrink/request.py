@@ -96,12 +96,11 @@ class Request:
         )
 
     def _data(self, seed: int) -> Data:
-        X = inputs.as_matrix(self.X, "raw", self.metric, fewest_rows=self.fewest_rows)
+        X = inputs.as_matrix(self.X, self.metric, fewest_rows=self.fewest_rows)
         y = classes = groups = None
         if self.y is not None:
             y = inputs.as_target(self.y, len(X), self.continuous)
             if y.dtype.kind != "f":
-                inputs.as_labels(self.y, len(X))  # refuses fractions
                 classes = np.asarray(self.y).ravel()[np.unique(y, return_index=True)[1]]
         if self.groups is not None:
             groups = inputs.as_codes(self.groups, len(X), "groups")

@@ -1,16 +1,11 @@
 """What happens to rows before PCA: imputation, unit length, centring and scaling."""
 
 from dataclasses import dataclass, replace
-from typing import get_args
 
 import numpy as np
 
 from pcashrink.arrays import Array, Rows
 from pcashrink.projection.moments import Moments, moments_of, precision_of
-from pcashrink.settings import Metric, Scaling
-
-SCALINGS = get_args(Scaling)
-METRICS = get_args(Metric)
 
 
 @dataclass(frozen=True)
