@@ -2,9 +2,11 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from pcashrink.pipeline.environment import prepare_environment
+from pcashrink.pipeline.environment import prepare_environment, refuse_remote_storage
 from pcashrink.pipeline.hooks import Hooks
 from pcashrink.pipeline.study import Study
+
+refuse_remote_storage(workflow.storage_settings.default_storage_provider)
 
 # A given config stands alone. Snakemake would merge it into ours.
 if not workflow.overwrite_configfiles and Path("config.yaml").exists():

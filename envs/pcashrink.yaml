@@ -10,6 +10,7 @@ dependencies:
       - anyascii==0.3.3
       - certifi==2026.10.19.post1
       - chartkick==1.2.0
+      - filelock==4.7.0
       - fonttools==4.69.1
       - jinja2==3.1.6
       - joblib==1.6.0
@@ -24,6 +25,7 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - platformdirs==4.16.0
+      - psutil==7.2.2
       - pyarrow==27.0.0
       - pypdfium2==5.16.1
       - safetensors==0.8.0

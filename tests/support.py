@@ -5,10 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import yaml
 
@@ -37,6 +40,19 @@ def pcashrink(*arguments, cwd, fails=False, **environment):
     assert bool(result.returncode) == fails, result.stdout
     assert "Traceback" not in result.stdout, result.stdout
     return result.stdout
+
+
+def still_running(processes, seconds=30):
+    """Those that do not end. In a container, nothing may be there to reap those that have."""
+
+    def is_running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    deadline = time.monotonic() + seconds
+    while (left := list(filter(is_running, processes))) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return left
 
 
 def blobs(rows=120, columns=6, classes=3, seed=0):
@@ -80,13 +96,13 @@ class Project:
         shutil.copytree(self.folder, folder, dirs_exist_ok=True)
         return Project(folder, self.root)
 
-    def start(self, *arguments, cores=2, through=(), **options):
+    def start(self, *arguments, cores=2, through=(), env=None, **options):
         snakefile = self.snakefile or self.root / "Snakefile"
         command = [*through, BIN / "snakemake", *arguments, "--snakefile", snakefile]
         return subprocess.Popen(
             command + (["--cores", str(cores)] if cores else []),
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.root / "src")},
+            env=os.environ | {"PYTHONPATH": str(self.root / "src")} | (env or {}),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

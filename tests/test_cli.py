@@ -4,13 +4,15 @@ import json
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import yaml
 from click.testing import CliRunner
-from support import blob_frame, pcashrink
+from support import BIN, blob_frame, pcashrink, still_running
 
 from pcashrink import cli
 from pcashrink.pipeline.config import resolve
@@ -104,6 +106,50 @@ def test_analyze_ends_with_the_answer_even_with_a_read_only_home(tmp_path):
     scores = np.genfromtxt(tmp_path / "scores.csv", delimiter=",", names=True)
     assert len(scores) == 120
     assert sum(name.startswith("pc_") for name in scores.dtype.names) == answer["k"]
+
+
+def contents(folder):
+    """Logs aside, which say why a run failed."""
+    files = [folder / "analyze.yaml", *folder.glob("results/**/*")]
+    return {file: file.is_file() and (file.read_bytes(), file.stat().st_mtime_ns) for file in files}
+
+
+def test_an_analyze_that_fails_changes_nothing(tmp_path):
+    blob_frame().to_csv(tmp_path / "t.csv", index=False)
+    folder = tmp_path / "t-pcashrink"
+    good = ["analyze", "t.csv", "--target", "kind", "--classifiers", "lda", "--scalings", "raw"]
+    mistyped, late = [*good, "--target", "knid"], [*good, "--seed", "1", "--scoring", "r2"]
+    assert "names no column: 'knid'" in pcashrink(*mistyped, cwd=tmp_path, fails=True)
+    assert {path.name for path in folder.iterdir()} == {".snakemake", "logs"}
+
+    pcashrink(*good, cwd=tmp_path)
+    (folder / "results/datasets/t/figures/mine.png").write_text("mine")
+    before = contents(folder)
+    for arguments in mistyped, late:
+        pcashrink(*arguments, cwd=tmp_path, fails=True)
+        assert contents(folder) == before
+    assert "Nothing to be done" in pcashrink(*good, cwd=tmp_path)
+
+
+@pytest.mark.system
+def test_the_next_analyze_undoes_one_that_was_killed(tmp_path):
+    for name in "tu":
+        blob_frame().to_csv(tmp_path / f"{name}.csv", index=False)
+    options, folder = ["--target", "kind", "--out", "out"], tmp_path / "out"
+    pcashrink("analyze", "t.csv", *options, cwd=tmp_path)
+    before, log = contents(folder), folder / "logs/datasets/t/shrinkage.log"
+    command = [BIN / "pcashrink", "analyze", "t.csv", *options, "--drop", "x0"]
+    with subprocess.Popen(command, cwd=tmp_path) as killed:
+        for is_there in True, False:  # the old log goes, and the new one comes
+            while log.exists() == is_there:
+                assert killed.poll() is None
+                time.sleep(0.005)
+        jobs = psutil.Process(killed.pid).children(recursive=True)
+        killed.kill()
+    assert not still_running(jobs)
+    assert contents(folder) != before
+    pcashrink("analyze", "u.csv", *options, "--target", "knid", cwd=tmp_path, fails=True)
+    assert contents(folder) == before
 
 
 def test_the_command_and_the_jobs_import_only_what_they_need():

@@ -2,17 +2,18 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import version
 
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from packaging.version import Version
 from support import ROOT
 
 from pcashrink import InputError
 from pcashrink.models.catalog import CLASSIFIERS
 from pcashrink.pipeline.config import resolve
 from pcashrink.pipeline.resources import Size, step_cost
-from pcashrink.pipeline.slurm import safe_status_command
 
 FILE = {"name": "t", "path": "t.csv"}
 WINE = {"name": "wine", "bundled": "wine"}
@@ -91,12 +92,15 @@ def test_the_default_config_spells_out_the_defaults():
     assert resolve(spelt_out)[0] == resolve({"datasets": [WINE]})[0]
 
 
-def test_slurm_is_polled_by_a_command_that_cannot_miss_a_job():
-    shown = "AccountingStorageType   = accounting_storage/{}\nMinJobAge               = {} sec\n"
-    assert safe_status_command(shown.format("none", 300)) == "squeue"
-    assert safe_status_command(shown.format("slurmdbd", 120)) == "sacct"
-    with pytest.raises(InputError, match=r"after 120 seconds.*MinJobAge set to 240"):
-        safe_status_command(shown.format("none", 120))
+@pytest.mark.parametrize(
+    "name", ["snakemake", "snakemake-executor-plugin-slurm", "ucimlrepo", "chartkick"]
+)
+def test_a_package_whose_internals_we_use_is_capped_at_what_is_tested(name):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    (wanted,) = (r for r in map(Requirement, project["dependencies"]) if r.name == name)
+    major, minor, *_ = Version(version(name)).release
+    assert version(name) in wanted.specifier
+    assert f"{major}.{minor + 1}" not in wanted.specifier
 
 
 def test_the_env_the_pins_and_pyproject_agree():
@@ -113,7 +117,7 @@ def test_the_env_the_pins_and_pyproject_agree():
         for requirement in map(Requirement, wanted):
             assert pinned[requirement.name] in requirement.specifier
     names = {Requirement(each).name for each in project["dependencies"]}
-    launcher = {"click", "filelock", "pydantic", "pygments", "pyyaml"}
+    launcher = {"click", "pydantic", "pygments", "pyyaml"}
     expected = [f"{n}=={runtime[n]}" for n in sorted(names - launcher) if "snakemake" not in n]
     environment = yaml.safe_load((ROOT / "envs/pcashrink.yaml").read_text())
     assert environment["dependencies"][-1]["pip"] == expected

@@ -8,11 +8,12 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
-from support import QUICK, Project, missing
+from support import QUICK, Project, missing, still_running
 
 system = pytest.mark.system
 
@@ -65,6 +66,26 @@ def test_interruptions(tmp_path, undisturbed, interrupt):
                 os.killpg(group, signal.SIGKILL)
     assert project.tables() == undisturbed
     assert project.pending() == set()
+
+
+@system
+@pytest.mark.parametrize("fresh", ["", "1"], ids=["forked", "fresh"])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_no_job_outlives_its_run(tmp_path, monkeypatch, number, fresh):
+    """The forests would take many minutes, so a job that is seen to end was stopped."""
+    monkeypatch.setenv("PCASHRINK_FRESH_JOBS", fresh)
+    slow = {"classifiers": ["random_forest"], "cv": {"folds": 50, "repeats": 100}}
+    project = Project(tmp_path)
+    project.configure(project.add_csv("a", rows=1500) | slow, **QUICK)
+    process = start_until(project, "cross_validate")
+    jobs = psutil.Process(process.pid).children(recursive=True)
+    try:
+        process.send_signal(number)
+        assert process.wait(timeout=60) != 0
+        assert not still_running(jobs)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 @system

@@ -7,7 +7,7 @@ import time
 import pytest
 from support import ROOT
 
-from pcashrink.pipeline import contents, fingerprint
+from pcashrink.pipeline import digests, fingerprint
 from pcashrink.pipeline.fingerprint import LIBRARIES, Code
 
 LAZY = """
@@ -31,11 +31,11 @@ def edits_noticed(tmp_path):
             (tmp_path / "pcashrink" / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / "pcashrink" / name).write_text(text)
         (tmp_path / "script.py").write_text(script)
-        digests = [Code(tmp_path / "pcashrink").digest(tmp_path / "script.py")]
+        seen = [Code(tmp_path / "pcashrink").digest(tmp_path / "script.py")]
         for name, text in files.items():
             (tmp_path / "pcashrink" / name).write_text(text + "\n# edited")
-            digests.append(Code(tmp_path / "pcashrink").digest(tmp_path / "script.py"))
-        return {name for i, name in enumerate(files) if digests[i] != digests[i + 1]}
+            seen.append(Code(tmp_path / "pcashrink").digest(tmp_path / "script.py"))
+        return {name for i, name in enumerate(files) if seen[i] != seen[i + 1]}
 
     return noticed
 
@@ -79,7 +79,7 @@ def test_a_librarys_version_counts_where_it_is_used(tmp_path, monkeypatch, use):
 
 def test_every_library_that_a_script_reaches_counts_unless_it_is_plumbing():
     plumbing = {"annotated_types", "certifi", "joblib", "llvmlite", "markupsafe", "platformdirs"}
-    plumbing |= {"tenacity", "threadpoolctl", "tqdm", "ucimlrepo"}
+    plumbing |= {"filelock", "psutil", "tenacity", "threadpoolctl", "tqdm", "ucimlrepo"}
     code = Code()
     reached = {name for script in ROOT.glob("scripts/*.py") for name in code.reach(script)[1]}
     assert reached - sys.stdlib_module_names - plumbing <= LIBRARIES.keys()
@@ -87,10 +87,10 @@ def test_every_library_that_a_script_reaches_counts_unless_it_is_plumbing():
 
 def test_a_large_file_is_read_once_until_it_changes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(contents, "SMALLEST_REMEMBERED", 0)
-    monkeypatch.setattr(contents, "SETTLED_SECONDS", -1)
-    monkeypatch.setattr(contents, "sha256", lambda file: reads.append(1) or file.read_text())
-    file, reads, digest = tmp_path / "big.npy", [], contents.file_digest.__wrapped__
+    monkeypatch.setattr(digests, "SMALLEST_REMEMBERED", 0)
+    monkeypatch.setattr(digests, "SETTLED_SECONDS", -1)
+    monkeypatch.setattr(digests, "sha256", lambda file: reads.append(1) or file.read_text())
+    file, reads, digest = tmp_path / "big.npy", [], digests.file_digest
     file.write_text("old")
     assert (digest(file), digest(file), len(reads)) == ("old", "old", 1)
     before = file.stat()

@@ -31,9 +31,9 @@ def start(tmp_path, monkeypatch):
     monkeypatch.delenv(OPT_OUT, raising=False)
     (tmp_path / "step.py").write_text("import wave")
 
-    def job(code):
+    def job(code, **options):
         (tmp_path / "copy.step.py").write_text(f"import os, sys, time\n{code}")
-        return subprocess.Popen([sys.executable, "copy.step.py"])
+        return subprocess.Popen([sys.executable, tmp_path / "copy.step.py"], **options)
 
     with warm_jobs([tmp_path / "step.py"]):
         yield job
@@ -44,6 +44,16 @@ def test_forked_jobs_share_imports_and_nothing_else(start):
     assert start("sys.modules['wave'].mark = 1; import colorsys").wait() == 0
     assert start("assert not hasattr(sys.modules['wave'], 'mark')").wait() == 0
     assert start("sys.modules['colorsys']").wait() == 0
+
+
+@linux
+def test_a_forked_job_has_the_environment_folder_and_streams_that_it_was_given(start, tmp_path):
+    (folder := tmp_path / "shadow").mkdir()
+    given = {"MARK": "ü\n=", "TMPDIR": str(folder)}
+    code = "import tempfile; sys.modules['wave']\n"
+    code += "print([os.getcwd(), tempfile.gettempdir(), os.getenv('MARK'), os.getenv('HOME')])"
+    job = start(code, cwd=folder, env=given, stdout=subprocess.PIPE, encoding="utf-8")
+    assert job.communicate()[0] == f"{[str(folder), str(folder), given['MARK'], None]}\n"
 
 
 @linux

@@ -1,8 +1,14 @@
-"""After a successful run, every result in its usual place is current."""
+"""No stale result passes as current, and a run touches only what it rebuilds."""
 
+import json
+import os
 import shutil
 
+import pytest
 from support import QUICK, A, B, Project, code_blocks
+
+from pcashrink import InputError
+from pcashrink.pipeline.results_folder import ResultsFolder
 
 EXPORT = "datasets/a/projections/raw/k2.npz"
 
@@ -32,15 +38,107 @@ def test_one_new_table_leaves_no_old_result_beside_it(finished, project):
     assert under(after, "datasets/b/") == under(before, "datasets/b/")
 
 
-def test_a_dataset_that_left_is_set_aside_even_with_nothing_to_do(finished, project):
+def test_another_config_for_one_target_costs_no_other_result(project):
+    project.configure(A, B | {"shards": 2}, **QUICK)
+    project.run("results/datasets/b/shrinkage.csv", "--forcerun", "shrinkage_shard")
+    before = project.files()
+    assert "datasets/b/work/shrinkage_1_of_2.npz" in before
+    project.run("results/datasets/a/neighbors.csv", "--config", "seed=1", "neighbors=5")
+    after = project.files()
+    assert under(after, "datasets/b/") == under(before, "datasets/b/")
+    assert after["datasets/a/accuracy.csv"] == before["datasets/a/accuracy.csv"]
+    assert after["datasets/a/neighbors.csv"] != before["datasets/a/neighbors.csv"]
+    assert "datasets/a/choices.csv" not in after  # it was made from the earlier neighbours
+
+
+def test_a_dataset_that_left_is_set_aside_when_the_study_is_rebuilt(finished, project):
     survives = project.plant("results/outdated/datasets/b/spectrum.csv")
     assert "Nothing to be done" in project.configure(A, **QUICK).run(f"results/{EXPORT}")
+    assert project.files().items() >= finished.files().items()
+    project.run()
     assert not (project.results / "datasets/b").exists()
-    assert not (project.results / "report.html").exists()
     assert survives()
     kept = under(finished.files(), "datasets/b/")
     kept = {name: kept[name] for name in kept if not name.startswith("work/figures")}
     assert under(project.files(), "outdated/datasets/b-2/").items() >= kept.items()
+
+
+def edit_in_place(file):
+    """Its size and its time stamp stay."""
+    before = file.stat()
+    with file.open("r+b") as stream:
+        stream.seek(before.st_size - 3)
+        stream.write(b"#")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("name", ["datasets/a/spectrum.csv", "datasets/b/figures/scree.pdf"])
+def test_a_result_that_was_edited_to_the_same_size_is_not_current(project, name):
+    edit_in_place(project.results / name)
+    edited = project.files()
+    assert f"{name}' was changed after pcashrink wrote it" in project.run(fails=True)
+    assert project.files() == edited
+
+
+def test_a_damaged_work_file_is_made_again(project):
+    edit_in_place(project.results / "datasets/a/work/X.npy")
+    assert {("prepare", "a"), ("report", "a")} <= project.pending()
+
+
+def test_a_large_result_counts_by_its_content(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results, path = ResultsFolder(tmp_path), "results/datasets/a/projections/raw/k2.csv"
+    with results.scratch() as scratch:
+        (scratch / "k2.csv").write_bytes(b"0" * (2**25 + 1))
+        results.publish({path: scratch / "k2.csv"}, {}, "settings", scratch)
+    assert not results.is_stale([path], "settings")
+    edit_in_place(tmp_path / path)
+    assert results.is_stale([path], "settings")
+    with pytest.raises(InputError, match="was changed after"):
+        results.claim(path)
+
+
+def test_an_input_that_changes_after_planning_is_not_taken_for_the_planned_one(project):
+    project.add_csv("a", seed=5)
+    planned = (project.folder / "a.csv").read_bytes()
+    project.snakefile = project.folder / "Snakefile"
+    project.snakefile.write_text(
+        f"include: {str(project.root / 'Snakefile')!r}\nonstart:\n    shell('cp b.csv a.csv')\n"
+    )
+    target = "results/datasets/a/spectrum.csv"
+    last = project.run(target, fails=True).splitlines()[-1]
+    assert last == "error: dataset 'a': a.csv changed after the run began; run again"
+    (project.folder / "a.csv").write_bytes(planned)
+    assert ("prepare", "a") in project.pending(target)
+
+
+@pytest.mark.parametrize("lost", ["record", "record/datasets/b.json"])
+def test_a_lost_record_is_named_as_the_cause(project, lost):
+    (project.results / lost).rename(project.folder / "lost")
+    before = project.files()
+    last = project.run(fails=True).splitlines()[-1]
+    assert last.startswith(f"error: the record 'results/{lost}' is missing")
+    assert project.files() == before
+    (project.folder / "lost").rename(project.results / lost)
+    assert project.pending() == set()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda stored: stored.update(owner="me"), "has the unknown field 'owner'"),
+        (lambda stored: stored["entries"][0].update(keep=True), "has the unknown field 'keep'"),
+        (lambda stored: stored.update(format_version=4, more=1), "has a later format, 4"),
+        (lambda stored: stored["entries"][0].pop("inputs"), "is damaged"),
+        (lambda stored: stored["entries"][0]["outputs"].update({"a.csv": ""}), "is damaged"),
+    ],
+)
+def test_a_record_that_is_not_understood_is_refused(project, change, message):
+    file = project.results / "record/datasets/a.json"
+    change(stored := json.loads(file.read_text()))
+    file.write_text(json.dumps(stored))
+    with pytest.raises(InputError, match=f"a.json' {message}"):
+        ResultsFolder(project.folder).manifest("a")
 
 
 def test_touch_and_dry_runs_change_no_result(finished, project):
@@ -69,3 +167,17 @@ def test_as_a_module_under_a_prefix(finished, tmp_path):
 
     (tmp_path / "a.csv").write_text("x,y\n1,2\n")
     assert "error: dataset 'a': " in project.run("pca_all", fails=True).splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("layout", "default"),
+    [("{mine}{module}", "mine"), ("{module}{mine}", "mine"), ("{module}", "pca_all")],
+)
+def test_a_host_keeps_its_default_target(tmp_path, layout, default):
+    project = Project(tmp_path)
+    project.add_csv("a")
+    mine = '\nrule mine:\n    output: touch("mine.txt")\n\n'
+    module = code_blocks("docs/configuration.md", "snakemake")[0]
+    project.snakefile = tmp_path / "Snakefile"
+    project.snakefile.write_text(layout.format(mine=mine, module=module))
+    assert {rule for rule, _ in project.pending()} & {"mine", "pca_all"} == {default}

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from support import QUICK, ROOT, Project
 
-RELEASED = ROOT / "tests/released-study.zip"
+RELEASED, SECOND = (ROOT / f"tests/released-study-{each}.zip" for each in ("0.1", "0.2"))
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def fresh(tmp_path):
 def test_a_file_in_the_way_is_named_before_any_job(fresh, uci, name):
     survives = fresh.plant(name)
     last = fresh.run("--config", f"uci_url={uci.url}", fails=True).splitlines()[-1]
-    assert last.startswith(f"error: '{name.removesuffix('/notes.txt')}' is in the way")
+    assert last.startswith(f"error: '{name}' is in the way")
     assert survives()
     assert not list(fresh.folder.glob("logs/datasets/*/*"))
 
@@ -105,3 +105,45 @@ def test_a_users_table_in_a_folder_of_the_first_release_is_not_adopted(tmp_path,
     survives = project.plant("results/rules.csv")
     assert "'results/rules.csv' is in the way" in project.run(fails=True)
     assert survives()
+
+
+@pytest.fixture
+def second(tmp_path, uci):
+    """The archive holds a study that fa2e435 ran, less the pages and most figures."""
+    shutil.unpack_archive(SECOND, tmp_path)
+    return Project(tmp_path).configure({"name": "kept", "uci": 7}, uci_url=uci.url, **QUICK)
+
+
+def test_a_folder_of_the_second_release_goes_on_with_no_download(second, uci):
+    survives = second.plant("results/figures/thesis.png", "results/datasets/gone/notes.txt")
+    before = second.files()
+    assert ("prepare", "kept") in second.pending()
+    assert second.files() == before
+
+    second.run()
+    after = second.files()
+    assert not uci.requests
+    assert survives()
+    assert second.pending() == set()
+    assert not any(name.endswith(".made") for name in after)
+    assert after["datasets/kept/spectrum.csv"].count(b"\n") == 3
+    of_gone = {name for name in before if name.startswith("datasets/gone/")}
+    assert of_gone & after.keys() == {"datasets/gone/notes.txt"}
+    moved = {name for name in of_gone if "/work/figures/" not in name and "notes" not in name}
+    for name in *moved, "datasets/kept/projections/raw/k1.npz":
+        assert after[f"outdated/{name}"] == before[name]
+
+
+def test_an_edit_to_a_result_of_the_second_release_is_kept(second):
+    table = second.results / "datasets/kept/spectrum.csv"
+    table.write_text(edited := table.read_text().replace("raw", "RAW"))
+    assert "kept/spectrum.csv' was changed after" in second.run(fails=True).splitlines()[-1]
+    assert table.read_text() == edited
+
+
+def test_faults_in_the_second_releases_record_are_named(second):
+    note = second.results / "record/datasets/kept/spectrum.csv.made"
+    note.write_text(note.read_text().replace('"size"', '"owner": "me", "size"'))
+    assert "has the unknown field 'owner'" in second.run(fails=True).splitlines()[-1]
+    shutil.rmtree(second.results / "record")
+    assert "'results/record' is missing" in second.run(fails=True).splitlines()[-1]

@@ -1,7 +1,7 @@
 # Snakemake finds this profile by itself, and it overrides any other: keep site settings out.
 
-# Code counts through a digest in each rule's params, which a reinstall or a copy leaves alone.
-rerun-triggers: [mtime, params, input, software-env]
+# Code, settings and inputs count through the manifests, which a reinstall or a copy leaves alone.
+rerun-triggers: [mtime, software-env]
 
 # After a crash, the same plain command goes on. The workflow takes its own lock, which dies with it.
 rerun-incomplete: true

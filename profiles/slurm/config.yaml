@@ -6,8 +6,7 @@ local-cores: 2
 # Memory and time double on each retry.
 retries: 2
 
-# `sacct`, the default, never answers on a cluster that has no accounting. It is still used where
-# `squeue` would forget a finished job between two polls.
+# Asked first. `sacct` is asked about the jobs that it does not know.
 slurm-status-command: squeue
 
 # Shared file systems take a while to show new files.

@@ -47,7 +47,8 @@ def init() -> None:
         if (path := Path(name)).exists():
             click.echo(f"Kept your {name}")
             continue
-        with _writing_in(path.parent, "work in another"):
+        _check_folder(path.parent, "work in another")
+        with _one_line_errors():
             shutil.copyfile(workflow_root() / name, path)
         click.echo(f"Wrote {name}")
     click.echo("Edit config.yaml, then: pcashrink run --cores 8")
@@ -117,18 +118,20 @@ def analyze(
     .npz, .safetensors or .fvecs), or a folder of shards.
     """
     from pcashrink.pipeline.config import resolve
+    from pcashrink.pipeline.rollback import undone_on_failure
 
     with _one_line_errors():
         out = out or analyzed.default_folder(file)
         name = analyzed.dataset_name(out, file)
         entry = {"name": name} | _entry(file, options, _pairs(goal, "--goal"))
         scalings = resolve({"datasets": [entry]})[1][name]["scalings"]
-        with _writing_in(out, "choose another with --out"):
-            analyzed.add_entry(out, entry)
+    _check_folder(out, "choose another with --out")
     exports = [f"projections/{scaling}/k{k}.npz" for scaling in scalings for k in export]
     targets = (str(DATASETS / name / target) for target in ["report.html", *exports])
     config = str((out / ANALYZE_CONFIG).absolute())
-    _snakemake(*targets, "--configfile", config, "--cores", str(cores or "all"), folder=out)
+    with _one_line_errors(), undone_on_failure(out, name):
+        analyzed.add_entry(out, entry)
+        _snakemake(*targets, "--configfile", config, "--cores", str(cores or "all"), folder=out)
 
 
 def _entry(file: Path, options: Mapping[str, Given], goals: dict[str, str]) -> dict[str, object]:
@@ -163,8 +166,7 @@ def _snakemake(*arguments: str, folder: Path | None = None) -> None:
     if folder:
         options += ["--directory", folder.absolute()]
     elif not any(each.startswith(("-d", "--dir")) for each in arguments):
-        with _writing_in(Path(".snakemake"), "work in another"):
-            pass
+        _check_folder(Path(".snakemake"), "work in another")
     spare_read_only_home(folder or Path())
     with _one_line_errors():
         import snakemake.cli
@@ -182,11 +184,9 @@ def _one_line_errors() -> Iterator[None]:
         sys.exit("\nerror: interrupted; run the same command again to go on")
 
 
-@contextmanager
-def _writing_in(folder: Path, remedy: str) -> Iterator[None]:
+def _check_folder(folder: Path, remedy: str) -> None:
     try:
         check_writable(folder)
-        yield
     except OSError as error:
         place = str(folder.absolute())
         sys.exit(f"error: the folder {place!r} cannot be written ({error.strerror}); {remedy}")

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import yaml
 
+from pcashrink.pipeline.digests import sha256
 from pcashrink.pipeline.documents import read_json
 from pcashrink.pipeline.layout import ANALYZE_CONFIG, DATASETS
-from pcashrink.pipeline.ledger import in_the_way, sha256
+from pcashrink.pipeline.results_folder import in_the_way
 
 Entry = dict[str, object]  # a dataset in a config
 SIGNATURE = {"name", "path", "goals", "relabel"}  # every entry that `analyze` writes has these

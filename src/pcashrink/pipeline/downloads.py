@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pcashrink.errors import InputError
+from pcashrink.pipeline.digests import sha256
 from pcashrink.pipeline.documents import read_json, write_json
 from pcashrink.pipeline.layout import DOWNLOADS, free_name
-from pcashrink.pipeline.ledger import in_the_way, sha256
+from pcashrink.pipeline.results_folder import in_the_way
 
 if TYPE_CHECKING:
     from pcashrink.data.download import Record

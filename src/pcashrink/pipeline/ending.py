@@ -17,6 +17,7 @@ from pcashrink.pipeline.documents import read_json
 from snakemake_logger_plugin_pcashrink import LogHandler
 
 REFUSAL = re.compile(r"sbatch failed.*?The error message was '(.*?)'\.\n", re.DOTALL)
+LIMIT = re.compile("OUT_OF_MEMORY|TIMEOUT|FAILED")
 ADVICE = "For further error details"  # which Snakemake adds to whatever a scheduler says
 
 
@@ -68,7 +69,8 @@ class Ending:
         if cause := logs.error_in(log):
             return cause
         if words := " ".join((said or "").partition(ADVICE)[0].split()):
-            return f"{job.name} did not finish: {words} See `set-resources` in your profile."
+            remedy = "See `set-resources` in your profile." if LIMIT.search(words) else "Run again."
+            return f"{job.name} did not finish: {words} {remedy}"
         could_not_start = f"{job.name} could not start; the lines above say why"
         return logs.failure_in(log) or (None if said is None else could_not_start)
 

@@ -1,14 +1,26 @@
-"""What jobs inherit from the process that starts them."""
+"""What a run needs of its surroundings, and what its jobs inherit."""
 
 import os
 import shlex
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path, user_config_path
 
+from pcashrink.errors import InputError
 from pcashrink.pipeline.layout import PRIVATE
+
+
+def refuse_remote_storage(provider: str | None) -> None:
+    """Jobs map their inputs and rename their outputs, and the manifests lie beside the results."""
+    if provider:
+        sys.exit(
+            f"error: storage plugins are not supported, and --default-storage-provider is "
+            f"{provider!r}; remove that, and work on a file system that all jobs share"
+        )
 
 
 def prepare_environment() -> None:
@@ -40,3 +52,14 @@ def check_writable(folder: Path) -> None:
     """Make the folder and try it. Permissions do not tell of a read-only disk."""
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    """Snakemake would wrap an error from our code in a traceback."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error}; work in a folder that can be read and written")

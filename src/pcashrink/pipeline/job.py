@@ -2,26 +2,24 @@
 
 import errno
 import os
-import shutil
 import signal
 import sys
-import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pcashrink.errors import InputError
-from pcashrink.pipeline.layout import STAGING
-from pcashrink.pipeline.ledger import Entry, Ledger, digest, shown_at
+from pcashrink.pipeline.digests import digest
 from pcashrink.pipeline.logs import DONE, FAILED, logger, open_log
+from pcashrink.pipeline.processes import end_with_the_run
+from pcashrink.pipeline.results_folder import ResultsFolder
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import InputFiles, ResourceList, Snakemake
 
 __all__ = ["Job", "logger", "run"]
 
-SCRATCH_PREFIX = "job-"
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -48,6 +46,7 @@ class Job:
 
 def run(main: Callable[[Job], None], snakemake: "Snakemake") -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C needs no traceback
+    end_with_the_run()
     try:
         subject = snakemake.wildcards.get("dataset", "study")
         open_log(Path(snakemake.log[0]), f"{subject}, {snakemake.rule}")
@@ -70,57 +69,25 @@ def keep_blas_on_one_thread() -> None:
 
 
 def _run_and_publish(main: Callable[[Job], None], snakemake: "Snakemake") -> None:
-    folder = Path(snakemake.params.folder)
-    ledger, wildcards = Ledger(folder), dict(snakemake.wildcards.items())
-    inputs = (os.path.relpath(path, folder) for path in snakemake.input)
-    origin = Entry(
-        rule=snakemake.rule,
-        wildcards=wildcards,
-        settings=digest(snakemake.params.settings),
-        inputs={path: entry.content for path in inputs if (entry := ledger.get(path))},
-    )
-    # A new run empties STAGING, so a job orphaned by an earlier run can publish nothing.
-    (folder / STAGING).mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=folder / STAGING))
-    final = {key: Path(os.path.relpath(path, folder)) for key, path in snakemake.output.items()}
-    job = Job(
-        input=snakemake.input,
-        output={key: scratch / path.name for key, path in final.items()},
-        settings=snakemake.params.settings,
-        wildcards=wildcards,
-        threads=snakemake.threads,
-        resources=snakemake.resources,
-        scratch=scratch,
-    )
-    try:
+    results = ResultsFolder(Path(snakemake.params.folder))
+
+    def relative(path: str) -> str:
+        return Path(os.path.relpath(path, results.root)).as_posix()
+
+    inputs = results.recorded_under(map(relative, snakemake.input))
+    with results.scratch() as scratch:
+        job = Job(
+            input=snakemake.input,
+            output={key: scratch / Path(path).name for key, path in snakemake.output.items()},
+            settings=snakemake.params.settings,
+            wildcards=dict(snakemake.wildcards.items()),
+            threads=snakemake.threads,
+            resources=snakemake.resources,
+            scratch=scratch,
+        )
         main(job)
-        for key, staged in job.output.items():
-            publish = _publish_folder if staged.is_dir() else _publish_file
-            publish(staged, final[key], origin, ledger)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _publish_file(staged: Path, path: Path, origin: Entry, ledger: Ledger) -> str:
-    """The entry comes first, so that no interruption leaves a file of ours without one."""
-    entry, file = origin.of_file(staged), ledger.folder / path
-    ledger.claim(path)
-    file.unlink(missing_ok=True)
-    ledger.put(path, entry, staged.parent)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    staged.replace(file)
-    return entry.content
-
-
-def _publish_folder(staged: Path, path: Path, origin: Entry, ledger: Ledger) -> str:
-    contents = {}
-    for file in sorted(staged.iterdir()):
-        copy, shown = shutil.copyfile(file, staged.with_name("copy")), shown_at(path) / file.name
-        contents[str(shown)] = _publish_file(copy, shown, origin, ledger)
-    entry = replace(origin, content=digest(contents), shown=tuple(contents))
-    ledger.put(path, entry, staged.parent)
-    staged.replace(ledger.folder / path)
-    return entry.content
+        staged = {relative(path): job.output[key] for key, path in snakemake.output.items()}
+        results.publish(staged, inputs, digest(job.settings), scratch)
 
 
 def _cause(error: Exception, rule: str) -> str:

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from annotated_types import Ge
 
 from pcashrink.data.options import Name, Options
+from pcashrink.data.vectors.shards import shard_files
 from pcashrink.errors import InputError
 from pcashrink.keys import key, matching
+from pcashrink.pipeline.digests import file_digest, shards_digest
 from pcashrink.pipeline.documents import read_json
 
 if TYPE_CHECKING:
@@ -114,7 +116,22 @@ def _file(request: Request) -> Loaded:
         raise InputError(f"the sha256 of {title} is {sha256}; check it, then update `sha256`")
     credit: Credit = {"kind": "file", "title": title}
     credit |= {f"{name}_sha256": settings[name]["sha256"] for name in files if name != "path"}
-    return load_files(files, request.options, request.scratch), credit, sha256
+    try:
+        return load_files(files, request.options, request.scratch), credit, sha256
+    finally:  # a file that is half written may also be what made the reading fail
+        for name, file in files.items():
+            if content_digest(files, name) != settings[name]["sha256"]:
+                raise InputError(f"{file.name} changed after the run began; run again")
+
+
+def content_digest(files: Mapping[str, Path], name: str) -> str:
+    """The sha256 of one of a dataset's files, or a digest of a folder's shards."""
+    path, others = files[name], [files[other] for other in files if other != name]
+    try:
+        return shards_digest(shard_files(path, others)) if path.is_dir() else file_digest(path)
+    except OSError as error:
+        cause = f"{str(error.filename)!r} cannot be read ({error.strerror})"
+        raise InputError(f"{cause}; correct its permissions, or `{name}`") from None
 
 
 SOURCES = {

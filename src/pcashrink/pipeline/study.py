@@ -2,23 +2,23 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from snakemake.iocontainers import Wildcards
 
-from pcashrink.data.vectors.shards import SUFFIXES, shard_files
+from pcashrink.data.vectors.shards import SUFFIXES
 from pcashrink.errors import InputError
 from pcashrink.models.catalog import CLASSIFIERS
 from pcashrink.pipeline import layout, logs
 from pcashrink.pipeline.config import DEFAULTS, Values, resolve
-from pcashrink.pipeline.contents import file_digest, shards_digest
 from pcashrink.pipeline.documents import read_json
+from pcashrink.pipeline.environment import stopping_cleanly
 from pcashrink.pipeline.fingerprint import Code
-from pcashrink.pipeline.ledger import Ledger
 from pcashrink.pipeline.resources import BASE_MB, BASE_MINUTES, STREAMING_MB, Cost, Size, step_cost
+from pcashrink.pipeline.results_folder import ResultsFolder
 from pcashrink.pipeline.schema import READING
-from pcashrink.pipeline.sources import FILES, SOURCES, Source
+from pcashrink.pipeline.sources import FILES, SOURCES, Source, content_digest
 
 UNPACKED = {".gz": 4, ".xlsx": 4, ".parquet": 2}  # how many times as large the text would be
 
@@ -29,7 +29,8 @@ class Study:
     def __init__(self, config: Mapping[str, object], root: str, folder: str = ".") -> None:
         """`root` holds the Snakefile, and `folder` will hold results/ and logs/."""
         self.root, self.folder = Path(root), Path(folder)
-        self.ledger, self.code = Ledger(self.folder), Code()
+        self.code = Code()
+        self._digests = cache(self._read_digests)  # a run goes by the files as it first saw them
         if not config:
             sys.exit(
                 "error: there is no config.yaml here; run `pcashrink init`, or give --configfile"
@@ -38,6 +39,10 @@ class Study:
             self.defaults, self.datasets = resolve(config)
         except InputError as error:
             sys.exit(f"error: {error}")
+
+    @cached_property
+    def results(self) -> ResultsFolder:
+        return ResultsFolder(self.folder).migrate()
 
     def settings(self, script: str, *keys: str) -> Callable[[Wildcards], Values]:
         """Only what the step reads, in one sorted dict: Snakemake compares params as a set."""
@@ -59,7 +64,7 @@ class Study:
             sys.exit(f"error: dataset {name!r}: {cause}")
         keys = [*READING, "metric", *self._source(name).reads]
         files = {
-            key: {"path": str(path), "sha256": self._content(name, key)}
+            key: {"path": str(path), "sha256": self._digests(name)[key]}
             for key, path in self._files(name).items()
         }
         return _sorted(self.settings("prepare", *keys)(wildcards) | files)
@@ -152,22 +157,17 @@ class Study:
         paths = {key: self.datasets[name][key] for key in FILES}
         return {key: Path(path).expanduser() for key, path in paths.items() if path}
 
-    def _content(self, name: str, key: str) -> str:
-        path = self._files(name)[key]
+    def _read_digests(self, name: str) -> dict[str, str]:
+        files = self._files(name)
         try:
-            return shards_digest(self._shards(name, key)) if path.is_dir() else file_digest(path)
+            return {key: content_digest(files, key) for key in files}
         except InputError as error:
             sys.exit(f"error: dataset {name!r}: {error}")
-        except OSError as error:
-            cause = f"{str(error.filename)!r} cannot be read ({error.strerror})"
-            sys.exit(f"error: dataset {name!r}: {cause}; correct its permissions, or `{key}`")
-
-    def _shards(self, name: str, key: str) -> list[Path]:
-        files = self._files(name)
-        return shard_files(files.pop(key), leave_out=list(files.values()))
 
     def _absent_file(self, name: str) -> str | None:
         for key, path in self._files(name).items():
+            if "://" in self.datasets[name][key]:
+                return f"`{key}` is an address, and remote storage is not read; download the file"
             if not path.exists():
                 return f"the file {str(path)!r} does not exist; correct `{key}`"
         return None
@@ -190,8 +190,10 @@ class Study:
         """The datasets that were not complete when the run began, and why."""
         causes = {}
         for name in self.datasets:
-            page = layout.DATASETS / name / "report.html"
-            if self._absent_file(name) or not self.ledger.is_whole(page, seen=set()):
+            page = (layout.DATASETS / name / "report.html").as_posix()
+            with stopping_cleanly():
+                is_whole = self.results.is_whole(page, seen=set())
+            if self._absent_file(name) or not is_whole:
                 files = sorted((self.folder / layout.LOGS / "datasets" / name).glob("*.log"))
                 failures = map(logs.failure_in, filter(logs.is_ours, files))
                 known = filter(None, [self._absent_file(name), *failures])

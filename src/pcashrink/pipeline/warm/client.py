@@ -1,10 +1,13 @@
 """Stands in for the interpreter: has the server run a script, and ends as that job ends."""
 
+import json
 import os
 import signal
 import socket
 import sys
+from pathlib import Path
 
+STREAMS = (0, 1, 2)
 KILLED = 128 + signal.SIGKILL
 
 
@@ -13,7 +16,9 @@ def main(address: str, *arguments: str) -> int:
     connection = socket.socket(socket.AF_UNIX)
     if len(arguments) != 1 or connection.connect_ex(address):
         os.execv(sys.executable, [sys.executable, *arguments])
-    connection.sendall(os.fsencode(arguments[0]) + b"\n")
+    request = {"file": arguments[0], "folder": str(Path.cwd()), "environment": dict(os.environ)}
+    socket.send_fds(connection, [b"\n"], STREAMS)
+    connection.sendall(json.dumps(request).encode() + b"\n")
     try:
         status = connection.recv(1)
     except ConnectionResetError:

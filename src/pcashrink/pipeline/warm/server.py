@@ -1,6 +1,7 @@
 """Imports what the scripts need, and forks a process for each job."""
 
 import gc
+import json
 import logging
 import os
 import runpy
@@ -8,13 +9,16 @@ import select
 import signal
 import socket
 import sys
+import tempfile
 import threading
 import traceback
 import warnings
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
+
+from pcashrink.pipeline.warm.client import STREAMS
 
 
 class Server:
@@ -37,13 +41,22 @@ class Server:
                 self._import_for(next(iter(self.unread)))
 
     def _start_job(self, connection: socket.socket) -> None:
-        with connection.makefile("rb") as request:
-            file = Path(os.fsdecode(request.readline().rstrip(b"\n")))
+        streams = socket.recv_fds(connection, 1, len(STREAMS))[1]
+        with connection.makefile("rb") as lines:
+            line = lines.readline()
+        if line.endswith(b"\n"):  # or the client was stopped
+            self._fork(json.loads(line), streams, connection)
+        for stream in streams:
+            os.close(stream)
+
+    def _fork(self, request: dict[str, Any], streams: list[int], connection: socket.socket) -> None:
+        file = Path(request["file"])
         script = file.name.partition(".")[2]  # Snakemake runs a copy, such as tmp1a2b.prepare.py
         self._import_for(script)
         gc.freeze()  # or a job's collector would copy every page that it shares
         if os.fork() == 0:
             self.listener.close()
+            _take_the_place_of_client(request["folder"], request["environment"], streams)
             _be_job(file, connection, self._notes(script))
 
     def _import_for(self, script: str) -> None:
@@ -58,6 +71,15 @@ class Server:
 
     def _notes(self, script: str) -> Path:
         return self.folder / f"{script}.modules"
+
+
+def _take_the_place_of_client(folder: str, environment: dict[str, str], streams: list[int]) -> None:
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    tempfile.tempdir = None  # so that it is looked up again
+    for ours, theirs in zip(STREAMS, streams, strict=True):
+        os.dup2(theirs, ours)
 
 
 def _be_job(file: Path, connection: socket.socket, notes: Path) -> NoReturn:

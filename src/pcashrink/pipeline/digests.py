@@ -1,32 +1,37 @@
-"""Digests of users' files, which count by their content and not by their time stamps."""
+"""Digests of settings and of files. A file counts by its content, and not by its time stamp."""
 
 import hashlib
+import json
 import os
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from pcashrink.parallel import ordered_map
 from pcashrink.pipeline.layout import PRIVATE
-from pcashrink.pipeline.ledger import digest, sha256
 
 SMALLEST_REMEMBERED = 2**23  # bytes
 SETTLED_SECONDS = 2.0  # a file system's clock may be this coarse
 THREADS = 4
 
 
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def shards_digest(shards: Sequence[Path]) -> str:
     """Of the files' names and contents, in order."""
-    threads = THREADS if threading.main_thread().is_alive() else 1  # none can start at exit
-    digests = ordered_map(file_digest, shards, threads)
+    digests = ordered_map(file_digest, shards, THREADS)
     lines = (f"{each}  {shard.name}\n" for each, shard in zip(digests, shards, strict=True))
     return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
 
 
-@cache
 def file_digest(file: Path) -> str:
     """Its sha256. A large file is read again only once the system has seen it change."""
     status = file.stat()

@@ -1,4 +1,8 @@
-"""Recognising what version 0.1 wrote. It kept no record, so its files go by how they begin."""
+"""Results folders of earlier versions, as entries for the manifests.
+
+Version 0.1 kept no record, so its files go by how they begin. Version 0.2 kept a `.made` file for
+each result.
+"""
 
 import re
 import zipfile
@@ -6,7 +10,28 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pcashrink.pipeline import logs
-from pcashrink.pipeline.layout import DATASETS, LOGS, OUTDATED, PARTIAL, RESULTS
+from pcashrink.pipeline.digests import sha256
+from pcashrink.pipeline.layout import (
+    DATASETS,
+    LOGS,
+    OUTDATED,
+    PARTIAL,
+    RECORD,
+    RESULTS,
+    STAMP,
+    remove_empty_folders,
+)
+from pcashrink.pipeline.manifest import Entry, check_fields, read_record_file
+
+MARK = RECORD / "README.md"  # of a folder that needs no migration
+MARK_OF_0_2 = RECORD / "README"
+EXPLANATION = "What pcashrink wrote in results/, and from what. Keep this with the results.\n"
+FIELDS_OF_0_2 = {
+    **{"rule": str, "wildcards": dict, "settings": str, "inputs": dict},
+    **{"size": int, "content": str, "shown": list},
+}
+LARGEST_HASHED_BY_0_2 = 2**25  # bytes; it knew a larger file by its size
+NEW_IN_0_2 = ("answers.csv", "datasets/*/answer.json", "datasets/*/work/X.npy")
 
 PAGE = r'<!doctype html>\n<html lang="en">\n(<.*\n){4}<title>What PCA costs'
 DESCRIPTION = r'\{\n  "source": \{\n    "kind": '
@@ -56,18 +81,60 @@ DATASET_FIGURES = (
     "scree|curves|error_shrinkage|accuracy_correlations|neighbors|class_shrinkage|methods|ppca|"
     "collapse|shepard|bound|plane|column_correlations|loadings"
 )
-STAMP = ".snakemake_timestamp"  # marks a folder that was a rule's output
 
 
-def earlier_results(folder: Path) -> Iterator[Path]:
-    """Its results in a study's folder, relative to that."""
+def earlier_entries(folder: Path) -> list[Entry] | None:
+    """What earlier versions wrote in a study's folder. None if that has been migrated.
+
+    No code is as it was then, so every such result is out of date, and needs no more than its
+    sha256 to be known as ours.
+    """
+    if (folder / MARK).exists():
+        return None
+    contents = dict(_recorded_by_0_2(folder))
+    if not (folder / MARK_OF_0_2).exists():
+        if not contents and any(any((folder / RESULTS).glob(name)) for name in NEW_IN_0_2):
+            return None  # the record is lost. Going by beginnings would overwrite users' edits
+        contents = {path: sha256(folder / path) for path in _written_by_0_1(folder)} | contents
+    return [Entry({path: content}) for path, content in contents.items()]
+
+
+def mark_migrated(folder: Path) -> None:
+    record = folder / RECORD
+    record.mkdir(parents=True, exist_ok=True)
+    (folder / MARK).write_text(EXPLANATION, encoding="utf-8")
+    for file in folder / MARK_OF_0_2, *record.rglob("*.made"):
+        file.unlink(missing_ok=True)
+    remove_empty_folders(record)
+
+
+def looks_like_ours(folder: Path, dataset: str | None) -> bool:
+    """Whether a dataset's folder, or the study's, holds a file that begins as one of ours does."""
+    if dataset is None:
+        return any(_recognised(folder / RESULTS, OF_A_STUDY))
+    return any(_recognised(folder / DATASETS / dataset, OF_A_DATASET))
+
+
+def _recorded_by_0_2(folder: Path) -> Iterator[tuple[str, str]]:
+    for note in (folder / RECORD).rglob("*.made"):
+        check_fields(stored := read_record_file(note), FIELDS_OF_0_2, note)
+        path = (RESULTS / note.relative_to(folder / RECORD).with_suffix("")).as_posix()
+        if (file := folder / path).is_dir():  # a job's own figures, which had no notes
+            names = (Path(shown).name for shown in stored["shown"])
+            yield from ((f"{path}/{n}", sha256(file / n)) for n in names if (file / n).is_file())
+        elif file.is_file():
+            by_size = file.stat().st_size == stored["size"] > LARGEST_HASHED_BY_0_2
+            yield path, sha256(file) if by_size else stored["content"]
+
+
+def _written_by_0_1(folder: Path) -> Iterator[str]:
     places = [(folder / each, OF_A_STUDY, STUDY_FIGURES) for each in (RESULTS, PARTIAL, OUTDATED)]
     places += [(each, OF_A_DATASET, DATASET_FIGURES) for each in (folder / DATASETS).glob("*/")]
     for place, beginnings, figures in places:
         known = list(_recognised(place, beginnings))
         if known:
             known += _figures(place / "figures", figures)
-        yield from (file.relative_to(folder) for file in known)
+        yield from (file.relative_to(folder).as_posix() for file in known)
 
 
 def is_earlier_log(log: Path, folder: Path) -> bool:
