@@ -14,6 +14,7 @@ from support import BIN, ROOT, code_blocks
 
 from pcashrink.pipeline.config import resolve
 from pcashrink.pipeline.schema import DATASET_KEYS, SETTINGS
+from pcashrink.report.pages import CHART_JS
 
 CONFIGURATION = ROOT / "docs/configuration.md"
 WITH_EXAMPLES = [
@@ -85,6 +86,13 @@ def test_the_readmes_commands_print_what_it_shows(tmp_path):
     }
     assert outputs[typed.removeprefix("$ ")].splitlines()[-1] == printed
     assert pd.read_csv(tmp_path / "scores.csv").filter(like="pc_").shape == (1797, 14)
+
+
+def test_what_the_pages_embed_is_named():
+    banner = CHART_JS.read_text("utf-8").partition("*/")[0]
+    names = re.findall(r"\* (\S+) v\d", banner)
+    assert len(names) == banner.lower().count("mit license") > 0
+    assert all(f"`{name}`" in (ROOT / "docs/outputs.md").read_text("utf-8") for name in names)
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -304,7 +304,7 @@ def test_the_library_uses_no_hidden_value():
     with pytest.raises(InputError, match="X is a masked array"):
         as_matrix(np.ma.masked_greater(X, 1), "euclidean")
     with pytest.raises(InputError, match="y is a masked array"):
-        as_target(np.ma.masked_equal(CLASSES, 2), 100)
+        as_target(np.ma.masked_equal(CLASSES, 2), np.eye(100))
     with pytest.raises(InputError, match="groups is a masked array"):
         as_codes(np.ma.masked_equal(CLASSES, 2), 100, "groups")
     assert_array_equal(as_matrix(np.ma.masked_greater(X, 99), "euclidean"), X)
@@ -317,13 +317,3 @@ def test_the_library_reads_sparse_frames():
     gaps = pd.DataFrame(np.where(X, X, np.nan)).astype(pd.SparseDtype(float))
     with pytest.raises(InputError, match="holds NaN"):
         as_matrix(gaps, "euclidean")
-
-
-def test_the_library_tells_classes_from_amounts():
-    assert as_target(["b", "a", "b"], 3).tolist() == [1, 0, 1]
-    assert as_target([7.0, 3.0, 7.0], 3).tolist() == [1, 0, 1]
-    assert as_target([7.0, 3.5, 7.0], 3).tolist() == [7, 3.5, 7]
-    assert as_target(np.arange(100) * 3, 100).dtype == float
-    assert as_target([7, 3, 7], 3, continuous=True).tolist() == [7, 3, 7]
-    with pytest.raises(InputError, match="no number"):
-        as_target(["b", "a", "b"], 3, continuous=True)

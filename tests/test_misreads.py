@@ -34,11 +34,12 @@ def refused(message):
     return pytest.raises(InputError, match=re.escape(message))
 
 
-def test_the_listed_faults(test_data, tmp_path):
-    folder = test_data / "faults"
+@pytest.mark.parametrize("kind", ["faults", "guards"])
+def test_the_listed_cases(test_data, tmp_path, kind):
+    folder = test_data / kind
     with (folder / "cases.tsv").open() as file:
         cases = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    assert len(cases) > 30
+    assert len(cases) > 20
     for case in cases:
         keys = json.loads(case["settings"], parse_int=str)
         if "labels" in keys:

@@ -23,7 +23,8 @@ def load(columns, **keys):
     }
     text = blob_frame(rows=N, columns=2).assign(**filled).to_csv(index=False)
     options = Options(**{"target": "kind"} | keys)
-    (table,) = read_text(open_text(lambda: io.StringIO(text), options), options)
+    with open_text(lambda: io.StringIO(text), options) as opened:
+        (table,) = read_text(opened, options)
     return prepare(table, options)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
-from reading import load, save
+from reading import labels_of, load, save
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 from support import ROOT, blob_frame, rng
@@ -57,6 +57,11 @@ class Run:
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     return Run(tmp_path_factory.mktemp("run") / "raw.csv", RAW, **KEYS)
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture
@@ -136,7 +141,7 @@ def test_unseen_levels_and_missing_numbers_are_counted(run, tmp_path):
 )
 def test_bad_rows_are_named_and_nothing_is_lost(run, tmp_path, small_pieces, new, message):
     out = save(tmp_path / "z.csv", "earlier scores")
-    result = run.command(save(tmp_path / "t.csv", new), out)
+    result = run.command(save(tmp_path / "t.csv", new), out, "--force")
     assert result.exit_code == 1
     assert message in result.output
     assert out.read_text() == "earlier scores"
@@ -146,20 +151,75 @@ def test_bad_rows_are_named_and_nothing_is_lost(run, tmp_path, small_pieces, new
 def test_the_input_is_never_overwritten(run, tmp_path):
     file = save(tmp_path / "t.csv", RAW)
     (tmp_path / "link.csv").symlink_to(file)
-    for out in file, tmp_path / "link.csv":
-        assert "overwrite its input" in run.command(file, out).output
+    (tmp_path / "projection.npy").hardlink_to(run.path)
+    for out in file, tmp_path / "link.csv", tmp_path / "projection.npy":
+        assert "overwrite its input" in run.command(file, out, "--force").output
     assert "among the shards" in run.command(tmp_path, tmp_path / "z.npy").output
     assert "must end in" in run.command(file, tmp_path / "z.txt").output
     assert file.read_text() == RAW.to_csv(index=False)
 
 
-def test_identifiers_stay_text_in_a_spreadsheet(run, tmp_path):
-    run.command(save(tmp_path / "t.csv", RAW[1:3].assign(id=["=1+1", "a,b"])), tmp_path / "z.csv")
-    assert pd.read_csv(tmp_path / "z.csv")["id"].tolist() == ["'=1+1", "a,b"]
+@pytest.mark.parametrize("name", ["z.csv", "z.parquet", "z.npy"])
+def test_only_its_own_unchanged_output_is_replaced_unasked(run, tmp_path, name):
+    file, out = save(tmp_path / "t.csv", RAW), tmp_path / name
+    assert [run.command(file, out, "--k", k).exit_code for k in "12"] == [0, 0]
+    mine = out.read_bytes()[:-2] + b"7\n"
+    out.write_bytes(mine)
+    refusal = run.command(file, out)
+    assert (refusal.exit_code, out.read_bytes()) == (1, mine)
+    assert "--force" in refusal.output
+    assert run.command(file, out, "--force").exit_code == 0
+    assert out.read_bytes() != mine
+
+
+def test_identifiers_stay_text_in_a_spreadsheet_and_still_join(run, tmp_path):
+    ids = ["=1+1", "-Xk3f", "@b", "'c", "a,b", "-12", *(f"p{row}" for row in range(N - 6))]
+    file = save(tmp_path / "t.parquet", RAW.assign(id=ids))
+    assert (
+        "spreadsheet would run them: 4, such as '=1+1'"
+        in run.command(file, tmp_path / "z.csv").output
+    )
+    assert pd.read_csv(tmp_path / "z.csv")["id"][:6].tolist() == [
+        *(f"'{i}" for i in ids[:4]),
+        *ids[4:6],
+    ]
+    assert "apostrophe" not in run.command(file, tmp_path / "z.parquet").output
+    assert pd.read_parquet(tmp_path / "z.parquet")["id"].tolist() == ids
+    labels = save(tmp_path / "y.csv", pd.DataFrame({"id": ids, "kind": CLEAN["kind"]})[::-1])
+    assert labels_of(load(tmp_path / "z.csv", labels=labels)) == CLEAN["kind"].tolist()
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.parquet"])
+@pytest.mark.parametrize("word", ["Mean", "Average", "Total"])
+def test_a_level_that_reads_like_a_summary_is_a_row(tmp_path, name, word):
+    rated = CLEAN.iloc[:, :3].copy()
+    rated.insert(0, "rating", [*np.resize(["Good", "Poor"], N - 1), word])
+    run = Run(tmp_path / name, rated)
+    assert len(run.scores) == N
+    assert_array_equal(run.projection.transform(save(tmp_path / name, rated[-4:])), run.scores[-4:])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: pd.concat([rows, rows.agg(["sum"])]),
+        lambda rows: pd.concat([rows.agg(["mean"]), rows]),
+        lambda rows: pd.concat([pd.DataFrame([[100, 200, 300, 400]], columns=rows.columns), rows]),
+        lambda rows: pd.concat([rows, pd.DataFrame(index=["St. John's"])]),
+    ],
+    ids=["a total", "a mean", "a far first row", "a last row of gaps"],
+)
+def test_each_row_in_gives_a_row_out(tmp_path, change):
+    rows = blob_frame(rows=30, columns=4).drop(columns="kind").rename(index="p{}".format)
+    run, new = Run(tmp_path / "t.csv", rows), change(rows)
+    run.command(save(tmp_path / "new.csv", new.to_csv()), tmp_path / "z.npy")
+    assert_allclose(
+        np.load(tmp_path / "z.npy"), run.projection.transform(new.fillna(rows.median()).to_numpy())
+    )
 
 
 THOUSANDS = "pay;age\n950;31\n1.200;45\n870;28\n2.450;52\n"
-TOTALLED = CLEAN.to_csv(index=False) + ",".join(map(str, CLEAN.iloc[:, :3].sum())) + ",\nBy: us\n"
+SIGNED = CLEAN.to_csv(index=False) + "\nBy: us\n"
 
 
 @pytest.mark.parametrize(
@@ -167,7 +227,7 @@ TOTALLED = CLEAN.to_csv(index=False) + ",".join(map(str, CLEAN.iloc[:, :3].sum()
     [
         ("t.csv", THOUSANDS, {"decimal": ","}),
         ("t.csv", CLEAN.to_csv(sep=";", decimal=","), {"target": "kind"}),
-        ("t.csv", TOTALLED, {"target": "kind"}),
+        ("t.csv", SIGNED, {"target": "kind"}),
         ("t.csv", CLEAN.iloc[:, ::-1].to_csv(header=False, index=False), {"target": "column_1"}),
         ("t.csv", CLEAN.T.to_csv(), {"transpose": True, "target": "kind"}),
         ("t.csv", CLEAN.add_prefix("é").to_csv().encode("cp1252"), {"encoding": "cp1252"}),

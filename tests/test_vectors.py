@@ -17,7 +17,8 @@ from pcashrink.data.load import load_files
 from pcashrink.data.options import Options
 from pcashrink.data.vectors import collection
 from pcashrink.data.vectors.collection import holds_vectors, mapped_copy, open_vectors
-from pcashrink.data.vectors.queries import read_queries, read_relevance
+from pcashrink.data.vectors.judgments import Judged, read_relevance
+from pcashrink.data.vectors.queries import read_queries
 from pcashrink.errors import InputError
 
 X = rng(0).normal(size=(60, 5)).astype(np.float32)
@@ -87,7 +88,7 @@ def test_each_format_is_mapped_in_its_own_precision(tmp_path, load, name, dtype)
     dataset = load(tmp_path / "shards")
     assert isinstance(dataset.X, np.memmap)
     np.testing.assert_array_equal(dataset.X, rows, strict=True)
-    queries = read_queries(tmp_path / name, COSINE, dataset.features)
+    queries = read_queries(tmp_path / name, COSINE, dataset.features)[0]
     np.testing.assert_array_equal(queries, rows, strict=True)
 
 
@@ -157,7 +158,7 @@ def test_vectors_names_one_of_several_arrays(tmp_path, load):
         load(path, Options(vectors="emb"))
     options = Options(vectors="docs")
     np.testing.assert_array_equal(load(path, options).X, X)
-    np.testing.assert_array_equal(read_queries(path, options, FEATURES), X[:7])
+    np.testing.assert_array_equal(read_queries(path, options, FEATURES)[0], X[:7])
     assert open_vectors(path, options).column("Topic").tolist() == list("ab") * 30
 
 
@@ -209,7 +210,7 @@ def test_a_file_that_may_be_a_table_is_streamed_only_for_search(tmp_path):
 )
 def test_queries_may_be_a_plain_table(tmp_path, saved):
     pd.DataFrame(X.astype(float)).to_csv(tmp_path / "q.csv", **saved)
-    np.testing.assert_array_equal(read_queries(tmp_path / "q.csv", COSINE, FEATURES), X)
+    np.testing.assert_array_equal(read_queries(tmp_path / "q.csv", COSINE, FEATURES)[0], X)
 
 
 def test_named_columns_of_queries_are_matched_by_name(tmp_path):
@@ -217,12 +218,13 @@ def test_named_columns_of_queries_are_matched_by_name(tmp_path):
     frame.assign(text="why").to_csv(tmp_path / "q.csv", index=False)
     frame.to_parquet(tmp_path / "q.parquet")
     for name in ("q.csv", "q.parquet"):
-        np.testing.assert_array_equal(read_queries(tmp_path / name, COSINE, list("abcde")), X)
+        np.testing.assert_array_equal(read_queries(tmp_path / name, COSINE, list("abcde"))[0], X)
 
 
 def judgments(folder, text):
     (folder / "judged.csv").write_text(text, encoding="utf-8", newline="")
-    return read_relevance(folder / "judged.csv", COSINE, 4, 60).tolist()
+    queries, rows = Judged("query", 4, pd.DataFrame()), Judged("row", 60, pd.DataFrame())
+    return read_relevance(folder / "judged.csv", COSINE, queries, rows, []).tolist()
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,28 @@ def test_a_continuous_target_gets_its_table_and_one_answer(study):
     assert_allclose(abs(scores), abs(model[:2].fit_transform(X)), atol=1e-9)
 
 
+def test_the_page_and_the_answer_give_one_interval(study):
+    folder = study.results / "datasets/diabetes"
+    costs = json.loads((folder / "answer.json").read_text())["costs"]
+    chosen = study.table("diabetes", "choices").query("scaling == 'standardized'").iloc[0]
+    assert_allclose(
+        [costs["score_low"], costs["score_high"]], [chosen["score_low"], chosen["score_high"]]
+    )
+    page = (folder / "report.html").read_text()
+    assert f"95% interval {costs['score_low']:.3f} to {costs['score_high']:.3f}" in page
+    assert f"[{costs['score_low']:.3f}, {costs['score_high']:.3f}]" in page
+
+
+def test_each_dataset_is_credited_to_its_own_source(study):
+    diabetes, blobs = (
+        (study.results / f"datasets/{name}/report.html").read_text()
+        for name in ("diabetes", "blobs")
+    )
+    assert "The Annals of Statistics, doi:10.1214/009053604000000067" in diabetes
+    assert "UCI Machine Learning" not in diabetes
+    assert "UCI Machine Learning Repository" in blobs
+
+
 def test_claims_leave_out_controls_and_provenance_names_the_data(study):
     claims = json.loads((study.results / "claims.json").read_text())
     assert claims["datasets"] == 3

@@ -6,6 +6,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pcashrink.answer.choices import Measured, choice_table, meet_goals
+from pcashrink.blas import one_blas_thread
 from pcashrink.core.analysis import Analysis
 from pcashrink.measures.likelihood import Likelihood
 from pcashrink.measures.neighbors import Neighbors
@@ -22,7 +23,6 @@ from pcashrink.request import (
     as_models,
     is_continuous,
     listed,
-    one_blas_thread,
 )
 from pcashrink.settings import Goals, Metric, Scoring, Settings
 
@@ -328,7 +328,7 @@ def choose_k(
     request = Request(
         X,
         y,
-        is_continuous(scoring, listed(classifiers)),
+        is_continuous(y, scoring, listed(classifiers)),
         groups=groups,
         duplicates=duplicates,
         queries=queries,

@@ -1,7 +1,7 @@
 """PCA that picks its own number of components, as a scikit-learn transformer."""
 
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,11 +9,13 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from pcashrink.answer.budgets import common_k
 from pcashrink.answer.geometry_goals import recall_goal, shrinkage_goal
 from pcashrink.answer.outcome import Outcome
 from pcashrink.answer.refitting import search_accuracy
-from pcashrink.answer.sentences import sentence
+from pcashrink.answer.sentences import joint_sentence
 from pcashrink.arrays import Array
+from pcashrink.blas import one_blas_thread
 from pcashrink.core.analysis import Analysis
 from pcashrink.errors import InputError
 from pcashrink.measures.predictions import score_models
@@ -26,7 +28,6 @@ from pcashrink.request import (
     as_models,
     is_continuous,
     listed,
-    one_blas_thread,
 )
 from pcashrink.settings import Goals, Metric, Scoring, Settings
 
@@ -58,7 +59,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     fallback_ : dict or None
         If not, a smaller `k` and the `loss` that can be promised for it.
     sentence_ : str
-        The answer in plain words, for the budget that needs the most components.
+        The answer in plain words.
     components_ : ndarray of shape (n_components_, n_features)
     explained_variance_ratio_ : ndarray of shape (n_components_,)
     mean_, scale_ : ndarray of shape (n_features,)
@@ -70,6 +71,9 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     >>> pca.n_components_, pca.certified_
     (14, True)
     """
+
+    # With metadata routing on, a Pipeline then passes `groups` on without being told to.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -106,12 +110,14 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             raise InputError("max_accuracy_loss requires y to be passed, but the target y is None")
         with one_blas_thread():
             analysis = self._request(X, y, groups).analysis()
-            outcome = max(self._outcomes(analysis), key=lambda each: each.answer.k)
-        pca, answer = analysis.projection, outcome.answer
-        self._pca = pca.first(answer.k)
-        self.n_components_ = self._n_features_out = answer.k
-        self.certified_, self.sentence_ = answer.certified, sentence(analysis, outcome)
-        self.fallback_ = answer.fallback and {"k": answer.fallback.k, "loss": answer.fallback.loss}
+            outcomes = list(self._outcomes(analysis))
+            k = common_k(analysis, outcomes)
+        pca = analysis.projection
+        self._pca = pca.first(k)
+        self.n_components_ = self._n_features_out = k
+        self.certified_, self.sentence_ = k < pca.rank, joint_sentence(analysis, outcomes, k)
+        fallback = outcomes[0].answer.fallback if len(outcomes) == 1 else None
+        self.fallback_ = fallback and {"k": fallback.k, "loss": fallback.loss}
         self.components_ = self._pca.components
         self.explained_variance_ratio_ = self._pca.eigenvalues / pca.eigenvalues.sum()
         self.mean_, self.scale_ = pca.scaler.mean, pca.scaler.scale
@@ -151,7 +157,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return Request(
             self._validated(X, ensure_min_samples=2, ensure_all_finite=False),
             None if self.max_accuracy_loss is None else y,
-            is_continuous(self.scoring, listed(self.classifiers)),
+            is_continuous(y, self.scoring, listed(self.classifiers)),
             groups=groups,
             duplicates="auto",
             cv=self.cv,

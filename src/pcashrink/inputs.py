@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from pcashrink.arrays import Array
-from pcashrink.data.labels import looks_continuous
 from pcashrink.data.matrix import check_matrix, numeric_matrix
+from pcashrink.data.target_kind import is_quantity
 from pcashrink.errors import InputError, listing
 from pcashrink.settings import MOST_NEIGHBORS, Metric
 
@@ -53,28 +53,36 @@ def as_codes(values: ArrayLike, rows: int, name: str) -> Array:
     return codes
 
 
-def as_target(y: ArrayLike, rows: int, continuous: bool | None = None) -> Array:
+def as_target(y: ArrayLike, X: Array, continuous: bool | None = None) -> Array:
     """Class codes from 0 in sorted order, or a continuous target as float64.
 
-    Unless `continuous` says, numbers are continuous if any has a fraction, or if they are too
-    many to be classes.
+    Unless `continuous` says, numbers are judged as a file's are.
     """
-    codes, given = as_codes(y, rows, "y"), np.asarray(y).ravel()
+    codes, given = as_codes(y, len(X), "y"), np.asarray(y).ravel()
     values = pd.Series(given).infer_objects().to_numpy() if given.dtype == object else given
     if codes.max() == 0:
         raise InputError("y has one class or value; pass two, or leave it out for the geometry")
     if values.dtype.kind == "f" and np.isinf(values).any():
         raise InputError(f"y is infinite in row {np.argmax(np.isinf(values))}; drop that row")
-    if continuous is None:
-        declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        numeric = values.dtype.kind in "fiu" and not declared
-        fractions = values.dtype.kind == "f" and bool(np.any(values % 1))
-        continuous = numeric and (fractions or looks_continuous(np.unique(values), rows))
-    if continuous and values.dtype.kind not in "fiub":
-        raise InputError(f"y holds {listing(values[:1])}, which is no number; pass numbers")
-    if not continuous and given.dtype.kind == "f" and np.any(given % 1):
+    if continuous:
+        if values.dtype.kind not in "fiub":
+            raise InputError(f"y holds {listing(values[:1])}, which is no number; pass numbers")
+        return values.astype(np.float64)
+    declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    if declared or values.dtype.kind not in "fiu":
+        return codes
+    numbers = values.astype(np.float64)
+    if continuous is False and not has_fractions(numbers):
+        return codes
+    if not is_quantity(numbers, lambda: X):
+        return codes
+    if continuous is False:
         raise InputError("y is continuous; pass class labels, or leave it out for the geometry")
-    return values.astype(np.float64) if continuous else codes
+    return numbers
+
+
+def has_fractions(values: Array) -> bool:
+    return values.dtype.kind == "f" and bool(np.any(values % 1))
 
 
 def as_seed(random_state: int | np.random.RandomState | None) -> int:

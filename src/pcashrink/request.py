@@ -2,16 +2,13 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Literal, Protocol, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
-from threadpoolctl import ThreadpoolController
 
 from pcashrink import inputs
 from pcashrink.answer.units import choose_scaling
@@ -37,15 +34,6 @@ RandomState = int | np.random.RandomState | None
 ScalingChoice = Scaling | Literal["auto"]
 Duplicates = Literal["auto", "together", "apart"]
 ModelChoice: TypeAlias = str | BaseEstimator
-
-# scikit-learn has loaded both NumPy's BLAS and SciPy's by now, so one search finds them all.
-_controller = cache(ThreadpoolController)
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """BLAS rounds differently on different thread counts, so all threading is our own."""
-    limit: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
-    return limit
 
 
 @dataclass(frozen=True)
@@ -99,9 +87,11 @@ class Request:
         X = inputs.as_matrix(self.X, self.metric, fewest_rows=self.fewest_rows)
         y = classes = groups = None
         if self.y is not None:
-            y = inputs.as_target(self.y, len(X), self.continuous)
+            y = inputs.as_target(self.y, X, self.continuous)
             if y.dtype.kind != "f":
                 classes = np.asarray(self.y).ravel()[np.unique(y, return_index=True)[1]]
+                if inputs.has_fractions(classes):  # which scikit-learn's classifiers would refuse
+                    classes = np.array([f"{code:02}: {each}" for code, each in enumerate(classes)])
         if self.groups is not None:
             groups = inputs.as_codes(self.groups, len(X), "groups")
             if groups.max() == 0:
@@ -168,12 +158,18 @@ def as_models(choices: Sequence[ModelChoice], continuous: bool) -> list[Model]:
     return list(models.values())
 
 
-def is_continuous(scoring: Scoring | None, choices: Sequence[ModelChoice]) -> bool | None:
-    """What a score or a classifier of the caller's says about the target; None if nothing."""
+def is_continuous(
+    y: ArrayLike | None, scoring: Scoring | None, choices: Sequence[ModelChoice]
+) -> bool | None:
+    """What a score or a model of the caller's says about the target; None if nothing."""
     if scoring is not None:
         return scoring == "r2"
     estimators = [each for each in choices if isinstance(each, BaseEstimator)]
-    return False if any(map(is_classifier, estimators)) else None
+    if any(map(is_classifier, estimators)):
+        return False
+    names = {each for each in choices if isinstance(each, str)}
+    regresses = any(map(is_regressor, estimators)) or names & (REGRESSORS.keys() - CLASSIFIERS)
+    return True if regresses and inputs.has_fractions(np.asarray(y)) else None
 
 
 def _named_model(name: str, continuous: bool) -> Model:

@@ -33,6 +33,10 @@ class Goals:
         0.05, "95% of pairs must shrink by less than this share."
     )
 
+    def tolerance(self, aim: Aim) -> float:
+        """The loss that a goal allows."""
+        return 1 - self.recall if aim == "recall" else float(getattr(self, aim))
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -45,7 +45,8 @@ def accuracy_goal(
     score, reach = best.score.values[at_k], AT_THE_ANSWER * best.score.standard_error[at_k]
     low, high = np.clip([score - reach, score + reach], -np.inf if scoring == "r2" else 0, 1)
     lowest_mark = best.mark - IN_SEQUENCE * best.score.sampling_error[best.reference]
-    judge = Judge(best.model, scoring, best.score, lowest_mark > _guessing(best.tally, scoring))
+    learns = lowest_mark > _guessing(best.tally, scoring)
+    judge = Judge(best.model, scoring, best.score, best.tally, learns)
     return Outcome("accuracy", answer, best.mark - tolerance, score, (low, high), judge)
 
 
@@ -62,19 +63,42 @@ def _candidate(analysis: Analysis, model: Model, tally: Tally) -> Candidate:
     return Candidate(model, tally, score, best if clear and np.isfinite(testable[best]) else full)
 
 
-def _losses(analysis: Analysis, best: Candidate, candidates: Sequence[Candidate]) -> Losses:
-    ks, loss = best.score.ks, best.score.loss_from(best.reference)
-    reference = int(ks[best.reference])
-    tried = (ks < reference) & (ks <= analysis.most_testable)
-    measured = analysis.rank, reference, ks[tried], loss.values[tried]
+def losses_at(analysis: Analysis, model: Model, tally: Tally, reference: int) -> Losses:
+    """What each of the tally's ks loses against the `reference` k, on either side of it."""
+    score = tally.score(analysis.scoring)
+    judged = Candidate(model, tally, score, int(np.searchsorted(score.ks, reference)))
+    losses = _paired_losses(analysis, judged, np.ones(len(score.ks), dtype=bool))
     if analysis.scoring == "r2":
-        # A fold overfits more with more components, which hides some of what they are worth.
-        fit = HELD_OUT_SHARE * crowding(ks, best.tally.scored_groups)
-        hidden = (fit[best.reference] - fit) * min(1, 1 - best.mark)
-        return Losses.from_errors(*measured, (loss.error + hidden)[tried])
-    losses = Losses.from_errors(*measured, loss.error[tried], in_sequence=FOR_CLASSES)
+        return losses
+    allowed = _class_loss(analysis.settings.goals.accuracy)
+    lost = [_clearly_lost(tally.class_recall(c), judged.reference, allowed) for c in tally.labels]
+    return replace(losses, keeps_classes=~np.isin(score.ks, np.concatenate(lost)))
+
+
+def _losses(analysis: Analysis, best: Candidate, candidates: Sequence[Candidate]) -> Losses:
+    ks = best.score.ks
+    losses = _paired_losses(
+        analysis, best, (ks < ks[best.reference]) & (ks <= analysis.most_testable)
+    )
+    if analysis.scoring == "r2":
+        return losses
     fewest = _fewest_that_keep_classes(best, candidates, analysis.settings.goals.accuracy)
     return replace(losses, promise=losses.promise.clip(max=1), keeps_classes=losses.ks >= fewest)
+
+
+def _paired_losses(analysis: Analysis, best: Candidate, tried: Array) -> Losses:
+    ks, loss = best.score.ks, best.score.loss_from(best.reference)
+    measured = analysis.rank, int(ks[best.reference]), ks[tried], loss.values[tried]
+    if analysis.scoring != "r2":
+        return Losses.from_errors(*measured, loss.error[tried], in_sequence=FOR_CLASSES)
+    # A fold overfits more with more components, which hides some of what they are worth.
+    fit = HELD_OUT_SHARE * crowding(ks, best.tally.scored_groups)
+    hidden = (fit[best.reference] - fit).clip(min=0) * min(1, 1 - best.mark)
+    return Losses.from_errors(*measured, (loss.error + hidden)[tried])
+
+
+def _class_loss(tolerance: float) -> float:
+    return max(CLASS_LOSS, 2 * tolerance)
 
 
 def _fewest_that_keep_classes(
@@ -85,7 +109,7 @@ def _fewest_that_keep_classes(
     The burden of proof is the other way round here, as a rare class could never give a certificate.
     A class that the best model misses anyway is watched through a rival that finds it.
     """
-    allowed, fewest = max(CLASS_LOSS, 2 * tolerance), 1
+    allowed, fewest = _class_loss(tolerance), 1
     close = best.mark - tolerance - IN_SEQUENCE * best.score.error[best.reference]
     rivals = [each for each in candidates if each is not best and each.mark >= close]
     for label in best.tally.labels:
@@ -97,7 +121,8 @@ def _fewest_that_keep_classes(
             )
             if each is best or lead > allowed:
                 lost = _clearly_lost(recall, each.reference, allowed)
-                fewest = max(fewest, int(lost.max(initial=0)) + 1)
+                below = lost[lost < recall.ks[each.reference]]
+                fewest = max(fewest, int(below.max(initial=0)) + 1)
     return fewest
 
 
@@ -105,7 +130,7 @@ def _clearly_lost(recall: Score, reference: int, allowed: float) -> Array:
     loss = recall.loss_from(reference)
     error = np.hypot(loss.sampling_error, loss.step / 2)
     lost = loss.values - IN_SEQUENCE * error > allowed
-    return np.asarray(recall.ks[:reference][lost[:reference]])
+    return np.asarray(recall.ks[lost])
 
 
 def _guessing(tally: Tally, scoring: Scoring) -> float:

@@ -23,6 +23,7 @@ COLUMNS = [
     *("goal", "score", "score_low", "score_high", "note"),
     *("certified", "fallback_k", "fallback_loss", "reference_k", "scoring"),
 ]
+MAY_BE_UNKNOWN = ("certified", "costs_accuracy")
 WHOLE_NUMBERS = dict.fromkeys(("k", "fallback_k", "reference_k"), "Int64")
 
 
@@ -57,8 +58,8 @@ def choice_table(
     if judge := outcomes["accuracy"].judge if "accuracy" in outcomes else None:
         table = table.join(_accuracy_costs(judge, analysis.settings.goals.accuracy), on="k")
         table["classifier"], table["scoring"] = judge.model.name, judge.scoring
-    table = table.reindex(columns=COLUMNS).astype({"certified": "boolean"})
-    return table.assign(costs_accuracy=table["costs_accuracy"].eq(True))
+    # A model that is refitted is measured at some k only. Elsewhere the cost is unknown.
+    return table.reindex(columns=COLUMNS).astype(dict.fromkeys(MAY_BE_UNKNOWN, "boolean"))
 
 
 def _goal_row(analysis: Analysis, outcome: Outcome) -> dict[str, object]:

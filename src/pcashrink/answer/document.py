@@ -35,6 +35,8 @@ def answer_document(
     costs = {name: choice[name] for name in ("explained_variance", "relative_p95", "recall")}
     loss = outcome.level + goal - outcome.score if judge else choice["accuracy_loss"]
     costs |= {"score": choice["accuracy"], "score_loss": round(loss, 12)}
+    low, high = outcome.interval if judge else (np.nan, np.nan)
+    costs |= {"score_low": low, "score_high": high}
     document: dict[str, object] = {
         "aim": outcome.aim,
         "scaling": analysis.scaling,

@@ -32,19 +32,24 @@ def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
         tried = analysis.most_testable
     else:
         score, tried = mean_score(of_queries), analysis.rank - 1
-    answer = recall_answer(score, goal, tried)
+    losses = _recall_losses(score, tried)
+    answer = recommend(losses, 1 - goal)
     recall, reach = score.values[answer.k - 1], Z_95 * score.standard_error[answer.k - 1]
     if not answer.certified:  # all components keep every neighbour among the rows that they span
         recall, reach = 1.0, 0.0
     low, high = np.clip([recall - reach, recall + reach], 0, 1)
-    return Outcome("recall", answer, goal, recall, (low, high))
+    return Outcome("recall", answer, goal, recall, (low, high), losses=losses)
 
 
 def recall_answer(recall: Score, goal: float, tried: int) -> Answer:
     """From the recall of new rows or queries at every k, of which the first `tried` may serve."""
+    return recommend(_recall_losses(recall, tried), 1 - goal)
+
+
+def _recall_losses(recall: Score, tried: int) -> Losses:
     rank, lost = len(recall.ks), 1 - recall.values[:tried]
     losses = Losses.from_errors(rank, rank, recall.ks[:tried], lost, recall.error[:tried])
-    return recommend(replace(losses, promise=losses.promise.clip(max=1)), 1 - goal)
+    return replace(losses, promise=losses.promise.clip(max=1))
 
 
 def shrinkage_goal(analysis: Analysis) -> Outcome:
@@ -64,7 +69,8 @@ def shrinkage_goal(analysis: Analysis) -> Outcome:
     # Fitted on all rows, the projection shrinks less than a fold's, above all on wide data.
     gain = 1 + 2 * HELD_OUT_SHARE * crowding(analysis.ks, analysis.rows)[answer.k - 1]
     interval = _interval(shrinkage < goal, pairs)[0], _interval(shrinkage < goal * gain, pairs)[1]
-    return Outcome("shrinkage", answer, PAIR_SHARE, float(np.mean(shrinkage < goal)), interval)
+    passing = float(np.mean(shrinkage < goal))
+    return Outcome("shrinkage", answer, PAIR_SHARE, passing, interval, losses=losses)
 
 
 def _interval(passing: Array, pairs: HeldOutPairs) -> tuple[float, float]:

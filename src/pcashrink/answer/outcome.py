@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from pcashrink.answer.recommend import Answer
+from pcashrink.answer.recommend import Answer, Losses
 from pcashrink.measures.score import Score
+from pcashrink.measures.tally import Tally
 from pcashrink.models.catalog import Model
 from pcashrink.settings import Aim, Scoring
 
@@ -15,6 +16,7 @@ class Judge:
     model: Model
     scoring: Scoring
     score: Score
+    tally: Tally
     learns: bool  # it clearly beats guessing
 
 
@@ -28,3 +30,4 @@ class Outcome:
     score: float
     interval: tuple[float, float]
     judge: Judge | None = None
+    losses: Losses | None = None  # of a goal that needs no target, at each k that can be tested

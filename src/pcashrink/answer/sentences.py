@@ -1,5 +1,7 @@
 """An outcome in plain words. The terminal, the page and `BudgetPCA` all show these."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from math import ceil
 
 from pcashrink.answer.outcome import Outcome
@@ -15,9 +17,8 @@ SCORES = {
 
 def sentence(analysis: Analysis, outcome: Outcome) -> str:
     """What to keep, and what is promised for it."""
-    answer, goals = outcome.answer, analysis.settings.goals
-    allowed = {"accuracy": goals.accuracy, "recall": 1 - goals.recall, "shrinkage": goals.shrinkage}
-    goal = _promise(analysis, outcome, allowed[outcome.aim])
+    answer = outcome.answer
+    goal = _promise(analysis, outcome, analysis.settings.goals.tolerance(outcome.aim))
     components = f"{answer.rank:,} {analysis.scaling} components"
     if answer.certified:
         text = f"Keep {answer.k:,} of the {components}: with 95% confidence, {goal}."
@@ -44,6 +45,25 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
         promised = _promise(analysis, outcome, ceil(1000 * fallback.loss - 1e-9) / 1000)
         text += f" If you can spare more, keep {fallback.k:,}: with 95% confidence, {promised}."
     return " ".join([text, *_warnings(analysis, outcome)])
+
+
+def joint_sentence(analysis: Analysis, outcomes: Sequence[Outcome], k: int) -> str:
+    """The same for the one k of several goals."""
+    neediest = max(outcomes, key=lambda outcome: outcome.answer.k)
+    if len(outcomes) == 1:
+        return sentence(analysis, neediest)
+    if not neediest.answer.certified:  # its fallback would promise nothing of the other goals
+        return sentence(analysis, replace(neediest, answer=replace(neediest.answer, fallback=None)))
+    tolerance = analysis.settings.goals.tolerance
+    goals = ", and ".join(_promise(analysis, each, tolerance(each.aim)) for each in outcomes)
+    components = f"{analysis.rank:,} {analysis.scaling} components"
+    if k < analysis.rank:
+        return f"Keep {k:,} of the {components}: with 95% confidence, {goals}."
+    apart = " and ".join(f"{each.answer.k:,} for {each.aim}" for each in outcomes)
+    return (
+        f"Keep all {components}: no smaller k is certified at which {goals}. "
+        f"Taken alone, the budgets would keep {apart}."
+    )
 
 
 def note(analysis: Analysis, outcome: Outcome) -> str:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from pcashrink.errors import InputError
+from pcashrink.apply.destination import check_destination, remember
+from pcashrink.errors import InputError, listing
 
 EXAMPLES = """\b
 Examples:
@@ -25,6 +26,7 @@ SEARCH = {"euclidean": "Euclidean distance", "inner_product": "inner product"}
     type=click.Path(dir_okay=False, path_type=Path),
     help="A .csv or .parquet file, with the rows' identifiers, or a .npy file of scores alone.",
 )
+@click.option("--force", is_flag=True, help="Replace --out even if this command did not write it.")
 @click.option("--k", type=click.IntRange(1), help="Keep only the first K components.")
 @click.option("--vectors", help="The column or array that holds the vectors.")
 @click.option("--sheet", help="A workbook's sheet, by name or by number from 1.")
@@ -33,7 +35,9 @@ SEARCH = {"euclidean": "Euclidean distance", "inner_product": "inner product"}
 @click.option("--decimal", type=click.Choice([".", ","]))
 @click.option("--header", metavar="true|false|LINE", help="Where the guess is wrong.")
 @click.option("--transpose/--no-transpose", default=None, help="The samples are in columns.")
-def transform(projection: Path, file: Path, out: Path, k: int | None, **reading: object) -> None:
+def transform(
+    projection: Path, file: Path, out: Path, force: bool, k: int | None, **reading: object
+) -> None:
     """Apply an exported PROJECTION to the raw rows of FILE.
 
     FILE has the run's columns in any order, in any format that analyze reads, and needs no
@@ -43,7 +47,7 @@ def transform(projection: Path, file: Path, out: Path, k: int | None, **reading:
     reading["header"] = _header(reading["header"])
     given = {name: value for name, value in reading.items() if value is not None}
     try:
-        _check_destination(out, projection, file)
+        check_destination(out, projection, file, force)
         _transform(projection, file, out, k, given)
     except InputError as error:
         sys.exit(f"error: {error}")
@@ -60,34 +64,37 @@ def _header(value: object) -> bool | int | None:
     return int(word)
 
 
-def _check_destination(out: Path, projection: Path, file: Path) -> None:
-    if out.exists() and (out.samefile(file) or out.samefile(projection)):
-        raise InputError(f"--out would overwrite its input, {out.name}; give another name")
-    if out.resolve().is_relative_to(file.resolve()):
-        raise InputError(f"--out lies among the shards of {file.name}; give another folder")
-
-
 def _transform(
     path: Path, file: Path, out: Path, k: int | None, reading: Mapping[str, object]
 ) -> None:
     import pandas as pd
 
     from pcashrink.apply.projection import load_projection
-    from pcashrink.apply.writers import WRITERS, write_scores
+    from pcashrink.apply.writers import WRITERS, escaped_identifiers, write_scores
     from pcashrink.data.encoding import Surprises
 
     if out.suffix.lower() not in WRITERS:
         raise InputError(f"--out must end in one of {', '.join(WRITERS)}; rename {out.name}")
     projection, surprises, rows = load_projection(path), Surprises(), 0
     k = len(projection.score_names(k))
+    changed, example = 0, ""
 
     def counted() -> Iterator[pd.DataFrame]:
-        nonlocal rows
+        nonlocal rows, changed, example
         for piece in projection.transform_file(file, surprises, k, reading):
             rows += len(piece)
+            if out.suffix.lower() == ".csv" and (found := escaped_identifiers(piece, k)):
+                changed, example = changed + len(found), example or found[0]
             yield piece
 
     write_scores(out, counted(), k)
+    remember(out)
+    if changed:
+        click.echo(
+            f"Identifiers that got a leading apostrophe, or a spreadsheet would run them: "
+            f"{changed:,}, such as {listing([example])}. pcashrink takes it off when it reads "
+            "them, and a .parquet file holds them unchanged."
+        )
     for line in (*dict.fromkeys(surprises.notes), *surprises.sentences()):
         click.echo(line)
     click.echo(f"Wrote {rows:,} rows of {k:,} scores to {out}")

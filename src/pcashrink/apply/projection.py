@@ -12,10 +12,10 @@ from typing import overload
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from pcashrink.apply.rows import array_pieces, file_pieces, frame_piece
 from pcashrink.arrays import Array
+from pcashrink.blas import one_blas_thread
 from pcashrink.data import cells
 from pcashrink.data.encoding import Encoding, Surprises
 from pcashrink.data.identifiers import is_id_name
@@ -153,7 +153,7 @@ class Projection:
         if encoded or "feature_columns" not in self.arrays:
             encoding = self._by_names(given)
         X = encoding.encode(table, surprises)
-        with threadpool_limits(1):  # as in the run, whose digits these must be
+        with one_blas_thread():  # as in the run, whose digits these must be
             return exported_scores(self.arrays, X)
 
     def _identifiers(self, table: Table) -> list[str]:
@@ -172,7 +172,11 @@ class Projection:
             text = cells.as_text(table.frame[name])
             return text.is_unique and any(map(cells.is_word, text.head(20)))
 
-        return [n for n in table.frame.columns if n not in table.left_out and identifies(n)]
+        return [
+            n
+            for n in table.frame.columns
+            if n not in table.left_out | table.unusable and identifies(n)
+        ]
 
 
 def load_projection(path: str | os.PathLike[str]) -> Projection:

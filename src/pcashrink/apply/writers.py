@@ -15,7 +15,7 @@ import pyarrow.csv
 import pyarrow.parquet
 from numpy.lib import format as npy
 
-from pcashrink.pipeline.tables import FORMULA
+from pcashrink.data.formulas import escaped
 
 Pieces = Iterable[pd.DataFrame]  # each has `row`, the identifiers, and then k scores
 
@@ -43,9 +43,16 @@ def _csv(file: BinaryIO, pieces: Pieces, k: int) -> None:
 
 def _as_text(values: pd.Series) -> pd.Series:
     """Users' text stays text in a spreadsheet, as it does in the result tables."""
-    if values.dtype.kind in "fiub":
-        return values
-    return values.astype("string[python]").str.replace(FORMULA, "'", regex=True)
+    return (
+        values if values.dtype.kind in "fiub" else escaped(values.astype("string")).astype("string")
+    )
+
+
+def escaped_identifiers(piece: pd.DataFrame, k: int) -> list[str]:
+    """Those that get an apostrophe in a CSV file."""
+    columns = (piece[name].dropna() for name in piece.columns[1:-k])
+    texts = (column.astype("string") for column in columns if column.dtype.kind not in "fiub")
+    return [cell for text in texts for cell in text[_as_text(text) != text]]
 
 
 def _parquet(file: BinaryIO, pieces: Pieces, k: int) -> None:

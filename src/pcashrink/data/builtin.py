@@ -15,22 +15,26 @@ KNOWN_ANSWERS = {
     "hidden_signal": "The class lies in the direction of least variance. 99% of the variance "
     "keeps only chance accuracy.",
 }
+UCI = "UCI Machine Learning Repository"
 BUNDLED = {
-    "iris": ("Iris", ["R. A. Fisher"], "10.24432/C56C76"),
-    "wine": ("Wine", ["Stefan Aeberhard", "M. Forina"], "10.24432/C5PC7J"),
+    "iris": ("Iris", ["R. A. Fisher"], UCI, "10.24432/C56C76"),
+    "wine": ("Wine", ["Stefan Aeberhard", "M. Forina"], UCI, "10.24432/C5PC7J"),
     "breast_cancer": (
         "Breast Cancer Wisconsin (Diagnostic)",
         ["William Wolberg", "Olvi Mangasarian", "Nick Street", "W. Street"],
+        UCI,
         "10.24432/C5DW2B",
     ),
     "digits": (
         "Optical Recognition of Handwritten Digits",
         ["E. Alpaydin", "C. Kaynak"],
+        UCI,
         "10.24432/C50P49",
     ),
     "diabetes": (
-        "Diabetes",
+        "The diabetes data of Least Angle Regression",
         ["Bradley Efron", "Trevor Hastie", "Iain Johnstone", "Robert Tibshirani"],
+        "The Annals of Statistics",
         "10.1214/009053604000000067",
     ),
 }
@@ -47,11 +51,12 @@ def bundled(name: str) -> tuple[Table, pd.Series, dict[str, object]]:
         data = getattr(datasets, f"load_{name}")()
         labels = pd.Series(data.target_names[data.target], name="class")
     frame = pd.DataFrame(data.data, columns=column_names(data.feature_names))
-    title, creators, doi = BUNDLED[name]
+    title, creators, publisher, doi = BUNDLED[name]
     source: dict[str, object] = {
         "kind": "bundled",
         "title": title,
         "creators": creators,
+        "publisher": publisher,
         "doi": doi,
     }
     return Table(frame, features_only=True), labels, source

@@ -1,4 +1,4 @@
-"""What the text of a cell means: nothing, a number or a date."""
+"""What the text of a cell means: nothing, or a number."""
 
 import re
 import unicodedata
@@ -15,15 +15,15 @@ MISSING_NUMBERS = (*MISSING_LABELS, "na", "NAN", "null", "None")
 
 _GROUPING = " '\u2019\u00a0\u202f"
 CURRENCIES = "$€£¥₹"
-_SIGNS = frozenset(CURRENCIES + "%")
-_NEGATIVE_SUM = rf"^-[{CURRENCIES}]\s*"
-_AFFIX = rf"^\+?[{CURRENCIES}]\s*|\s*[{CURRENCIES}%]$"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[+-]\d\d:?\d\d)?"
-DATE = (
-    rf"(?i)(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}[-/.] ?\d{{1,2}}[-/.] ?\d{{1,4}}|\d{{4}}-[01]\d"
-    rf"|\d{{1,2}}(?:st|nd|rd|th|\.)?[- ]?{_MONTH},?[- ]?\d{{2,4}}"
-    rf"|{_MONTH}[- ](?:\d{{1,2}}(?:st|nd|rd|th)?,? )?\d{{4}})(?:[t ,]+{_TIME})?|{_TIME}"
+_PLAIN_CHARACTERS = frozenset("0123456789.,+-eE")
+# Other ways to write a number, each with its rewriting, in the order in which they nest.
+_SPELLINGS = (
+    ("−", "-"),
+    (rf"^([{CURRENCIES}]?)\s*\(([{CURRENCIES}]?\s*\d[^()]*)\)$", r"-\1\2"),  # an accountant's loss
+    (r"^(\d[\d.,]*[.,]\d+)-$", r"-\1"),  # and a ledger's
+    (rf"^-[{CURRENCIES}]\s*", "-"),
+    (rf"^\+?[{CURRENCIES}]\s*|\s*[{CURRENCIES}%]$", ""),
+    (r"^([-+]?\d*\.\d*)[dD]([-+]?\d+)$", r"\1e\2"),  # Fortran's exponent
 )
 CENSORED = r"[<>≤≥]=?\s*[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
 LONGEST_NUMBER = 100  # in characters
@@ -42,8 +42,11 @@ _PLAIN = {
 
 
 def _bare(cell: str) -> str:
-    cell = cell.strip().replace("−", "-") if len(cell) <= LONGEST_NUMBER else ""
-    return cell if _SIGNS.isdisjoint(cell) else re.sub(_AFFIX, "", re.sub(_NEGATIVE_SUM, "-", cell))
+    cell = cell.strip() if len(cell) <= LONGEST_NUMBER else ""
+    if cell.endswith("-") or not _PLAIN_CHARACTERS.issuperset(cell):
+        for pattern, rewriting in _SPELLINGS:
+            cell = re.sub(pattern, rewriting, cell)
+    return cell
 
 
 def decimal_marks(cell: str) -> set[str]:
@@ -76,6 +79,12 @@ def as_text(values: pd.Series) -> pd.Series:
     return values.astype("str").where(values.notna(), "").str.strip()
 
 
+def as_key(values: pd.Series) -> pd.Series:
+    """Identifiers, spelt so that 007, 7 and 7.0 agree. NaN where there is none."""
+    keys = as_text(values).str.normalize("NFC").str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True)
+    return keys.mask(keys == "")
+
+
 def holds_text(values: pd.Series) -> bool:
     return pd.api.types.infer_dtype(values) == "string"
 
@@ -84,8 +93,10 @@ def parse_numbers(text: pd.Series, decimal: str) -> Array:
     """Trimmed cells as numbers, with NaN for whatever is none."""
     codes, distinct = pd.factorize(text)
     lower = distinct.str.lower()
-    bare = pd.Series(distinct).where(distinct.str.len() <= LONGEST_NUMBER, "").str.replace("−", "-")
-    bare = bare.str.replace(_NEGATIVE_SUM, "-", regex=True).str.replace(_AFFIX, "", regex=True)
+    bare = pd.Series(distinct).where(distinct.str.len() <= LONGEST_NUMBER, "")
+    if bare.str.contains(r"[^-+\d.,eE]|-$").any():
+        for pattern, rewriting in _SPELLINGS:
+            bare = bare.str.replace(pattern, rewriting, regex=True)
     bare = bare.mask(lower == "true", "1").mask(lower == "false", "0")
     valid = bare.str.fullmatch(_NUMBER[decimal].pattern).to_numpy(dtype=bool)
     grouping = _GROUPING + ".,".replace(decimal, "")

@@ -15,11 +15,14 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.data import layout, limits
-from pcashrink.data.cells import MISSING_NUMBERS, as_text, decimal_of, is_word
+from pcashrink.data.cells import MISSING_NUMBERS, as_text, decimal_of, holds_text, is_word
 from pcashrink.data.exact_csv import read_csv
+from pcashrink.data.formulas import unescaped
 from pcashrink.data.header import Sections, find_sections
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.quotes import uses_quotes
+from pcashrink.data.resaved import repair_for
+from pcashrink.data.strays import repeats_header, stray_columns, titles_of_more_tables
 from pcashrink.data.table import Expected, Table, column_names, piece_rows
 from pcashrink.errors import InputError, listing
 
@@ -36,14 +39,18 @@ class Text:
     separator: str
     quoted: bool = True
     typed: bool = False  # its numbers were stored as such, so 1.234 has one reading
+    notes: tuple[str, ...] = ()
 
     def first_lines(self) -> list[layout.Line]:
         if lines := layout.split_lines(_head(self.open), self.separator, self.quoted):
-            return lines
+            return (
+                layout.with_spaced_header(lines) if self.separator == layout.WHITESPACE else lines
+            )
         raise InputError("the file is empty; give a table with at least three rows")
 
 
-def open_text(opener: Opener, options: Options, limited: bool = True) -> Text:
+@contextmanager
+def open_text(opener: Opener, options: Options, limited: bool = True) -> Iterator[Text]:
     """Find out how a user's file is separated and quoted, and whether it is within the limits."""
     head = _head(opener)
     if layout.holds_index_value_pairs(head):
@@ -51,11 +58,22 @@ def open_text(opener: Opener, options: Options, limited: bool = True) -> Text:
             "the cells are index:value pairs, as in libsvm, which is not read; load it with "
             "sklearn.datasets.load_svmlight_file, and save it as a dense .npy with `labels`"
         )
+    if (found := repair_for(head)) is None:
+        yield _examined(opener, head, options, limited)
+        return
+    repair, note = found
+    if limited:
+        _check_length(opener, 1)
+    with opener() as file, _scratch_file(lambda copy: copy.writelines(map(repair, file))) as again:
+        yield replace(_examined(again, _head(again), options, limited), notes=(note,))
+
+
+def _examined(opener: Opener, head: str, options: Options, limited: bool) -> Text:
     named = {"tab": "\t", "whitespace": layout.WHITESPACE}.get(options.separator or "")
     text = Text(opener, named or options.separator or layout.choose_separator(head))
     lines = text.first_lines()
     if limited:
-        _check_length(text, lines[len(lines) // 2].width)
+        _check_length(opener, lines[len(lines) // 2].width)
     with opener() as file:
         return replace(text, quoted=uses_quotes(file, head, text.separator))
 
@@ -63,11 +81,17 @@ def open_text(opener: Opener, options: Options, limited: bool = True) -> Text:
 @contextmanager
 def cells_as_text(rows: Iterable[Iterable[object]], typed: bool = True) -> Iterator[Text]:
     """Cells from another format as tab-separated text, so that one reader decides for all."""
+    with _scratch_file(lambda file: csv.writer(file, delimiter="\t").writerows(rows)) as opener:
+        yield Text(opener, "\t", typed=typed)
+
+
+@contextmanager
+def _scratch_file(write: Callable[[TextIO], object]) -> Iterator[Opener]:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "cells.tsv")
+        path = Path(folder, "table.txt")
         with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, delimiter="\t").writerows(rows)
-        yield Text(lambda: path.open(encoding="utf-8"), "\t", typed=typed)
+            write(file)
+        yield lambda: path.open(encoding="utf-8")
 
 
 def read_text(text: Text, options: Options, expected: Expected | None = None) -> Iterator[Table]:
@@ -77,6 +101,7 @@ def read_text(text: Text, options: Options, expected: Expected | None = None) ->
     if not sections.body:
         raise InputError("the file has a header and no rows; give at least three rows")
     cells = _header_cells(sections)
+    titles = {line.cells[0] for line in lines if line.number < sections.body[0].number}
     names = _names(cells, sections, expected)
     sample = (cell for line in sections.body for cell in line.cells[: layout.JUDGED_COLUMNS])
     decimal = options.decimal or decimal_of(islice(sample, 20_000))
@@ -98,14 +123,21 @@ def read_text(text: Text, options: Options, expected: Expected | None = None) ->
         # Blank lines, and the columns that trailing separators make, are not part of the table.
         table = Table(frame, notes, frame.index.to_numpy() + first_line, decimal)
         filled = np.flatnonzero(frame.notna().to_numpy().any(axis=1))
-        repeated = _repeats_header(frame, cells) if sections.header else []
+        repeated = repeats_header(frame, cells) if sections.header else []
         if repeated:
             notes.append(f"Skipped the header where it comes again: {len(repeated):,} lines.")
-        rows = np.setdiff1d(filled, repeated, assume_unique=True)
+        if expected is not None and len(filled) and (empty := filled[-1] + 1 - len(filled)):
+            notes.append(f"Skipped {empty:,} lines that hold nothing.")
+        titled = titles_of_more_tables(table, filled, repeated, titles)
+        rows = np.setdiff1d(filled, [*repeated, *titled], assume_unique=True)
         table = table if len(rows) == len(frame) else table.take(rows)
         table.frame.index = pd.RangeIndex(rows_read, rows_read + len(rows))
         if expected is None:
             table.frame = table.frame.drop(columns=[n for n in unnamed if frame[n].isna().all()])
+            table.left_out = stray_columns(table, cells, names) if sections.header else {}
+        for name in table.frame.select_dtypes(exclude=["number", "bool"]):
+            if holds_text(table.frame[name]):
+                table.frame[name] = unescaped(table.frame[name])
         yield replace(table, not_columns=not_columns)
         notes, rows_read = [], rows_read + len(rows)
 
@@ -121,12 +153,12 @@ def _head(opener: Opener) -> str:
                 raise InputError("the file is not text; check its extension, or set `encoding`")
             lines.append(line)
             size += len(line)
-    return "".join(lines).removeprefix("\ufeff")
+    return "".join(lines)
 
 
-def _check_length(text: Text, columns: int) -> None:
+def _check_length(opener: Opener, columns: int) -> None:
     rows = size = 0
-    with text.open() as file:
+    with opener() as file:
         while block := file.read(2**22):
             rows, size = rows + block.count("\n"), size + len(block)
             limits.check_size(size, limits.TEXT_BYTES, "bytes of text")
@@ -135,7 +167,9 @@ def _check_length(text: Text, columns: int) -> None:
 
 def _notes(text: Text, lines: list[layout.Line], sections: Sections) -> list[str]:
     header, others = sections.header, sections.more_headers
-    notes = [] if header else ["The file has no header, so columns are named by their number."]
+    notes = list(text.notes)
+    if not header:
+        notes.append("The file has no header, so columns are named by their number.")
     start = min(line.number for line in [header or sections.body[0], *others])
     if titles := [next(filter(None, line.cells)) for line in lines if line.number < start]:
         notes.append(f"Skipped the lines above the table: {listing(titles, 3)}.")
@@ -169,7 +203,8 @@ def _header_cells(sections: Sections) -> list[str]:
 
 def _names(cells: list[str], sections: Sections, expected: Expected | None) -> list[str]:
     if sections.header:
-        return column_names([cells[0] or "Unnamed: 0", *cells[1:]])  # as pandas calls row names
+        names = [cells[0] or "Unnamed: 0", *cells[1:]]  # as pandas calls row names
+        return column_names(unescaped(pd.Series(names, dtype="str")))
     if expected is None:
         return column_names(cells)
     names = expected.names_for(max(line.width for line in sections.body), len(cells))
@@ -181,18 +216,6 @@ def _ragged(line: int | str, found: int | str, expected: int | str) -> str:
         f"line {line} has {found} cells where {expected} are expected; "
         "correct it, or set `separator` or `header`"
     )
-
-
-def _repeats_header(frame: pd.DataFrame, cells: list[str]) -> list[int]:
-    """The rows where files that were joined end to end give their header again."""
-    rows = np.arange(len(frame))
-    for position, cell in enumerate(cells[: layout.JUDGED_COLUMNS]):
-        if cell and len(rows):
-            column = frame.iloc[rows, position]
-            if column.dtype.kind != "O":
-                return []
-            rows = rows[as_text(column).str.lstrip("\ufeff").to_numpy() == cell]
-    return rows.tolist() if len(cells) > 1 else []
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.data import cells
 from pcashrink.data.columns import MISSING_LEVEL
+from pcashrink.data.formulas import unescaped
 from pcashrink.data.identifiers import is_id_name
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.quantities import without_unit
@@ -199,7 +200,8 @@ def _marked_features(values: pd.Series, feature_of: dict[str, int], options: Opt
         return cells.folded_key(spelling).lstrip("0")  # other formats store 07 as a number
 
     loose = {} if options.level_case == "keep" else {loose_key(n): f for n, f in feature_of.items()}
-    exact = {cells.spelling_key(level): feature for level, feature in feature_of.items()}
+    levels = unescaped(pd.Series(list(feature_of), dtype="str"))  # as a reader gives them
+    exact = dict(zip(map(cells.spelling_key, levels), feature_of.values(), strict=True))
     text = cells.as_text(values)
     missing = text.isin(cells.MISSING_LABELS) | cells.is_marked(text, options.missing_values)
     codes, spellings = pd.factorize(text.mask(missing, MISSING_LEVEL))

@@ -1,6 +1,6 @@
 """The columns of a table that become features, and the matrix that they make."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -21,10 +21,12 @@ from pcashrink.data.encoding import Encoding, medians_of
 from pcashrink.data.identifiers import is_id_name, labels_subjects
 from pcashrink.data.leaks import copies_of_target
 from pcashrink.data.matrix import numeric_matrix
-from pcashrink.data.options import Options
+from pcashrink.data.options import Options, name_key
 from pcashrink.data.quantities import Numbers
 from pcashrink.data.table import Table
 from pcashrink.errors import InputError, listing
+
+FEWEST_DIMENSIONS = 8  # of an embedding
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,22 @@ class Selection:
     left_out: dict[str, LeftOut]
 
     def reasons(self) -> list[str]:
+        return [f"{listing(names, 1000)}: {why.reason}" for why, names in self._by_reason().items()]
+
+    def notes(self) -> list[str]:
+        def remedy(why: LeftOut, names: list[str]) -> str:
+            if not why.can_be_kept:
+                return "There are no numbers or text to `keep`."
+            return f"To use {'it' if len(names) == 1 else 'one'}, name it in `keep`."
+
+        remedies = (remedy(*each) for each in self._by_reason().items())
+        return [f"Left out {a}. {b}" for a, b in zip(self.reasons(), remedies, strict=True)]
+
+    def _by_reason(self) -> dict[LeftOut, list[str]]:
         names = defaultdict(list)
         for name, column in self.left_out.items():
-            names[column.reason].append(name)
-        return [f"{listing(each, 1000)}: {reason}" for reason, each in names.items()]
+            names[replace(column, identifies=False)].append(name)
+        return names
 
     def may_name_subjects(self, y: Array | None) -> list[str]:
         """Columns that are not plainly identifiers, and may be the groups all the same."""
@@ -57,7 +71,7 @@ def select_columns(
 ) -> Selection:
     """Read every column that is not `taken`: each is used, or left out with a reason."""
     keep = set(table.find_all(options.keep, "keep"))
-    table.find_all(options.categories, "categories")
+    coded = table.find_all(options.categories, "categories")
     dimensions = {column for columns in table.vectors.values() for column in columns}
     only = _vector_columns(table, options, taken)
     columns: dict[str, Column] = {}
@@ -77,11 +91,38 @@ def select_columns(
             if name not in keep and name not in dimensions:
                 del columns[name]
                 left_out[name] = LeftOut("a copy of the target")
+    if options.metric != "euclidean" and not (only or table.features_only):
+        for name in _metadata(table, columns, left_out):
+            if name not in keep and name not in coded:
+                del columns[name]
+                left_out[name] = LeftOut("the vectors are the data")
     selection = Selection(columns, left_out)
     if not columns:
         causes = f" (left out {'; '.join(selection.reasons())[:300]})" if left_out else ""
         raise InputError(f"no column is left to analyse{causes}; check `separator` and `drop`")
     return selection
+
+
+def _metadata(table: Table, columns: dict[str, Column], left_out: dict[str, LeftOut]) -> list[str]:
+    """What stands beside vectors that have a column for each dimension: text, and counts."""
+    numeric = {name: column for name, column in columns.items() if isinstance(column, Numbers)}
+    fractional = [name for name, column in numeric.items() if not column.are_whole]
+    if len(numeric) < FEWEST_DIMENSIONS:
+        if unread := [name for name in left_out if name in table.unusable]:
+            raise InputError(
+                f"{unread[0]!r} holds {table.unusable[unread[0]]}, and no other column holds "
+                "vectors; save them as lists of numbers of one length, or `drop` that column"
+            )
+        return []
+    stems = Counter(map(_stem, fractional))
+    stem, count = stems.most_common(1)[0] if stems else ("", 0)
+    counts = [name for name in numeric if name not in fractional and _stem(name) != stem]
+    is_series = count >= FEWEST_DIMENSIONS and count > len(counts)
+    return [name for name in columns if name not in numeric or (is_series and name in counts)]
+
+
+def _stem(name: str) -> str:
+    return name.rstrip("0123456789")
 
 
 def _vector_columns(table: Table, options: Options, taken: Collection[str]) -> set[str]:
@@ -94,7 +135,9 @@ def _vector_columns(table: Table, options: Options, taken: Collection[str]) -> s
             )
         return set(table.vectors[name])
     names = [name for name, columns in table.vectors.items() if columns[0] not in taken]
-    if options.metric == "euclidean" or not names:
+    if options.query_vectors and len(names) > 1:
+        names = [name for name in names if name_key(name) != name_key(options.query_vectors)]
+    if not names or (options.metric == "euclidean" and not options.query_vectors):
         return set()
     if len(names) > 1:
         raise InputError(f"the columns {listing(names)} hold vectors; set `vectors` to one of them")

@@ -4,11 +4,13 @@ import codecs
 import csv
 import gzip
 import io
+import json
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import TextIO
@@ -23,11 +25,12 @@ from pcashrink.data.delimited import Text, cells_as_text, open_text, read_text
 from pcashrink.data.lists import unpack_cells
 from pcashrink.data.matrix import numeric_matrix
 from pcashrink.data.options import Options
-from pcashrink.data.summaries import without_summaries
+from pcashrink.data.summaries import without_footnotes, without_summaries
 from pcashrink.data.table import Expected, Table, column_names, piece_rows
 from pcashrink.data.transposed import read_transposed
 from pcashrink.errors import InputError
 
+MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
 NOT_READ = {
     "SPSS": (".sav", ".zsav", ".por"),
     "Stata": (".dta",),
@@ -61,7 +64,9 @@ def read_pieces(path: Path, options: Options, expected: Expected | None) -> Iter
     with explained(path, options):
         for table, following in pairwise(chain(_by_format(path, options, expected), [None])):
             assert table is not None
-            if following is None and not table.features_only:
+            if following is None and table.lines is not None:
+                table = without_footnotes(table)
+            if expected is None and not table.features_only:  # new rows all get their scores
                 table = without_summaries(table)
             decimal = table.decimal or options.decimal
             yield unpack_cells(replace(table, decimal=decimal), options, expected is None)
@@ -80,8 +85,8 @@ def explained(path: Path, options: Options) -> Iterator[None]:
         raise
     except UnicodeError:
         raise InputError(
-            f"{path.name} is not {options.encoding} text; set `encoding` (such as cp1252 or "
-            "utf-16), or correct the extension if it is no text file"
+            f"{path.name} is not {options.encoding} text; set `encoding` (such as cp1252), "
+            "or correct the extension if it is no text file"
         ) from None
     except (ValueError, OSError, EOFError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
@@ -96,7 +101,8 @@ def open_file(path: Path, options: Options) -> TextIO:
     except LookupError:
         raise InputError(f"`encoding` {options.encoding!r} is unknown; try cp1252") from None
     raw = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
-    return io.TextIOWrapper(raw, encoding=options.encoding)
+    shown = json.detect_encoding(raw.peek(4)[:4])  # which reads a byte-order mark
+    return io.TextIOWrapper(raw, encoding=shown if shown in MARKED_ENCODINGS else options.encoding)
 
 
 def map_array(path: Path) -> Array:
@@ -135,8 +141,8 @@ def _by_format(path: Path, options: Options, expected: Expected | None) -> Itera
     elif suffix == ".parquet" or (suffix == ".arff" and _has_arff_header(path, options)):
         yield from _typed(path, options, expected)
     else:
-        text = open_text(lambda: open_file(path, options), options, limited=expected is None)
-        yield from _text(text, options, expected)
+        with open_text(partial(open_file, path, options), options, expected is None) as text:
+            yield from _text(text, options, expected)
 
 
 def _text(text: Text, options: Options, expected: Expected | None) -> Iterator[Table]:
@@ -145,7 +151,7 @@ def _text(text: Text, options: Options, expected: Expected | None) -> Iterator[T
 
 def _has_arff_header(path: Path, options: Options) -> bool:
     with open_file(path, options) as file:
-        lines = (line.lstrip("\ufeff").strip() for line in file)
+        lines = (line.strip() for line in file)
         return next((line for line in lines if line and line[0] != "%"), "").startswith("@")
 
 

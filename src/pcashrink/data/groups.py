@@ -8,7 +8,7 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.data import cells
 from pcashrink.data.copies import STRAY_SHARE, STRAYS
-from pcashrink.data.kinship import CLEAR, STRONG, dissent
+from pcashrink.data.dependence import CLEAR, STRONG, are_alike, dissent
 from pcashrink.data.options import Options
 from pcashrink.errors import listing
 
@@ -48,21 +48,29 @@ def stated_groups(values: pd.Series, options: Options, notes: list[str]) -> Arra
 
 
 def repeated_identifier(
-    identifiers: pd.DataFrame, doubtful: list[str], y: Array | None, notes: list[str]
+    identifiers: pd.DataFrame, certain: list[str], X: Array, y: Array | None, notes: list[str]
 ) -> Array | None:
     """Groups from the best of the identifiers, or of the stems before their last numbers.
 
-    The `doubtful` columns and the stems count only if their rows clearly share the target.
+    Those that are not `certain` to name a subject, and the stems, count only if their rows clearly
+    share the target, and also follow one another or are alike.
     """
+
+    def is_borne_out(candidate: _Candidate) -> bool:
+        if candidate.dissent >= CLEAR:
+            return False
+        in_runs = np.count_nonzero(np.diff(candidate.codes)) < candidate.count
+        return in_runs or are_alike(candidate.codes, X, y)
+
     candidates = []
     for name, column in identifiers.items():
         whole = _candidate(repr(name), column, y)
-        if whole and (name not in doubtful or whole.dissent < CLEAR):
+        if whole and (name in certain or is_borne_out(whole)):
             candidates.append(whole)
         if y is not None and column.dtype.kind == "O":
             stems = cells.as_text(column).str.replace(VISIT, "", regex=True)
             stem = _candidate(f"{name!r} without its last number", stems, y)
-            if stem and stem.dissent < CLEAR and not (whole and whole.count == stem.count):
+            if stem and not (whole and whole.count == stem.count) and is_borne_out(stem):
                 candidates.append(stem)
     if not candidates:
         return None

@@ -44,6 +44,8 @@ def find_sections(lines: list[Line], options: Options, expected: Expected | None
             return Sections(None, [], lines)
     count = 1
     while count < len(lines) - 1 and _continues_header(lines, count, numeric, options):
+        if expected is not None and not _words(lines[count], numeric) and count == 1:
+            break  # a new row is scored, however far off its numbers lie
         count += 1
     headers = lines[:count]
     numbered = not isinstance(options.header, bool | None)

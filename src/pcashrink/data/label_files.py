@@ -12,6 +12,7 @@ import pandas as pd
 
 from pcashrink.data import cells
 from pcashrink.data.files import NOT_READ, explained, map_array, open_file, read_table, suffix_of
+from pcashrink.data.formulas import unescaped
 from pcashrink.data.identifiers import is_id_name
 from pcashrink.data.options import Options
 from pcashrink.data.table import Table, matching
@@ -31,7 +32,7 @@ def read_labels(path: Path, table: Table, options: Options) -> tuple[Table, pd.S
             return _from_table(path, table, options)
         else:
             with open_file(path, options) as file:
-                lines = file.read().removeprefix("\ufeff").rstrip().split("\n")
+                lines = file.read().rstrip().split("\n")
             headed = bool(options.target and matching(options.target, [lines[0].strip('" ')]))
             if not headed and (options.target or _has_columns(lines)):
                 return _from_table(path, table, options)
@@ -60,6 +61,7 @@ def _from_lines(path: Path, lines: list[str], rows: int, headed: bool) -> pd.Ser
     """One label a line. The first is a header only where it plainly is one."""
     if any(line.startswith('"') for line in lines[:200]):
         lines = [",".join(next(csv.reader([line]), [])) for line in lines]
+    lines = unescaped(pd.Series(lines, dtype="str")).tolist()
     first, rest = lines[0].strip(), pd.Series(lines[1:], dtype="str")
     counts = cells.as_text(rest).value_counts()
     numeric = all(map(cells.decimal_marks, counts.index[:100]))
@@ -120,13 +122,8 @@ def _from_table(path: Path, table: Table, options: Options) -> tuple[Table, pd.S
 
 
 def _key(table: Table, names: list[str]) -> pd.Series:
-    """Each row's identifier, spelt so that 007, 7 and 7.0 agree. NaN if it has none."""
-    parts = [
-        cells.as_text(table.frame[name])
-        .str.normalize("NFC")
-        .str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True)
-        for name in names
-    ]
+    """Each row's identifier, from these columns. NaN if it has none."""
+    parts = [cells.as_key(table.frame[name]).fillna("") for name in names]
     joined = reduce(lambda left, right: left + ", " + right, parts)
     return joined.mask(joined == "")
 
@@ -152,7 +149,20 @@ def _shared_keys(labels: Table, table: Table, target: str | None) -> dict[str, s
         if not np.array_equal(_key(labels, [name]), _key(table, [named[name]])):
             return {name: named[name]}
     both_indexed = ROW_NAMES in theirs and ROW_NAMES in ours
-    return {ROW_NAMES: ROW_NAMES} if both_indexed and labels.frame[ROW_NAMES].is_unique else {}
+    if not both_indexed or not labels.frame[ROW_NAMES].is_unique:
+        return {}
+    # R and pandas number the rows that have no names, and numbers say nothing of names.
+    numbered = [_is_numbered(each.frame[ROW_NAMES]) for each in (labels, table)]
+    named_apart = not _key(labels, [ROW_NAMES]).isin(_key(table, [ROW_NAMES])).any()
+    as_many = len(labels.frame) == len(table.frame)
+    by_position = (all(numbered) and as_many) or (any(numbered) and named_apart)
+    return {} if by_position else {ROW_NAMES: ROW_NAMES}
+
+
+def _is_numbered(names: pd.Series) -> bool:
+    if names.dtype.kind not in "iu":
+        return False
+    return bool(names.iloc[0] in (0, 1) and (names.diff().iloc[1:] == 1).all())
 
 
 def _same_values(labels: Table, table: Table, theirs: list[str]) -> dict[str, str]:

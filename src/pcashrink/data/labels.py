@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from pcashrink.data import cells, limits
 from pcashrink.data.options import Options
 from pcashrink.data.quantities import LEADING_NUMBER, read_numbers
 from pcashrink.data.table import Table
+from pcashrink.data.target_kind import is_quantity
 from pcashrink.errors import InputError, listing
 
 RARE_CLASS = 5
@@ -51,16 +52,28 @@ class Target:
         return Target(self.name, (np.cumsum(counts > 0) - 1)[y], list(present))
 
 
-def read_target(table: Table, values: pd.Series, options: Options, notes: list[str]) -> Target:
-    """`values` has one label for each row of the table, and the target's name."""
+def read_target(
+    table: Table,
+    values: pd.Series,
+    features: Callable[[], Array],
+    options: Options,
+    notes: list[str],
+) -> Target:
+    """`values` has one label for each row of the table, and the target's name.
+
+    `features` gives the numeric columns, which help to tell many classes from a quantity.
+    """
     name = str(values.name)
     codes, uniques = pd.factorize(values)
     distinct = pd.Series(uniques)
     marked = cells.is_marked(distinct, options.missing_values, table.decimal)
-    continuous = options.target_is == "continuous"
+    continuous, numbers = options.target_is == "continuous", None
     if options.target_is == "auto" and not isinstance(values.dtype, pd.CategoricalDtype):
         judged = _renamed(distinct, options) if options.relabel else distinct
-        continuous = _is_continuous(judged[~marked], len(values), table.decimal)
+        numbers = _as_numbers(judged.mask(marked), table.decimal)
+        continuous = numbers is not None and is_quantity(
+            np.append(numbers, np.nan)[codes], features
+        )
     if continuous:
         renamed = _renamed(distinct, options) if options.relabel else distinct
         column = renamed.mask(marked).reindex(codes).set_axis(table.frame.index)
@@ -73,6 +86,11 @@ def read_target(table: Table, values: pd.Series, options: Options, notes: list[s
     spellings = distinct.astype("str").mask(marked, "")
     class_of = _classes(list(spellings), len(values), options, notes)
     classes = sorted_classes(set(class_of.values()))
+    if numbers is not None and len(classes) > 2:
+        notes.append(
+            f"The target's {len(classes):,} different numbers are taken as classes. If they are a "
+            "quantity, set `target_is: continuous`."
+        )
     positions = pd.Index(classes).get_indexer(pd.Index(spellings.map(class_of)))
     return Target(name, np.append(positions, -1)[codes].astype(np.int64), classes)
 
@@ -135,25 +153,16 @@ def _plainest(key: str, spellings: list[str]) -> str:
     return f"{key}." if stopped and cells.is_word(key) else key
 
 
-def _is_continuous(distinct: pd.Series, rows: int, decimal: str | None) -> bool:
+def _as_numbers(distinct: pd.Series, decimal: str | None) -> Array | None:
+    """Each label as a number, or NaN. None unless nearly all of them are numbers."""
     if distinct.dtype.kind in "fiu":
-        return looks_continuous(cells.as_numbers(distinct).astype(float), rows)
+        return cells.as_numbers(distinct).astype(float)
     text = cells.as_text(distinct)
-    text = text[~text.isin(cells.MISSING_NUMBERS)]
+    known = ~text.isin(cells.MISSING_NUMBERS).to_numpy()
     text = text.str.replace(rf"({LEADING_NUMBER})\s+\S+$", r"\1", regex=True)  # 3.5 kg
     numbers = cells.parse_numbers(text, decimal or cells.decimal_of(text.head(5_000)) or ".")
-    numbers = numbers[np.isfinite(numbers)]
-    return len(numbers) > 0.9 * len(text) and looks_continuous(np.unique(numbers), rows)
-
-
-def looks_continuous(numbers: Array, rows: int) -> bool:
-    """Whether a target's distinct values are too many to be classes."""
-    if len(numbers) == 0:
-        return False
-    if np.any(numbers != np.round(numbers)):
-        return len(numbers) > min(10, rows / 2)
-    coded = numbers.min() in (0, 1) and np.ptp(numbers) == len(numbers) - 1
-    return len(numbers) > min(100 if coded else 30, max(3, rows / 3))
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers if np.sum(~np.isnan(numbers)) > 0.9 * known.sum() else None
 
 
 def _check_classes(classes: set[str], rows: int, options: Options) -> None:

@@ -50,6 +50,39 @@ def split_lines(text: str, separator: str, quoted: bool = True) -> list[Line]:
     return [line for line in numbered if line.filled]
 
 
+def with_spaced_header(lines: list[Line]) -> list[Line]:
+    """Where spaces set cells apart, prose has cells too, and a comment may hold the names."""
+    width = lines[len(lines) // 2].width
+    start = next((at for at, line in enumerate(lines) if _is_mostly_numbers(line)), 0)
+    above, result = lines[:start], []
+    all_comments = all(line.cells[0].startswith("#") for line in above)
+    for line, following in zip(above, lines[1:], strict=False):
+        cells, is_last = line.cells[: line.width], following is lines[start]
+        words = list(filter(None, cells[1:] if cells[0] == "#" else cells))
+        if _is_sentence(words, stands_apart=following.number > line.number + 1):
+            cells = [" ".join(cells)]
+        elif is_last and all_comments and len(words) == width:
+            cells = words  # as NumPy's savetxt writes them
+        result.append(Line(line.number, cells))
+    return [*result, *lines[start:]]
+
+
+def _is_mostly_numbers(line: Line) -> bool:
+    numbers = sum(bool(decimal_marks(cell)) for cell in line.cells[:JUDGED_COLUMNS])
+    return 2 * numbers >= min(line.width, JUDGED_COLUMNS) and line.cells[0] != "#"
+
+
+def _is_sentence(words: list[str], stands_apart: bool) -> bool:
+    """Most of its words are in small letters, and it ends or starts as a sentence does."""
+    if len(words) < 3:
+        return False
+    plain = sum(bool(re.fullmatch(r"[a-z]+[,.:;!?)]*", word)) for word in words[1:])
+    has_capital, has_stop = words[0][0].isupper(), words[-1][-1] in ".:!?"
+    in_brackets = words[0][0] == "(" and ")" not in words[0] and words[-1][-1] == ")"
+    is_prose = in_brackets or sum([has_capital, has_stop, stands_apart]) >= 2
+    return 2 * plain >= len(words) and is_prose
+
+
 def choose_separator(head: str) -> str:
     """The separator that cuts the first lines evenly, and into the most numbers."""
     head = re.sub(r"[\[({][-+\d.eE, ]+[\])}]", "[]", head)  # the commas of a list separate no cells
@@ -102,6 +135,8 @@ def skip_titles(lines: list[Line]) -> list[Line]:
         comment = line.cells[0].startswith("#") and line.width != width
         # Files of word vectors start with their count and their length.
         counts = start == 0 and width > 2 and line.cells[1:] == [f"{width - 1:.0f}"]
+        # R and pandas leave the corner blank, so a header of one column has one name.
+        sparse &= bool(line.cells[0]) or not line.filled + 1 == line.width == width
         if not (sparse or comment or counts or (misfit and line.width < width)):
             return lines[start:]
     return lines

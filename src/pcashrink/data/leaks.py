@@ -9,6 +9,8 @@ from pcashrink.data.columns import MISSING_LEVEL, Category, Column
 
 FEWEST_ROWS = 12  # in fewer, a column may agree with the target by chance
 GLANCE = 64  # rows that are enough to clear nearly every column
+ON_A_LINE = 1 - 1e-5  # a correlation, with room for rounding
+SLIGHT_BEND = 0.05  # the share by which a slope differs from the one before it
 
 
 def copies_of_target(columns: Mapping[str, Column], y: Array) -> list[str]:
@@ -24,6 +26,8 @@ def copies_of_target(columns: Mapping[str, Column], y: Array) -> list[str]:
         if len(values) < max(FEWEST_ROWS, len(rows) / 2) or not _follows(
             values, target, continuous
         ):
+            continue
+        if continuous and not _is_formula(values, target):
             continue
         if len(np.unique(values)) == len(np.unique(target)) > 1:
             copies.append(name)
@@ -53,11 +57,25 @@ def _follows(values: Array, target: Array, continuous: bool) -> bool:
         return False
     if not continuous or len(values) < 3:
         return True
-    if not (np.all(steps >= 0) or np.all(steps <= 0)) or not steps.any():
+    return bool(steps.any() and (np.all(steps >= 0) or np.all(steps <= 0)))
+
+
+def _is_formula(values: Array, target: Array) -> bool:
+    """Two series that both grow with time agree in order too. So it takes a second sign.
+
+    They lie on a line, as they are or as logarithms or roots, or on a curve that hardly bends
+    from one point to the next.
+    """
+    lines = (np.corrcoef(x, y)[0, 1] for x in _axes(values) for y in _axes(target))
+    if any(abs(correlation) > ON_A_LINE for correlation in lines):
+        return True
+    distinct, first = np.unique(target, return_index=True)
+    slopes = np.abs(np.diff(values[first]) / np.diff(distinct))
+    if len(slopes) < FEWEST_ROWS or not slopes.all():
         return False
-    # Two series that both grow with time agree in order too, so these must lie on a line.
-    return not _is_sorted(target) or bool(abs(np.corrcoef(values, target)[0, 1]) > 1 - 1e-6)
+    return bool(np.median(np.abs(np.diff(np.log(slopes)))) < SLIGHT_BEND)
 
 
-def _is_sorted(values: Array) -> bool:
-    return bool(np.all(np.diff(values) >= 0) or np.all(np.diff(values) <= 0))
+def _axes(values: Array) -> list[Array]:
+    logs = [np.log(values + shift) for shift in (0, 1) if values.min() + shift > 0]
+    return [values, np.sqrt(np.abs(values)) * np.sign(values), *logs]

@@ -13,7 +13,7 @@ from pcashrink.data.options import Options, name_key
 from pcashrink.data.table import Table, column_names
 
 _NUMBER = r"(?i:[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|-?inf)"
-_WRAPPER = r"np\.\w+\(|array\(|tensor\(|,\s*dtype=[\w.]+"  # of Python's own printing
+_WRAPPER = r"np\.\w+\(|array\(|tensor\(|,\s*\w+=[^,)]+"  # of Python's own printing
 _BRACKETED = r"(?s)\[.*\]|\w*\(.*\)|\{.*\}"
 _TO_SPACES = str.maketrans(dict.fromkeys(",;[](){}", " "))
 FEWEST_BARE = 5  # numbers in a cell with no brackets; fewer may be a telephone number
@@ -22,7 +22,7 @@ MOSTLY = 0.9
 
 def unpack_cells(table: Table, options: Options, limited: bool = True) -> Table:
     """Give each dimension of a column of vectors a column, and mark what cannot be used."""
-    frame, vectors, left_out = table.frame.copy(deep=False), {}, dict(table.left_out)
+    frame, vectors, unusable = table.frame.copy(deep=False), {}, dict(table.unusable)
     unwanted, notes = set(map(name_key, options.drop)), list(table.notes)
     for name in [str(name) for name, kind in frame.dtypes.items() if kind.kind == "O"]:
         known = frame[name].dropna()
@@ -34,10 +34,10 @@ def unpack_cells(table: Table, options: Options, limited: bool = True) -> Table:
         elif isinstance(first, bytes) and name_key(name) in options.text_columns:
             frame[name] = frame[name].str.decode("utf-8")
         elif isinstance(first, bytes | dict):
-            left_out[name] = "bytes" if isinstance(first, bytes) else "nested values"
+            unusable[name] = "bytes" if isinstance(first, bytes) else "nested values"
         elif isinstance(first, list | tuple | np.ndarray) or _spells_vectors(known, name, options):
             if (matrix := _matrix(table, name, limited)) is None:
-                left_out[name] = "lists that are not vectors of one length"
+                unusable[name] = "lists that are not vectors of one length"
                 continue
             names = [*frame.columns, *(f"{name}_{axis}" for axis in range(matrix.shape[1]))]
             vectors[name] = column_names(names)[frame.shape[1] :]
@@ -46,7 +46,7 @@ def unpack_cells(table: Table, options: Options, limited: bool = True) -> Table:
             if limited:
                 notes.append(f"Read {name!r} as vectors of {matrix.shape[1]:,} numbers.")
     table = replace(table, packed_columns=list(table.frame.columns), vectors=vectors)
-    return replace(table, frame=frame, notes=notes, left_out=left_out)
+    return replace(table, frame=frame, notes=notes, unusable=unusable)
 
 
 def _spells_vectors(known: pd.Series, name: str, options: Options) -> bool:
@@ -60,7 +60,8 @@ def _spells_vectors(known: pd.Series, name: str, options: Options) -> bool:
 
     sample = [cell.strip() for cell in known.head(10) if isinstance(cell, str)]
     sample = [cell for cell in sample if cell not in (*cells.MISSING_NUMBERS, "[]")]
-    numbers = any(map(cells.decimal_marks, sample))  # such as 1 000 000
+    # 1 000 000 is a number. (12,40) is a loss only where other cells show that it is.
+    numbers = any(cells.decimal_marks(c) for c in sample if not re.fullmatch(r"\(\d+,\d+\)", c))
     return not numbers and 2 * sum(map(is_vector, sample)) > len(sample)
 
 

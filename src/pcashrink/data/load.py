@@ -10,25 +10,28 @@ import pandas as pd
 from pcashrink.arrays import Array, row_blocks
 from pcashrink.data.encoding import Encoding, Surprises
 from pcashrink.data.files import explained, map_array, read_pieces, read_table, suffix_of
-from pcashrink.data.identifiers import is_id_name
+from pcashrink.data.identifiers import is_id_name, is_key_name
 from pcashrink.data.label_files import read_labels
 from pcashrink.data.matrix import numeric_matrix
 from pcashrink.data.options import Options
 from pcashrink.data.prepare import prepare, prepare_matrix
 from pcashrink.data.table import Dataset, Table, column_names, matching
 from pcashrink.data.vectors.collection import Vectors, holds_vectors, mapped_copy, open_vectors
-from pcashrink.data.vectors.formats import open_arrays
-from pcashrink.data.vectors.queries import read_queries, read_relevance
+from pcashrink.data.vectors.judgments import Judged, read_relevance
+from pcashrink.data.vectors.queries import read_queries
 from pcashrink.errors import InputError, listing
 
 
 def load_files(files: Mapping[str, Path], options: Options, scratch: Path) -> Dataset:
     """`files` has the `path` and any of `labels`, `queries` and `relevance`."""
-    path, X, features = files["path"], None, []
+    path, X, features, array_name = files["path"], None, [], None
+    if options.query_vectors:
+        files = {"queries": path, **files}
     if holds_vectors(path, options, searched="queries" in files):
         vectors = open_vectors(path, options, [file for file in files.values() if file != path])
         table = _beside(vectors, options, labelled="labels" in files)
         X, features = mapped_copy(vectors, scratch), vectors.features
+        array_name = vectors.name
     elif (X := _plain_array(path, options, labelled="labels" in files)) is not None:
         table = Table(pd.DataFrame(index=range(len(X))), features_only=True)
         features = column_names([""] * X.shape[1])
@@ -41,7 +44,15 @@ def load_files(files: Mapping[str, Path], options: Options, scratch: Path) -> Da
         dataset = prepare(table, options, labels)
     else:
         dataset = prepare_matrix(X, features, table, options, labels)
-    return _with_queries(dataset, files, options, int(table.frame.index[-1]) + 1)
+    if "queries" not in files:
+        if "relevance" in files:
+            raise InputError("`relevance` judges queries, and there are none; set `queries`")
+        return dataset
+    documents = None
+    if files["queries"].samefile(path):
+        used = (name for name, columns in table.vectors.items() if columns[0] in dataset.features)
+        documents = array_name or next(used, "")
+    return _with_queries(dataset, table, files, options, documents)
 
 
 def _plain_array(path: Path, options: Options, labelled: bool) -> Array | None:
@@ -58,10 +69,7 @@ def _plain_array(path: Path, options: Options, labelled: bool) -> Array | None:
 
 def _beside(vectors: Vectors, options: Options, labelled: bool) -> Table:
     """The target, the groups and the identifiers that are stored with the vectors."""
-    path, shard = next(iter(vectors.shards.items()))
-    arrays = open_arrays(path)
-    others = [name for name, array in arrays.items() if array.shape == shard.shape[:1]]
-    others = [name for name in others if name not in vectors.features]
+    others = vectors.beside
     named = [name for name in (None if labelled else options.target, options.groups) if name]
     roles = [(matching(name, others) or [name])[0] for name in named]
     if inside := [name for name in roles if name in vectors.features]:
@@ -69,34 +77,49 @@ def _beside(vectors: Vectors, options: Options, labelled: bool) -> Table:
             f"{listing(inside)} is one of the vectors' dimensions; give `labels` apart"
         )
     joinable = labelled and len(others) <= 8  # more are unlikely to be worth their memory
-    wanted = [*roles, *(name for name in others if joinable or is_id_name(name))]
+    wanted = [
+        *roles,
+        *(name for name in others if joinable or is_id_name(name) or is_key_name(name)),
+    ]
     columns = {name: vectors.column(name) for name in dict.fromkeys(wanted)}
     notes = list(vectors.notes)
     if metadata := [name for name in others if name not in roles]:
-        notes.append(f"Left out {listing(metadata, 1000)}: the vectors are the data.")
+        notes.append(
+            f"Left out {listing(metadata, 1000)}: the vectors are the data. To `keep` one, save it "
+            "as a dimension."
+        )
     return Table(pd.DataFrame(columns, index=range(vectors.shape[0])), notes)
 
 
 def _with_queries(
-    dataset: Dataset, files: Mapping[str, Path], options: Options, source_rows: int
+    dataset: Dataset,
+    table: Table,
+    files: Mapping[str, Path],
+    options: Options,
+    documents: str | None,
 ) -> Dataset:
-    if "queries" not in files:
-        if "relevance" in files:
-            raise InputError("`relevance` judges queries, and there are none; set `queries`")
-        return dataset
+    """`documents` names their array or column, if the queries' file is the documents' own."""
     encoding, surprises = Encoding.from_arrays(dataset.encoding), Surprises()
-    if any(encoding.feature_levels) or any(encoding.feature_units):  # they are raw rows too
-        pieces = read_pieces(files["queries"], encoding.options, encoding.expected())
+    are_raw_rows = any(encoding.feature_levels) or any(encoding.feature_units)
+    if are_raw_rows and documents is None and not options.query_vectors:
+        pieces = list(read_pieces(files["queries"], encoding.options, encoding.expected()))
         queries = np.vstack([encoding.encode(piece, surprises) for piece in pieces])
+        query_ids = pd.concat([_keys(piece, dataset) for piece in pieces])
     else:
-        queries = read_queries(files["queries"], options, dataset.features)
+        queries, query_ids = read_queries(files["queries"], options, dataset.features, documents)
     notes = [*dataset.notes, *(f"In the queries: {line}" for line in surprises.sentences())]
-    relevance = None
-    if "relevance" in files:
-        relevance = read_relevance(files["relevance"], options, len(queries), source_rows)
-        relevance = relevance.copy()
-        relevance[:, 1] = pd.Index(dataset.rows).get_indexer(pd.Index(relevance[:, 1].astype(int)))
-        if lost := np.count_nonzero(relevance[:, 1] < 0):
-            notes.append(f"Left out {lost:,} judgments: their rows were dropped.")
-        relevance = relevance[relevance[:, 1] >= 0]
-    return replace(dataset, queries=queries, relevance=relevance, notes=notes)
+    if "relevance" not in files:
+        return replace(dataset, queries=queries, notes=notes)
+    asked = Judged("query", len(queries), query_ids)
+    searched = Judged("row", int(table.frame.index[-1]) + 1, _keys(table, dataset))
+    relevance = read_relevance(files["relevance"], options, asked, searched, notes).copy()
+    relevance[:, 1] = pd.Index(dataset.rows).get_indexer(pd.Index(relevance[:, 1].astype(int)))
+    if lost := np.count_nonzero(relevance[:, 1] < 0):
+        notes.append(f"Left out {lost:,} judgments: their rows were dropped.")
+    return replace(dataset, queries=queries, relevance=relevance[relevance[:, 1] >= 0], notes=notes)
+
+
+def _keys(table: Table, dataset: Dataset) -> pd.DataFrame:
+    """The columns that judgments may refer to."""
+    names = filter(is_key_name, table.frame.columns)
+    return table.frame[[name for name in names if name not in dataset.features]]

@@ -30,7 +30,7 @@ class Options:
         "group", "Without `groups`, an identifier that repeats becomes the groups, unless `ignore`."
     )
     drop: tuple[str, ...] = key((), "A list of columns to leave out.")
-    keep: tuple[str, ...] = key((), "Columns to keep although they look like identifiers.")
+    keep: tuple[str, ...] = key((), "Columns to use although they would be left out.")
     relabel: dict[str, Name] = key({}, "Old label to new label, such as `{setosa: Setosa}`.")
     categorical: Literal["onehot", "drop"] = key(
         "onehot", "`onehot` encodes categorical columns, and `drop` leaves them out."
@@ -51,9 +51,13 @@ class Options:
         'More marks for missing, such as `[-999, "***"]`. `[]` says that there are none.',
     )
     vectors: Name | None = key(None, "The column or array that holds the vectors.")
+    query_vectors: Name | None = key(
+        None,
+        "The column or array that holds the queries: in `queries` or, without that, in `path`.",
+    )
     transpose: bool = key(False, "The samples are in columns.")
     sheet: str | int | None = key(None, "A workbook's sheet, by name or by number from 1.")
-    encoding: str = key("utf-8", "Of a text file, such as `cp1252` or `utf-16`.")
+    encoding: str = key("utf-8", "Of a text file that has no byte-order mark, such as `cp1252`.")
     separator: Literal[",", ";", "|", "tab", "whitespace"] | None = key(
         None,
         "A comma, a semicolon, a bar, `tab` or `whitespace`, where the guess is wrong.",
@@ -73,4 +77,4 @@ class Options:
 
 
 def name_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold().lstrip("'"))

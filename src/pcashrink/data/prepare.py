@@ -11,13 +11,14 @@ from pcashrink.data.copies import count_copies, first_copies, group_copies
 from pcashrink.data.encoding import Encoding, medians_of
 from pcashrink.data.features import build_matrix, select_columns
 from pcashrink.data.groups import repeated_identifier, stated_groups
-from pcashrink.data.identifiers import is_id_name
+from pcashrink.data.identifiers import is_id_name, names_a_unit
 from pcashrink.data.labels import Target, read_target
 from pcashrink.data.matrix import check_matrix
 from pcashrink.data.options import Options, name_key
 from pcashrink.data.quantities import Numbers
 from pcashrink.data.sentinels import check_sentinels
 from pcashrink.data.table import Dataset, Table, matching
+from pcashrink.data.target_kind import JUDGED_COLUMNS
 from pcashrink.errors import InputError, listing
 
 MOST_DROPPED = 0.2  # of the rows, unless the user says otherwise
@@ -45,9 +46,9 @@ class _Roles:
 def prepare(table: Table, options: Options, labels: pd.Series | None = None) -> Dataset:
     """`labels` come from outside the table. Without them, `target` names a column of it."""
     notes = list(table.notes)
-    roles = _roles(table, options, labels, notes)
+    roles = _roles(table, None, options, labels, notes)
     selection = select_columns(table, options, roles.taken, roles.y)
-    notes += [f"Left out {reason}." for reason in selection.reasons()]
+    notes += selection.notes()
     if options.level_case == "merge":
         notes.append("Merged the levels of a category that differ only by letter case.")
     numeric = {name: c.values for name, c in selection.columns.items() if isinstance(c, Numbers)}
@@ -75,7 +76,7 @@ def prepare_matrix(
     `beside` has as many rows, and any columns of targets, groups and identifiers.
     """
     notes = list(beside.notes)
-    roles = _roles(beside, options, labels, notes)
+    roles = _roles(beside, X, options, labels, notes)
     rows = _complete_rows(roles.gaps(), len(X), options, notes)
     X = X if len(rows) == len(X) else X[rows]
     identifiers = [n for n in beside.frame.columns if is_id_name(n) or n in beside.identifiers]
@@ -84,7 +85,9 @@ def prepare_matrix(
     return _dataset(X, rows, encoding, beside, roles, [], options, notes)
 
 
-def _roles(table: Table, options: Options, labels: pd.Series | None, notes: list[str]) -> _Roles:
+def _roles(
+    table: Table, X: Array | None, options: Options, labels: pd.Series | None, notes: list[str]
+) -> _Roles:
     if len(table.frame) < 3:
         raise InputError("the table has too few rows of data; give at least 3 rows")
     # A reader may have dropped some already: columns of a file that it then transposed.
@@ -104,7 +107,14 @@ def _roles(table: Table, options: Options, labels: pd.Series | None, notes: list
         taken.update(own)
     if labels is None:
         notes.append("There is no target, so only the geometry is measured.")
-    target = None if labels is None else read_target(table, labels, options, notes)
+
+    def features() -> Array:
+        if X is not None:
+            return X
+        numeric = table.frame.select_dtypes("number").drop(columns=list(taken), errors="ignore")
+        return numeric.iloc[:, :JUDGED_COLUMNS].to_numpy(float, na_value=np.nan)
+
+    target = None if labels is None else read_target(table, labels, features, options, notes)
     groups = groups_name = None
     if options.groups:
         groups_name = table.find(options.groups, "groups")
@@ -160,7 +170,8 @@ def _dataset(
     elif options.repeated_ids == "group":
         doubtful = [*doubtful, *filter(is_id_name, roles.dropped)]
         named = table.frame[[*encoding.identifiers, *doubtful]].take(rows)
-        groups = repeated_identifier(named, doubtful, y, notes)
+        certain = [n for n in encoding.identifiers if names_a_unit(n) or n in table.identifiers]
+        groups = repeated_identifier(named, certain, X, y, notes)
     groups, duplicates = _with_copies(X, y, groups, options, notes)
     carried = {*encoding.identifiers, roles.groups_name, *filter(is_id_name, roles.dropped)}
     encoding = replace(

@@ -15,6 +15,13 @@ UNIT = r"\s*[^\d\s.,:+\-_]\S{0,11}(?: [^\d\s]{1,8})?"
 MARK = r"[-–—−.*_/?!#\s]+|#\S+[!?]"
 CODE = r"[A-Za-z].*\d{3}.*|\d+(?:[./:-]\d+){2,}"
 PAIR = r"\d+:[-+]?[\d.]+(?:e[-+]?\d+)?"
+LETTERED = r"\d+[-_ ]?(?:[A-Za-z]|bis)|[A-Za-z]-?\d+"  # 22b, 2A, X14
+# A fraction, with signs or a few letters around it; a whole number with a sign; feet and inches.
+UNKNOWN_FORM = (
+    r"(?:[A-Z]{1,3}\W|[^\w#]){0,4}\d[\d,.']*?[.,]\d+(?:[^\w.,][^A-Za-z]*|[xX][^A-Za-z]+)?"
+    r"\s?[A-Za-z]{0,3}\W*|[~≈]\s?\d+|\d+[-+*]|\d+ \d+/\d+|\d+[°'\u2032]\s?\d[^A-Za-z]*[NESW]?"
+    r"|\S{0,12}[\[(](?:\s*[-+]?\d*\.\d+(?:e[-+]?\d+)?[,\s]+){4}.*"
+)
 SCALE_STEPS = 10
 
 
@@ -53,6 +60,16 @@ def read_numbers(table: Table, name: str, text: pd.Series, certain: bool = False
     if (both := np.abs(numbers - other) > 0).any():
         raise table.refusal(name, both, 'which has two readings; set `decimal` to "," or "."')
     return Numbers(numbers, ".", unit)
+
+
+def refuse_unknown_form(table: Table, name: str, text: pd.Series, known: pd.Series) -> None:
+    """For text that is about to be left out: it must not be numbers that we failed to read."""
+    sample = known.drop_duplicates().head(200).str[:1_000].str.replace("\n", " ")
+    numeric = sample.str.fullmatch(UNKNOWN_FORM) & ~sample.str.fullmatch(r"\d+(?:[./:-]\d+){2,}")
+    if numeric.mean() > 0.5:
+        first = (text == known.loc[numeric.index[numeric]].iloc[0]).to_numpy()
+        cause = "numbers in a form that is not known; save them as plain numbers, or `drop` it"
+        raise table.refusal(name, first, cause)
 
 
 def _are_pairs(known: pd.Series) -> bool:
@@ -119,6 +136,8 @@ def _are_numbers_with_marks(words: pd.Series, values: Array) -> bool:
         return False
     if whole and len(spellings) > 2 and spellings.str.fullmatch(CODE).mean() > 0.5:
         return False  # tickets and addresses
+    if whole and spellings.str.fullmatch(LETTERED).all() and _are_numbered(spellings, values):
+        return False
     if spellings.str.fullmatch(MARK).all():
         return bool(len(found) > 1 or not whole or share >= 0.5)
     steps = whole and len(found) <= SCALE_STEPS
@@ -133,6 +152,18 @@ def _are_numbers_with_marks(words: pd.Series, values: Array) -> bool:
         return False
     few_words = len(spellings) <= 3 and len(found) >= (3 if whole else 2)
     return bool(share >= 0.5 or few_words or (len(found) > SCALE_STEPS and share >= 0.1))
+
+
+def _are_numbered(lettered: pd.Series, values: Array) -> bool:
+    """Whether whole numbers are a numbering, into which a few such as 22b were put.
+
+    They leave few gaps and yet do not repeat, or only in runs. A slip among counts is no such one.
+    """
+    numbers = values[~np.isnan(values)]
+    distinct = np.unique(numbers)
+    dense = len(distinct) > SCALE_STEPS and np.median(np.diff(distinct)) == 1
+    runs = 1 + np.count_nonzero(np.diff(numbers))
+    return bool(dense and runs <= 1.1 * len(distinct) and len(lettered) < len(distinct))
 
 
 def _why_no_number(with_other_mark: float) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,16 @@ SUMMARY_ROWS = 8  # at either end: the total, the mean, the deviation and so on
 FEWEST_SUMMED = 4
 LONGEST_PART = 16_384  # in rows, above a subtotal
 SLACK = 1e-3  # of a sum, which may have been taken before its terms were rounded
-TOTALS = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
+TOTALS = re.compile(r"(?i)(?:grand )?(?:(totals?|sum)|mean|average):?")
+PROSE = re.compile(r"^\W|[:=]|\S+ \S+ \S+")  # unlike a name, such as St. John's
+SUMS_UP = "it sums up the others"
+
+
+def without_footnotes(table: Table) -> Table:
+    """The table without the lines of a text file or a sheet that are no rows at all."""
+    if len(table.frame) < 3:
+        return table
+    return _without(table, _footnotes(table, _numbers(table)), "a note, with no numbers")
 
 
 def without_summaries(table: Table) -> Table:
@@ -26,22 +36,25 @@ def without_summaries(table: Table) -> Table:
     if len(table.frame) < 3:
         return table
     values = _numbers(table)
-    rows, notes = np.arange(len(values)), list(table.notes)
+    finders: list[tuple[Callable[[Array], Array], str]] = [
+        (partial(_from_either_end, _statistics), SUMS_UP),
+        (_total, SUMS_UP),
+        (lambda values: _called_total(table, values), SUMS_UP),
+        (partial(_from_either_end, _subtotals), "each sums up its part of the table"),
+    ]
+    for find, reason in finders:
+        if len(found := find(values)):
+            table, values = _without(table, found, reason), np.delete(values, found, axis=0)
+    return table
 
-    def leave_out(found: Array, reason: str) -> None:
-        nonlocal rows
-        if len(found):
-            names = [f"{table.place(row)}{_label(table, row)}" for row in rows[found[:12]]]
-            more = f" and {len(found) - 12:,} more" if len(found) > 12 else ""
-            notes.append(f"Left out {', '.join(names)}{more}: {reason}.")
-            rows = np.delete(rows, found)
 
-    leave_out(_footnotes(table, values), "a note, with no numbers")
-    leave_out(_from_either_end(_statistics, values[rows]), "it sums up the others")
-    leave_out(_total(values[rows]), "it sums up the others")
-    leave_out(_called_total(table, rows), "it sums up the others")
-    leave_out(_from_either_end(_subtotals, values[rows]), "each sums up its part of the table")
-    return table if len(rows) == len(values) else replace(table.take(rows), notes=notes)
+def _without(table: Table, found: Array, reason: str) -> Table:
+    if not len(found):
+        return table
+    names = [f"{table.place(row)}{_label(table, row)}" for row in found[:12]]
+    more = f" and {len(found) - 12:,} more" if len(found) > 12 else ""
+    rest = table.take(np.delete(np.arange(len(table.frame)), found))
+    return replace(rest, notes=[*table.notes, f"Left out {', '.join(names)}{more}: {reason}."])
 
 
 def _numbers(table: Table) -> Array:
@@ -89,19 +102,38 @@ def _footnotes(table: Table, values: Array) -> Array:
         for row, cell in enumerate(first.iloc[end:].head(FOOTER_ROWS), end)
         if cells.is_word(cell)
         and any(map(str.isalpha, cell))
-        and (among_numbers or set(re.sub(r"\w", "", cell)) - signs)
+        and (among_numbers or (set(re.sub(r"\w", "", cell)) - signs and PROSE.search(cell)))
+        and (among_numbers or _is_sparse(frame.iloc[row]))
     ]
     comments = np.flatnonzero(no_numbers & first.str.match("#( |$)").to_numpy())
     footer = np.arange(prose[0] if prose else len(frame), len(frame))
     return np.union1d(comments, footer)
 
 
-def _called_total(table: Table, rows: Array) -> Array:
-    """A last row that says so is a total, even if its figures are out of date."""
-    for name, cell in table.frame.iloc[rows[-1], :3].items():
-        named = isinstance(cell, str) and TOTALS.fullmatch(cell.strip())
-        if named and (table.frame[name] == cell).sum() == 1:
-            return np.array([len(rows) - 1])
+def _is_sparse(row: pd.Series) -> bool:
+    """A separator in a sentence makes a few cells of it. A sample that lacks numbers has more."""
+    return bool(2 * row.notna().sum() <= len(row) + 1)
+
+
+def _called_total(table: Table, values: Array) -> Array:
+    """A last row that says so. Among a category's levels, its figures must roughly agree too."""
+    known = ~np.isnan(values[-1]) & (np.sum(~np.isnan(values[:-1]), axis=0) > 1)
+    row, body = values[-1, known], values[:-1, known]
+    for name, cell in table.frame.iloc[-1, :3].items():
+        word = TOTALS.fullmatch(cell.strip()) if isinstance(cell, str) else None
+        if not word or (table.frame[name] == cell).sum() > 1:
+            continue
+        others = table.frame[name].iloc[:-1].dropna()
+        if others.is_unique:  # names of rows, beside which the figures may be out of date
+            is_summary = True
+        elif word[1]:
+            agrees = np.abs(row - np.nansum(body, axis=0)) <= np.nansum(np.abs(body), axis=0) / 4
+            is_summary = 2 * agrees.sum() >= len(row)
+        else:
+            off = np.abs(row - np.nanmean(body, axis=0)) / np.nanstd(body, axis=0).clip(min=1e-300)
+            is_summary = len(row) > 1 and np.all(off <= 0.1)
+        if is_summary:
+            return np.array([len(values) - 1])
     return np.array([], dtype=int)
 
 

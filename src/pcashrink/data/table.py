@@ -27,6 +27,7 @@ class Table:
     vectors: dict[str, list[str]] = field(default_factory=dict)  # the columns that each became
     packed_columns: list[str] = field(default_factory=list)  # before vectors became columns
     left_out: dict[str, str] = field(default_factory=dict)  # by the reader, with the reason
+    unusable: dict[str, str] = field(default_factory=dict)  # what they hold: no numbers or text
     identifiers: list[str] = field(default_factory=list)  # columns that are known to be such
     not_columns: list[str] = field(default_factory=list)  # names of skipped lines, or of rows
 

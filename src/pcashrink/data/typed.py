@@ -10,18 +10,24 @@ import pandas as pd
 from pcashrink.data import limits
 from pcashrink.data.table import Expected, Table, column_names, piece_rows
 
-ATTRIBUTE = re.compile(r"""(?i)(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(integer|date)\b.*""")
+ATTRIBUTE = re.compile(
+    r"""(?i)(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(integer|real|numeric|date)\b.*"""
+)
 
 
 def frame_as_table(frame: pd.DataFrame, first_row: int = 0) -> Table:
     """A data frame with distinct names, and with the labels of its rows as columns."""
+    labels = {}
     if frame.index.names != [None] or not isinstance(frame.index, pd.RangeIndex):
         index = frame.index
         names = [name or f"Unnamed: {level}" for level, name in enumerate(index.names)]
         labels = {n: index.get_level_values(at) for at, n in enumerate(names) if n not in frame}
         frame = pd.concat([pd.DataFrame(labels), frame.reset_index(drop=True)], axis=1)
     rows = pd.RangeIndex(first_row, first_row + len(frame))
-    return Table(frame.set_axis(rows).set_axis(column_names(frame.columns), axis=1))
+    frame = frame.set_axis(rows).set_axis(column_names(frame.columns), axis=1)
+    # Numbers that label rows are no measurements, whatever their type.
+    numbered = frame.iloc[:, : len(labels)].select_dtypes("number")
+    return Table(frame, identifiers=list(numbered.columns))
 
 
 def read_parquet(path: Path, expected: Expected | None) -> Iterator[Table]:
@@ -53,10 +59,10 @@ def read_arff(lines: Iterable[str], expected: Expected | None) -> Iterator[Table
     dates, lines_read = [], 0
 
     def declared_plainly() -> Iterator[str]:
-        """The library truncates `integer`, which means numeric, and does not know `date`."""
+        """The library truncates `integer`, which means numeric. It knows no `date` or range."""
         nonlocal lines_read
         position = -1
-        for line in (line.lstrip("\ufeff") for line in lines):
+        for line in lines:
             lines_read += 1
             position += line.lstrip().lower().startswith("@attribute")
             if found := ATTRIBUTE.match(line):

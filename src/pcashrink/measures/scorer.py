@@ -52,6 +52,9 @@ class Scorer:
             times += np.bincount(rows, minlength=len(times))
             for name, sums in part.items():
                 totals[name][np.bincount(cell_of[rows], minlength=len(label)) > 0] += sums
+        if "unfit" in totals:  # a k at which any fold's fit failed is ruled out
+            fitted = ~totals.pop("unfit").any(axis=0)
+            ks, totals = ks[fitted], {name: sums[:, fitted] for name, sums in totals.items()}
         counted = times * ~self._watched if model.quadratic else times
         spread = None
         if self.analysis.data.continuous:
@@ -86,6 +89,8 @@ class Scorer:
             if self.analysis.scoring == "roc_auc" and onto is None:
                 counted = ~(self._watched[rows] & model.quadratic)
                 part |= self._ranked(fitted, rows[counted], cells[counted], len(present))
+        if (unfit := getattr(fitted, "unfit", None)) is not None:
+            part["unfit"] = np.tile(unfit, (len(present), 1))
         # A fold whose rank is below k uses the components that it has.
         return {name: at_components(s, ks) if model.nested else s for name, s in part.items()}
 
@@ -102,7 +107,8 @@ class Scorer:
         names = np.arange(self.labels.max() + 1) if data.classes is None else data.classes
         estimator = estimator_of(model, seed, data.continuous)
         own_labels = names if model.estimator is not None else np.arange(len(names))
-        return Refitted(estimator, training, ks, None if data.continuous else own_labels)
+        rank = self.analysis.rank
+        return Refitted(estimator, training, ks, rank, None if data.continuous else own_labels)
 
     def _ranked(self, fitted: FittedClassifier, rows: Array, cells: Array, size: int) -> Part:
         by_k = [placements(evidence, self.y[rows]) for evidence in fitted.evidence(rows)]

@@ -54,7 +54,7 @@ def _checked_entry(entry: object, number: int) -> Values:
         raise InputError(f"{place}: {found}; give exactly one of {listing(SOURCES)}")
     if unused := [key for key in SOURCES[sources[0]].unused if key in given]:
         raise InputError(f"{place}: {listing(unused)} has no use with `{sources[0]}`; remove it")
-    if "relevance" in given and "queries" not in given:
+    if "relevance" in given and not given.keys() & {"queries", "query_vectors"}:
         raise InputError(f"{place}: `relevance` judges queries; give their file as `queries`")
     return given
 

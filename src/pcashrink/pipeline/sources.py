@@ -46,14 +46,15 @@ class SourceKeys:
     )
     queries: Name | None = key(None, "A file of query vectors.")
     relevance: Name | None = key(
-        None, "A file of judgments: `query,row` or `query,row,grade`, counted from 0."
+        None,
+        "A file of judgments: the query, the row and perhaps a grade, by identifier or from 0.",
     )
 
 
 FILES = ("path", "labels", "queries", "relevance")  # the keys that name a user's file
 TABLE_KEYS = ("target", "groups", "sha256")
 FILE_KEYS = (
-    *("labels", "queries", "relevance", "vectors"),
+    *("labels", "queries", "relevance", "vectors", "query_vectors"),
     *("transpose", "sheet", "encoding", "separator", "decimal", "header"),
 )
 

@@ -6,15 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from pcashrink.data.exact_csv import read_csv
+from pcashrink.data.formulas import escaped
 from pcashrink.pipeline.documents import TEXT, USER_TEXT
-
-# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
-FORMULA = r"^(?![-+]\d+(?:\.\d+)?$)(?=[=+\-@\t\r'])"
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
     text = (name for name in USER_TEXT if name in table)
-    quoted = {name: table[name].astype(object).replace(FORMULA, "'", regex=True) for name in text}
+    quoted = {name: escaped(table[name]) for name in text}
     table.assign(**quoted).to_csv(path, index=False, lineterminator="\n")
 
 

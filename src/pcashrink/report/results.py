@@ -42,6 +42,7 @@ class Description(TypedDict):
 
     classes: dict[str, int]
     target_is: str | None
+    queries: int | None
 
 
 @dataclass(frozen=True)
@@ -94,16 +95,20 @@ def curve(rows: Table, column: str, name: str, title: str = "", se: str = "") ->
 
 
 def _with_choice(scores: Curve, chosen: Table) -> Curve:
-    """A model that is refitted has a grid of k, and the search for its k may end between two."""
-    if not chosen or (k := int(chosen["k"][0])) in scores.ks:
+    """At a goal's k, the score and the interval are those of choices.csv and answer.json.
+
+    That interval is wider, because the k was picked. A refitted model's grid may lack the k.
+    """
+    if not chosen:
         return scores
-    se = (chosen["score"] - chosen["score_low"]) / Z_95
-    place = np.searchsorted(scores.ks, k)
+    score, others = chosen["score"], scores.ks != chosen["k"][0]
+    se = np.maximum(score - chosen["score_low"], chosen["score_high"] - score) / Z_95
+    place = np.searchsorted(scores.ks[others], chosen["k"][0])
     return replace(
         scores,
-        ks=np.insert(scores.ks, place, k),
-        values=np.insert(scores.values, place, chosen["score"]),
-        se=np.insert(scores.se, place, se),
+        ks=np.insert(scores.ks[others], place, chosen["k"]),
+        values=np.insert(scores.values[others], place, score),
+        se=np.insert(scores.se[others], place, np.nan_to_num(se)),
     )
 
 
@@ -161,6 +166,9 @@ class Results:
         if not (rows := self.rows("neighbors", scaling).filled("recall")):
             return None
         curves = [curve(rows, "recall", "recall", se="recall_se")]
+        if self.dataset["queries"]:  # without them, the goal's score is of other rows
+            chosen = self.rows("choices", scaling).where(rule="recall", certified=True)
+            curves[0] = _with_choice(curves[0], chosen)
         if again := self.rows("search", scaling).where(rescored=0).filled("renormalized"):
             again = again.take(np.argsort(again["k"]))
             curves.append(curve(again, "renormalized", "renormalized", "Recall, normalised again"))

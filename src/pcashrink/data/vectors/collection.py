@@ -28,6 +28,7 @@ class Vectors:
     shards: dict[Path, Stored]
     metric: str
     notes: list[str]
+    name: str  # of their array or column, in the first file
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -44,6 +45,15 @@ class Vectors:
     @property
     def features(self) -> list[str]:
         return next(iter(self.shards.values())).columns or column_names([""] * self.shape[1])
+
+    @property
+    def beside(self) -> list[str]:
+        """The other arrays or columns that have one value for each vector."""
+        path, shard = next(iter(self.shards.items()))
+        fitting = (
+            key for key, array in open_arrays(path).items() if array.shape == shard.shape[:1]
+        )
+        return [name for name in fitting if name not in self.features]
 
     def place(self, row: int) -> str:
         for path, shard in self.shards.items():
@@ -88,7 +98,8 @@ def holds_vectors(path: Path, options: Options, searched: bool = False) -> bool:
         return path.is_dir() or suffix in SUFFIXES
     if options.vectors:
         return True
-    if options.drop or options.transpose or options.missing_values or options.missing != "auto":
+    by_column = options.drop or options.keep or options.transpose
+    if by_column or options.missing_values or options.missing != "auto":
         return False
     matrices = {key: array for key, array in open_arrays(path).items() if array.is_matrix}
     if suffix == ".parquet":
@@ -121,7 +132,7 @@ def open_vectors(path: Path, options: Options, leave_out: Iterable[Path] = ()) -
     """
     files = shard_files(path, leave_out)
     opened = {file: _vectors_in(file, options) for file in files}
-    shards = {file: shard for file, shard in opened.items() if shard.shape[0]}
+    shards = {file: shard for file, (_, shard) in opened.items() if shard.shape[0]}
     if not shards or not next(iter(shards.values())).shape[1]:
         raise InputError(f"{path.name} holds no vectors; give at least one")
     _check_alike(shards)
@@ -129,7 +140,7 @@ def open_vectors(path: Path, options: Options, leave_out: Iterable[Path] = ()) -
     if path.is_dir():
         names = [file.name for file in files]
         notes.append(f"Read {len(files):,} shards, in this order: {listing(names)}.")
-    vectors = Vectors(shards, options.metric, notes)
+    vectors = Vectors(shards, options.metric, notes, name=opened[files[0]][0])
     limits.check_vectors(*vectors.shape)
     return vectors
 
@@ -165,9 +176,11 @@ def check_rows(rows: Array, metric: str, path: Path, first_row: int = 0) -> None
         )
 
 
-def _vectors_in(path: Path, options: Options) -> Stored:
+def _vectors_in(path: Path, options: Options) -> tuple[str, Stored]:
     arrays = open_arrays(path)
     matrices = [name for name, array in arrays.items() if array.is_matrix]
+    if options.query_vectors and len(matrices) > 1:
+        matrices = [name for name in matrices if name != _spelling(options.query_vectors, matrices)]
     if options.vectors and list(arrays) != [""]:
         if (name := _spelling(options.vectors, arrays)) is None:
             raise InputError(
@@ -188,7 +201,7 @@ def _vectors_in(path: Path, options: Options) -> Stored:
         )
     if options.transpose or options.drop:
         raise InputError(f"{path.name} is read as vectors; remove `transpose` and `drop`")
-    return array
+    return name, array
 
 
 def _spelling(name: str, names: Iterable[str]) -> str | None:

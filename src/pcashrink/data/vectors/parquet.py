@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
 from pcashrink.arrays import Array
+from pcashrink.data.identifiers import INDEX_NAME
 from pcashrink.data.vectors.formats import Stored, check_widths
 
 LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
@@ -28,7 +29,12 @@ def parquet_arrays(path: Path) -> dict[str, Stored]:
             arrays[field.name] = Stored(
                 (rows,), np.dtype(object), partial(_cells, path, field.name)
             )
-    floats = [field for field in schema if pa.types.is_floating(field.type)]
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+
+    def is_index(name: str) -> bool:
+        return name in index or bool(INDEX_NAME.fullmatch(name))
+
+    floats = [f for f in schema if pa.types.is_floating(f.type) and not is_index(f.name)]
     if floats and not any(array.is_matrix for array in arrays.values()):
         names = [field.name for field in floats]
         dtype = np.result_type(*{field.type.to_pandas_dtype() for field in floats})

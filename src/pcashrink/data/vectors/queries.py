@@ -1,5 +1,6 @@
-"""Query vectors, and the judgments that say which rows answer them."""
+"""Query vectors, which are never the documents under another name."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,72 +11,74 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.data import cells, limits
 from pcashrink.data.files import read_table
+from pcashrink.data.identifiers import is_key_name
 from pcashrink.data.options import Options, name_key
-from pcashrink.data.table import Table
+from pcashrink.data.table import Table, matching
 from pcashrink.data.vectors.collection import check_rows, open_vectors
 from pcashrink.data.vectors.formats import open_arrays
 from pcashrink.data.vectors.shards import SUFFIXES, shard_files
 from pcashrink.errors import InputError, listing
 
-# What people call the columns of a file of judgments, without a closing "id" or "index".
-JUDGMENT_COLUMNS = (
-    ("query", "q", "question", "topic"),
-    ("row", "doc", "document", "d", "corpus", "passage"),
-    ("grade", "relevance", "relevant", "rel", "score", "label", "rating", "judgment"),
-)
+QUERY_NAME = re.compile(r"quer.*|x?q|test")
 
 
-def read_queries(path: Path, options: Options, features: Sequence[str]) -> Array:
-    """Query vectors, in any format of vectors or as a table of numbers."""
+def read_queries(
+    path: Path, options: Options, features: Sequence[str], documents: str | None = None
+) -> tuple[Array, pd.DataFrame]:
+    """Query vectors, in any format of vectors or as a table of numbers, and their identifiers.
+
+    If the documents are in this file too, `documents` is the name of their array or column.
+    """
     if path.is_dir() or path.suffix.lower() in SUFFIXES:
-        name = _array_of_queries(shard_files(path)[0], options.vectors)
+        arrays = open_arrays(shard_files(path)[0])
+        widths = {name: array.shape[1] for name, array in arrays.items() if array.is_matrix}
+        name = _name_of_queries(path, widths, len(features), options, documents)
         vectors = open_vectors(path, Options(vectors=name, metric=options.metric))
         _check_shape(vectors.shape, len(features), path)
         queries = np.concatenate(list(vectors.blocks()))
         if set(vectors.features) == set(features):
             queries = queries.take(pd.Index(vectors.features).get_indexer(pd.Index(features)), 1)
-        return queries
-    table = _table(path, options)
-    columns = _without_index(table)
-    if set(features) <= set(columns) and not features[0].startswith("column_"):
-        columns = list(features)
+        keys = {name: vectors.column(name) for name in vectors.beside if is_key_name(name)}
+        return queries, pd.DataFrame(keys)
+    table = read_plain_table(path, options)
+    names = [name for name in without_index(table) if is_key_name(name) and name not in features]
+    widths = {name: len(dimensions) for name, dimensions in table.vectors.items()}
+    if name := _name_of_queries(path, widths, len(features), options, documents):
+        columns = table.vectors[name]
+    else:
+        columns = [name for name in without_index(table) if name not in names]
+        if set(features) <= set(columns) and not features[0].startswith("column_"):
+            columns = list(features)
     _check_shape((len(table.frame), len(columns)), len(features), path)
-    queries = _numbers(table, columns, path)
+    queries = numbers_of(table, columns, path)
     check_rows(queries, options.metric, path)
-    return queries
+    return queries, table.frame[names].reset_index(drop=True)
 
 
-def read_relevance(path: Path, options: Options, queries: int, rows: int) -> Array:
-    """Judgments, one a row: the query, the row and the grade, which is 1 unless it is given."""
-    table = _table(path, options)
-    if all(map(str.isdecimal, table.frame.columns)):  # a judgment, and no header
-        table = _table(path, options, header=False)
-    values = _numbers(table, _judgment_columns(table, path), path)
-    for column, (what, count) in enumerate({"query": queries, "row": rows}.items()):
-        numbers = values[:, column]
-        if (wrong := np.flatnonzero((numbers < 0) | (numbers >= count) | (numbers % 1 > 0))).size:
-            raise InputError(
-                f"{path.name}, {table.place(wrong[0])} names {what} {numbers[wrong[0]]:.15g}, "
-                f"which is out of range; give whole numbers from 0 up to {count - 1}"
-            )
-    judgments = pd.DataFrame(values).reindex(columns=range(3), fill_value=1.0).drop_duplicates()
-    if (again := judgments.index[judgments.duplicated([0, 1])]).size:
+def _name_of_queries(
+    path: Path, widths: dict[str, int], width: int, options: Options, documents: str | None
+) -> str | None:
+    """Which of a file's arrays or columns of vectors holds the queries; None if it has no such."""
+    others = [name for name in widths if name != documents]
+    if options.query_vectors:
+        if found := matching(options.query_vectors, others):
+            return found[0]
+        if documents and matching(options.query_vectors, [documents]):
+            raise InputError(f"`query_vectors` names the documents, {documents!r}; name another")
         raise InputError(
-            f"{path.name}, {table.place(again[0])} gives another grade to a query and row that "
-            "were judged before; keep one of the two"
+            f"`query_vectors` names no vectors in {path.name}: {options.query_vectors!r}; "
+            f"it holds {listing(filter(None, widths)) or 'none that have a name'}"
         )
-    if not (judgments[2] > 0).any():
-        raise InputError(f"{path.name} has no grade above 0; give at least one relevant row")
-    return judgments.to_numpy()
-
-
-def _array_of_queries(path: Path, documents: str | None) -> str | None:
-    """One file may hold both the documents, which `vectors` names, and the queries."""
-    matrices = [name for name, array in open_arrays(path).items() if array.is_matrix]
-    if len(matrices) < 2:
-        return None
-    named = [name for name in matrices if name_key(name).startswith("quer")]
-    return named[0] if len(named) == 1 else documents
+    if documents is not None and not others:
+        raise InputError(
+            f"{path.name} holds the documents, and no other vectors; give the queries in a file "
+            "of their own, or leave `queries` out to search by document"
+        )
+    fitting = [name for name in others if widths[name] == width] or others
+    named = [name for name in fitting if QUERY_NAME.fullmatch(name_key(name))]
+    if len(chosen := named or fitting) > 1:
+        raise InputError(f"{path.name} holds {listing(chosen)}; set `query_vectors` to one of them")
+    return chosen[0] if chosen else None
 
 
 def _check_shape(shape: tuple[int, int], width: int, path: Path) -> None:
@@ -87,7 +90,7 @@ def _check_shape(shape: tuple[int, int], width: int, path: Path) -> None:
     limits.check_size(shape[0], limits.QUERIES, "queries")
 
 
-def _table(path: Path, options: Options, header: bool | None = None) -> Table:
+def read_plain_table(path: Path, options: Options, header: bool | None = None) -> Table:
     """The dataset's keys describe its own file, so only `encoding` applies to this one."""
     plain = Options(encoding=options.encoding, header=header)
     try:
@@ -103,37 +106,12 @@ def _table(path: Path, options: Options, header: bool | None = None) -> Table:
     return table
 
 
-def _judgment_columns(table: Table, path: Path) -> list[str]:
-    """By name where a header gives them, and otherwise in order."""
-    columns = _without_index(table)
-    stems = {name_key(name).removesuffix("id").removesuffix("index"): name for name in columns}
-    query, row, grade = (
-        next((stems[stem] for stem in spellings if stem in stems), None)
-        for spellings in JUDGMENT_COLUMNS
-    )
-    if query and row and grade:
-        return [query, row, grade]
-    if query and row:
-        if others := list(table.frame[columns].drop(columns=[query, row]).select_dtypes("number")):
-            raise InputError(
-                f"{path.name} has numbers in {listing(others)}; call that column grade, or drop it"
-            )
-        return [query, row]
-    if len(columns) == 4 and table.frame[columns[1]].isin([0, "Q0"]).all():
-        del columns[1]  # TREC's qrels have a column that says nothing
-    if len(columns) not in (2, 3):
-        raise InputError(
-            f"{path.name} has the columns {listing(columns)}; give query,row or query,row,grade"
-        )
-    return columns
-
-
-def _without_index(table: Table) -> list[str]:
+def without_index(table: Table) -> list[str]:
     """pandas and R write the numbers of the rows in a first column that has no name."""
     return [name for name in table.frame.columns if name != "Unnamed: 0"]
 
 
-def _numbers(table: Table, columns: list[str], path: Path) -> Array:
+def numbers_of(table: Table, columns: list[str], path: Path) -> Array:
     def parsed(column: pd.Series) -> Array:
         if column.dtype.kind in "fiub":
             return column.to_numpy(float, na_value=np.nan)

@@ -1,0 +1,63 @@
+"""Columns that date their rows."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.arrays import Array
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_ANY_MONTH = rf"{_MONTH}[a-z]*\.?"  # in several languages, where a whole date bears it out
+_ENGLISH_MONTH = rf"{_MONTH}(?:r?uary|ch|il|e|y|ust|t|(?:t?em|o)ber)?\.?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[+-]\d\d:?\d\d)?"
+_YEAR = r"(?:1[89]|20)\d\d"
+_DAYS = (
+    r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}",
+    rf"\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?{_ANY_MONTH},?[-/ ]?\d{{2,4}}",
+    rf"{_ANY_MONTH}[- ](?:\d{{1,2}}(?:st|nd|rd|th)?,? )?\d{{4}}",
+)
+_PERIODS = (
+    r"\d{4}-[01]\d",
+    rf"{_ENGLISH_MONTH}[-/ ']{{0,2}}\d\d(?:\d\d)?",  # Jan-21
+    rf"\d{{1,4}}[-/ ]{_ENGLISH_MONTH}",  # 21-Jan
+    rf"[01]?\d[-/]{_YEAR}|{_YEAR}/[01]?\d",
+    rf"{_YEAR}[-: ]?(?:q[1-4]|[mw][0-5]?\d)|q[1-4][-/ ]{_YEAR}",
+)
+DATE = rf"(?i)(?:[a-z]{{3,9}},? )?(?:{'|'.join([*_DAYS, *_PERIODS])})(?:[t ,]+{_TIME})?|{_TIME}"
+DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp|epoch|unix(time)?)($|[\W_])|_at$")
+UNITS_IN_A_SECOND = (1, 1e3, 1e6, 1e9)
+
+
+def spells_dates(known: pd.Series) -> bool:
+    counts = known.value_counts()
+    return bool(counts[counts.index.str.fullmatch(DATE)].sum() >= 0.9 * len(known))
+
+
+def numbers_are_dates(name: str, known: Array) -> bool:
+    """Whole numbers such as 199001 or 19900131, or the days or seconds since some origin."""
+    low, high = float(known.min()), float(known.max())
+    if DATE_NAME.search(name) and low > 10_000 and high < max(3 * low, 1e8):
+        return True
+    if low < 10_000 or len(np.unique(known[:1000])) < 6:
+        return False
+    if _are_months(known) or _are_days(known):
+        return True
+    if not any(low > 6e8 * unit and high < 2.2e9 * unit for unit in UNITS_IN_A_SECOND):
+        return False
+    # Durations and sums of money have that size too, and a file may be sorted by them.
+    steps = np.diff(known.astype(float))
+    in_order = np.all(steps >= 0) or np.all(steps <= 0)
+    sizes = np.abs(steps[steps != 0])
+    regular = np.mean(np.isclose(sizes, np.median(sizes), rtol=0.1)) > 0.5
+    return bool(in_order and (regular or high - low < 0.05 * low))
+
+
+def _are_months(values: Array) -> bool:
+    years, months = np.divmod(values, 100)
+    return bool(np.all((years >= 1800) & (years <= 2100) & (months >= 1) & (months <= 12)))
+
+
+def _are_days(values: Array) -> bool:
+    months, days = np.divmod(values, 100)
+    return _are_months(months) and bool(np.all((days >= 1) & (days <= 31)))
