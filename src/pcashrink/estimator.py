@@ -57,7 +57,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     certified_ : bool
         Whether a k below the rank is certified for every budget.
     fallback_ : dict or None
-        If not, a smaller `k` and the `loss` that can be promised for it.
+        If not, and for a single budget, a smaller `k` and the `loss` that can be promised for it.
     sentence_ : str
         The answer in plain words.
     components_ : ndarray of shape (n_components_, n_features)

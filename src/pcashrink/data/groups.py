@@ -60,7 +60,7 @@ def repeated_identifier(
         if candidate.dissent >= CLEAR:
             return False
         in_runs = np.count_nonzero(np.diff(candidate.codes)) < candidate.count
-        return in_runs or are_alike(candidate.codes, X, y)
+        return bool(in_runs) or are_alike(candidate.codes, X, y)
 
     candidates = []
     for name, column in identifiers.items():

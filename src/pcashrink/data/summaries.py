@@ -131,7 +131,7 @@ def _called_total(table: Table, values: Array) -> Array:
             is_summary = 2 * agrees.sum() >= len(row)
         else:
             off = np.abs(row - np.nanmean(body, axis=0)) / np.nanstd(body, axis=0).clip(min=1e-300)
-            is_summary = len(row) > 1 and np.all(off <= 0.1)
+            is_summary = len(row) > 1 and bool(np.all(off <= 0.1))
         if is_summary:
             return np.array([len(values) - 1])
     return np.array([], dtype=int)
