@@ -40,7 +40,7 @@ bench-scale: .venv/development
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/embeddings.py
 
-.venv/runtime: envs/requirements.txt pyproject.toml
+.venv/runtime: envs/requirements.txt pyproject.toml $(wildcard src/snakemake_executor_*/*.py)
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement $< --editable .
 	$(BIN)/python -m compileall -q src

@@ -13,6 +13,6 @@ if not shutil.which("which"):
 
 from snakemake_executor_plugin_slurm import ExecutorSettings, common_settings
 
-from pcashrink.pipeline.slurm import Executor
+from snakemake_executor_plugin_pcashrink_slurm.executor import Executor
 
 __all__ = ["Executor", "ExecutorSettings", "common_settings"]

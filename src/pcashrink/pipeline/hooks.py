@@ -17,6 +17,7 @@ from pcashrink.pipeline.guard import Guard
 from pcashrink.pipeline.results_folder import ResultsFolder
 from pcashrink.pipeline.study import Study
 from pcashrink.pipeline.warm import FEWEST_WARM_JOBS, warm_jobs
+from snakemake_executor_plugin_pcashrink_slurm import Executor
 
 
 class Hooks:
@@ -100,8 +101,6 @@ class Hooks:
         if self.workflow.local_exec:
             processes.announce_run()
         elif self.workflow.executor_plugin.name == "slurm":
-            from pcashrink.pipeline.slurm import Executor
-
             self.workflow.executor_plugin.executor = Executor
 
     def _end(self) -> None:
