@@ -94,6 +94,27 @@ def test_a_number_that_repeats_in_runs_gives_the_groups(path, name):
     assert_array_equal(dataset.groups, subject - 1)
 
 
+@pytest.mark.parametrize("name", ["subject", "patient_no"])
+@pytest.mark.parametrize("subjects", [8, 40])
+@pytest.mark.parametrize("target", ["kind", None])
+def test_subjects_in_no_order_and_of_any_size_give_the_groups(path, name, subjects, target):
+    subject = rng(0).integers(subjects, size=200)
+    visits = NUMBERS.take(subject).reset_index(drop=True) + rng(1).normal(0, 0.1, (200, 3))
+    frame = visits.assign(kind=subject < subjects // 2, **{name: subject + 1})
+    dataset = load(path, frame, target=target, drop=() if target else ("kind",))
+    assert dataset.X.shape[1] == 3
+    assert_array_equal(dataset.groups, np.unique(subject, return_inverse=True)[1])
+
+
+@pytest.mark.parametrize("levels", [9, 80])
+def test_a_score_that_the_class_and_the_columns_follow_is_no_subject(path, levels):
+    score = rng(0).integers(levels, size=300) + 1
+    following = score[:, None] + rng(1).normal(0, levels / 10, (300, 3))
+    frame = pd.DataFrame(following).add_prefix("x").assign(animal=score)
+    dataset = load(path, frame.assign(kind=following[:, 0] > levels / 2), target="kind")
+    assert (dataset.features[-1], dataset.groups) == ("animal", None)
+
+
 def test_text_that_repeats_by_chance_makes_no_groups(path):
     trim = rng(0).choice([f"{a} {b}" for a in "ABCDEFGH" for b in "klmnopq"], N)
     assert load(path, FRAME.assign(trim=trim), target="kind").groups is None
@@ -125,7 +146,9 @@ def test_a_month_is_a_date_however_it_is_spelt(path, form):
 
 def test_seconds_since_1970_are_dates(path):
     seconds = 1_600_000_000 + np.cumsum(rng(0).integers(1, 9999, N))
-    assert load(path, NUMBERS.assign(seen=seconds, created_at=seconds[::-1])).X.shape == (N, 3)
+    assert load(
+        path, NUMBERS.assign(seen=seconds, created_at=seconds[::-1], time=np.roll(seconds, 7))
+    ).X.shape == (N, 3)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +168,8 @@ def test_other_spellings_of_a_number_are_read(path, spelling):
 
 
 @pytest.mark.parametrize(
-    "form", ["~{:.2f}", "{:.2f} ± 0.3", "R$ {:.2f}", "[{:.2f}]", "{:.2f}×10^3"]
+    "form",
+    ["~{:.2f}", "{:.2f} ± 0.3", "R$ {:.2f}", "[{:.2f}]", "np.float64({:.2f})", "{:.2f}×10^3"],
 )
 def test_numbers_in_an_unknown_form_are_no_identifier(path, form):
     try:
@@ -159,6 +183,8 @@ def test_numbers_in_an_unknown_form_are_no_identifier(path, form):
 def test_a_numbering_with_a_few_letters_is_an_identifier_and_a_slip_is_an_error(path):
     codes = [*map(str, range(1, 23)), "22b", *map(str, range(23, N))]
     assert load(path, NUMBERS.assign(vial=codes)).X.shape == (N, 3)
+    sparse = [f"{number}{'a' * (number % 13 == 0)}" for number in range(100, 100 + 7 * N, 7)]
+    assert load(path, NUMBERS.assign(vial=sparse, code=np.roll(sparse, 9))).X.shape == (N, 3)
     with refused("holds '22b'"):
         load(path, NUMBERS.assign(count=[*rng(0).integers(10, 40, N - 1), "22b"]))
 
@@ -229,9 +255,15 @@ def test_it_reads_as_the_plain_file_does(path, way):
 
 def test_a_sentence_above_numbers_is_no_header(path):
     np.savetxt(text := io.StringIO(), NUMBERS)
-    for prose in "Taken last spring.\n", "# Taken last spring.\n", "Readings from Delft\n\n":
+    for prose in (
+        "Taken last spring.\n",
+        "# Taken last spring.\n",
+        "Readings from Delft\n",
+        "a b c d e\n",
+    ):
         assert load(path, prose + text.getvalue()).X.shape == (N, 3)
-    assert load(path, "Taken last spring.\n" + text.getvalue()).features[0] == "column_1"
+        assert load(path).features[0] == "column_1"
+    assert load(path, "Mass length width\n\n" + text.getvalue()).features[0] == "Mass"
 
 
 @pytest.mark.parametrize("between", ["\nYearly\n{header}\n", "Yearly,,,\n{header}\n", "\nYearly\n"])

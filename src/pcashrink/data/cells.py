@@ -23,7 +23,7 @@ _SPELLINGS = (
     (r"^(\d[\d.,]*[.,]\d+)-$", r"-\1"),  # and a ledger's
     (rf"^-[{CURRENCIES}]\s*", "-"),
     (rf"^\+?[{CURRENCIES}]\s*|\s*[{CURRENCIES}%]$", ""),
-    (r"^([-+]?\d*\.\d*)[dD]([-+]?\d+)$", r"\1e\2"),  # Fortran's exponent
+    (r"^([-+]?\d*\.\d*)[dDqQ]([-+]?\d+)$", r"\1e\2"),  # Fortran's exponent
 )
 CENSORED = r"[<>≤≥]=?\s*[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
 LONGEST_NUMBER = 100  # in characters

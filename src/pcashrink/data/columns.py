@@ -99,7 +99,11 @@ def _numeric(
     position = cast(int, columns.get_loc(name))
     outer = len(columns) <= 100 or min(position, len(columns) - 1 - position) < OUTER_COLUMNS
     context = identifiers.Context(
-        target, position == 0, outer, partial(_change_smoothly, table, name)
+        target,
+        position == 0,
+        outer,
+        partial(_measurements, table, name),
+        partial(_change_smoothly, table, name),
     )
     if reason := identifiers.why_numbers_are_one(name, numbers.values, context):
         return LeftOut(reason, identifies=True)
@@ -135,7 +139,7 @@ def _refuse_unnamed_codes(table: Table, name: str, known: Array) -> None:
     others = _measurements(table, name).replace([np.inf, -np.inf], np.nan).var()
     distinct = len(np.unique(known)) > max(identifiers.FEWEST_COUNTED, 0.8 * len(known))
     is_long = np.median(known) >= identifiers.LONG_CODE
-    if distinct and is_long and len(others) > 1 and known.var() > 1e6 * others.sum():
+    if distinct and is_long and len(others) > 1 and known.var() > 1e3 * others.sum():
         cause = "which may be a code, and would have all the variance; `drop` or `keep` the column"
         raise table.refusal(name, table.frame[name].notna().to_numpy(), cause)
 

@@ -26,6 +26,7 @@ _PERIODS = (
 )
 DATE = rf"(?i)(?:[a-z]{{3,9}},? )?(?:{'|'.join([*_DAYS, *_PERIODS])})(?:[t ,]+{_TIME})?|{_TIME}"
 DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp|epoch|unix(time)?)($|[\W_])|_at$")
+TIME_NAME = re.compile(r"(?i)(^|[\W_])time$")  # a duration's name mostly goes on to its unit
 UNITS_IN_A_SECOND = (1, 1e3, 1e6, 1e9)
 
 
@@ -50,7 +51,8 @@ def numbers_are_dates(name: str, known: Array) -> bool:
     in_order = np.all(steps >= 0) or np.all(steps <= 0)
     sizes = np.abs(steps[steps != 0])
     regular = np.mean(np.isclose(sizes, np.median(sizes), rtol=0.1)) > 0.5
-    return bool(in_order and (regular or high - low < 0.05 * low))
+    is_narrow = high - low < 0.05 * low
+    return bool((in_order and (regular or is_narrow)) or (is_narrow and TIME_NAME.search(name)))
 
 
 def _are_months(values: Array) -> bool:

@@ -59,3 +59,18 @@ def are_alike(codes: Array, X: Array, y: Array | None) -> bool:
     # The columns are neither independent nor all one, so they count as their square root.
     error = 1 / np.sqrt(len(repeats) * np.sqrt(values.shape[1]))
     return bool(ratio < 1 - BEYOND_CHANCE * error)
+
+
+def jump_between_codes(codes: Array, others: pd.DataFrame) -> bool:
+    """Whether rows differ far more from one code to the next than within one.
+
+    A subject's do. Along a score, even one that the other columns follow, the steps are small.
+    """
+    known = np.flatnonzero(codes >= 0)
+    order = known[np.argsort(codes[known], kind="stable")]
+    steps = others.rank().take(order).diff().iloc[1:] ** 2
+    is_between = np.diff(codes[order]) > 0
+    between, within = steps[is_between].mean(), steps[~is_between].mean()
+    by_chance = 2 * others.rank().var()
+    jumps = (between > 4 * within) & (between > by_chance / 4)
+    return bool(len(jumps) and jumps.mean() >= 0.5)

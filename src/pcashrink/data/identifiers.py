@@ -13,7 +13,7 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.data import limits
-from pcashrink.data.dependence import BEYOND_CHANCE, CLEAR, STRONG, dissent
+from pcashrink.data.dependence import BEYOND_CHANCE, CLEAR, STRONG, dissent, jump_between_codes
 
 INDEX_NAME = re.compile(r"(?i)unnamed: 0.*|__index_level_\d+__")  # as pandas calls them
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|identifier)($|[\W_])|^unnamed: 0)|[a-z](Id|ID)$")
@@ -55,10 +55,18 @@ def names_a_unit(name: str) -> bool:
 
 def is_named_so(name: str, known: pd.Series) -> bool:
     """Whether this text is named as an identifier, and is codes. A school subject has no digits."""
-    if not is_id_name(name) or (distinct := known.drop_duplicates()).size < FEWEST_SUBJECTS:
+    if (distinct := known.drop_duplicates()).size < FEWEST_SUBJECTS or not _is_hinted(name):
         return False
-    coded = distinct.str.fullmatch(r"[^.,]*\d[^.,]*")
-    return bool(coded.mean() > 0.8 and distinct.str.contains(r"\D").any())
+    if is_id_name(name):
+        are_codes = bool(distinct.str.fullmatch(r"[^.,]*\d[^.,]*").mean() > 0.8)
+    else:  # a fainter name needs more
+        seldom_repeats = 2 * len(distinct) > len(known)
+        are_codes = seldom_repeats and bool(distinct.str.fullmatch(r"\w*\d[\w-]*").all())
+    return bool(are_codes and distinct.str.contains(r"\D").any())
+
+
+def _is_hinted(name: str) -> bool:
+    return names_a_unit(name) or bool(FAINT_NAME.search(name))
 
 
 def why_text_is_one(name: str, text: pd.Series, known: pd.Series, target: Array | None) -> str:
@@ -153,6 +161,7 @@ class Context:
     target: Array | None
     is_first: bool
     is_outer: bool  # among thousands of columns, one in the middle may show any sign by chance
+    others: Callable[[], pd.DataFrame]  # the other columns of numbers
     others_follow_the_rows: Callable[[], bool]  # they change gradually from row to row
 
 
@@ -178,7 +187,8 @@ def why_numbers_are_one(name: str, values: Array, context: Context) -> str:
 
 def _bears_out_its_name(name: str, column: WholeNumbers, context: Context) -> bool:
     """`animal` may be a score, `index` a price, and `ID` an inner diameter."""
-    is_plain = bool(ID_NAME.search(name) or INDEX_NAME.fullmatch(name))
+    says_both = SUBJECT_NAME.fullmatch(name) and NUMBERED_NAME.search(name)  # patient_no
+    is_plain = bool(ID_NAME.search(name) or INDEX_NAME.fullmatch(name) or says_both)
     if not names_a_unit(name):
         return False
     numbering = column.is_dense and column.starts_as_numbering_does
@@ -191,12 +201,17 @@ def _bears_out_its_name(name: str, column: WholeNumbers, context: Context) -> bo
     if column.comes_in_runs or column.is_balanced:
         # A file may be sorted by a score, and a `plate_no` names no subject.
         return is_id_name(name) or (numbering and len(column.distinct) >= FEWEST_COUNTED)
-    shares_target = dissent(pd.factorize(column.values)[0], context.target) < CLEAR
-    return is_id_name(name) and shares_target and len(column.distinct) > FEWEST_COUNTED
+    if not is_id_name(name):
+        return False
+    codes = pd.factorize(column.values, sort=True)[0]
+    many = len(column.distinct) > FEWEST_COUNTED
+    return labels_subjects(
+        column.values, context.target, in_any_order=numbering and many
+    ) or jump_between_codes(codes, context.others())
 
 
 def _counts_rows(name: str, column: WholeNumbers, context: Context) -> bool:
-    hinted = names_a_unit(name) or bool(FAINT_NAME.search(name))
+    hinted = _is_hinted(name)
     unnamed = bool(NO_NAME.fullmatch(name))
     if not column.runs_one_way:
         # Ranks avoid ties too. They start near 1 and end near the number of rows.

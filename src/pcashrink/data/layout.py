@@ -15,6 +15,8 @@ from pcashrink.data import limits
 from pcashrink.data.cells import decimal_marks, is_word
 
 WHITESPACE = " "
+COMMENT_MARKS = ("#", "%")
+FUNCTION_WORDS = frozenset(("the", "an", "of", "from", "and", "in", "with", "for", "is", "are"))
 JUDGED_COLUMNS = 300  # as good as all of them, in a very wide table
 
 csv.field_size_limit(limits.LINE_BYTES)  # a cell may hold a whole document
@@ -52,35 +54,34 @@ def split_lines(text: str, separator: str, quoted: bool = True) -> list[Line]:
 
 def with_spaced_header(lines: list[Line]) -> list[Line]:
     """Where spaces set cells apart, prose has cells too, and a comment may hold the names."""
-    width = lines[len(lines) // 2].width
     start = next((at for at, line in enumerate(lines) if _is_mostly_numbers(line)), 0)
-    above, result = lines[:start], []
-    all_comments = all(line.cells[0].startswith("#") for line in above)
-    for line, following in zip(above, lines[1:], strict=False):
-        cells, is_last = line.cells[: line.width], following is lines[start]
-        words = list(filter(None, cells[1:] if cells[0] == "#" else cells))
-        if _is_sentence(words, stands_apart=following.number > line.number + 1):
-            cells = [" ".join(cells)]
-        elif is_last and all_comments and len(words) == width:
-            cells = words  # as NumPy's savetxt writes them
-        result.append(Line(line.number, cells))
-    return [*result, *lines[start:]]
+    above, width = lines[:start], max(line.width for line in lines[start:])
+    all_comments = all(line.cells[0].startswith(COMMENT_MARKS) for line in above)
+
+    def mended(line: Line) -> Line:
+        cells = line.cells[: line.width]
+        words = cells[1:] if cells[0] in COMMENT_MARKS else cells
+        if len(words) > width or _is_sentence(words):
+            return Line(line.number, [" ".join(cells)])
+        is_header = line is above[-1] and all_comments and len(words) == width  # as savetxt writes
+        return Line(line.number, words) if is_header else line
+
+    return [*map(mended, above), *lines[start:]]
 
 
 def _is_mostly_numbers(line: Line) -> bool:
     numbers = sum(bool(decimal_marks(cell)) for cell in line.cells[:JUDGED_COLUMNS])
-    return 2 * numbers >= min(line.width, JUDGED_COLUMNS) and line.cells[0] != "#"
+    return 2 * numbers >= min(line.width, JUDGED_COLUMNS) and line.cells[0] not in COMMENT_MARKS
 
 
-def _is_sentence(words: list[str], stands_apart: bool) -> bool:
-    """Most of its words are in small letters, and it ends or starts as a sentence does."""
-    if len(words) < 3:
-        return False
+def _is_sentence(words: list[str]) -> bool:
+    """Most of its words are in small letters, and it shows two more signs of prose."""
     plain = sum(bool(re.fullmatch(r"[a-z]+[,.:;!?)]*", word)) for word in words[1:])
-    has_capital, has_stop = words[0][0].isupper(), words[-1][-1] in ".:!?"
-    in_brackets = words[0][0] == "(" and ")" not in words[0] and words[-1][-1] == ")"
-    is_prose = in_brackets or sum([has_capital, has_stop, stands_apart]) >= 2
-    return 2 * plain >= len(words) and is_prose
+    if len(words) < 3 or 2 * plain < len(words) - 1:
+        return False
+    opens = words[0][:1].isupper() or bool(re.fullmatch(r"\(\w+", words[0]))
+    closes = bool(re.fullmatch(r"[^(]*[.:!?)]", words[-1]))
+    return sum([opens, closes, not FUNCTION_WORDS.isdisjoint(words)]) >= 2
 
 
 def choose_separator(head: str) -> str:

@@ -13,7 +13,7 @@ from pcashrink.data.options import Options, name_key
 from pcashrink.data.table import Table, column_names
 
 _NUMBER = r"(?i:[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|-?inf)"
-_WRAPPER = r"np\.\w+\(|array\(|tensor\(|,\s*\w+=[^,)]+"  # of Python's own printing
+_WRAPPER = r"np\.\w+\(|[Aa]rray\(|tensor\(|,\s*\w+=[^,)]+"  # of Python's own printing
 _BRACKETED = r"(?s)\[.*\]|\w*\(.*\)|\{.*\}"
 _TO_SPACES = str.maketrans(dict.fromkeys(",;[](){}", " "))
 FEWEST_BARE = 5  # numbers in a cell with no brackets; fewer may be a telephone number

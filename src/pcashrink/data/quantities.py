@@ -15,12 +15,13 @@ UNIT = r"\s*[^\d\s.,:+\-_]\S{0,11}(?: [^\d\s]{1,8})?"
 MARK = r"[-–—−.*_/?!#\s]+|#\S+[!?]"
 CODE = r"[A-Za-z].*\d{3}.*|\d+(?:[./:-]\d+){2,}"
 PAIR = r"\d+:[-+]?[\d.]+(?:e[-+]?\d+)?"
-LETTERED = r"\d+[-_ ]?(?:[A-Za-z]|bis)|[A-Za-z]-?\d+"  # 22b, 2A, X14
-# A fraction, with signs or a few letters around it; a whole number with a sign; feet and inches.
+LETTERED = r"\d+[-_ ]?(?:[A-Za-z]\d*|bis)|[A-Za-z]-?\d+"  # 22b, 2A, X14
+# A fraction, with signs or a few letters around it; a whole number with a sign; feet and inches;
+# what Python prints for a number; a long list.
 UNKNOWN_FORM = (
     r"(?:[A-Z]{1,3}\W|[^\w#]){0,4}\d[\d,.']*?[.,]\d+(?:[^\w.,][^A-Za-z]*|[xX][^A-Za-z]+)?"
     r"\s?[A-Za-z]{0,3}\W*|[~≈]\s?\d+|\d+[-+*]|\d+ \d+/\d+|\d+[°'\u2032]\s?\d[^A-Za-z]*[NESW]?"
-    r"|\S{0,12}[\[(](?:\s*[-+]?\d*\.\d+(?:e[-+]?\d+)?[,\s]+){4}.*"
+    r"|[\w.]+\(-?\d*\.\d+.*\)|.{0,20}?[\[(](?:\s*[-+]?\d*\.\d+(?:e[-+]?\d+)?[,\s]+){4}.*"
 )
 SCALE_STEPS = 10
 
@@ -157,13 +158,16 @@ def _are_numbers_with_marks(words: pd.Series, values: Array) -> bool:
 def _are_numbered(lettered: pd.Series, values: Array) -> bool:
     """Whether whole numbers are a numbering, into which a few such as 22b were put.
 
-    They leave few gaps and yet do not repeat, or only in runs. A slip among counts is no such one.
+    They rise from row to row, or leave few gaps and yet repeat only in runs. Counts do neither.
     """
     numbers = values[~np.isnan(values)]
     distinct = np.unique(numbers)
     dense = len(distinct) > SCALE_STEPS and np.median(np.diff(distinct)) == 1
+    rising = len(distinct) > SCALE_STEPS and np.all(np.diff(numbers) > 0)
     runs = 1 + np.count_nonzero(np.diff(numbers))
-    return bool(dense and runs <= 1.1 * len(distinct) and len(lettered) < len(distinct))
+    return bool(
+        (rising or (dense and runs <= 1.1 * len(distinct))) and len(lettered) < len(distinct)
+    )
 
 
 def _why_no_number(with_other_mark: float) -> str:

@@ -39,7 +39,9 @@ def _are_quoted_whole(lines: list[str]) -> bool:
     """Whether such lines hold rows. A number, a list or a note may stand alone in quotes."""
     contents = [found[1] for line in lines if (found := QUOTED_LINE.fullmatch(line))]
     rows = [each for each in contents if not (decimal_marks(each) or re.match(r"\w*[\[({]", each))]
-    if 2 * len(rows) <= len(lines):
+    # It may have quoted only the lines that had quotes of their own.
+    had_quotes = any(re.search(r'\d[,;]""', row) for row in rows)
+    if 2 * len(rows) <= len(lines) and not had_quotes:
         return False
     head = "\n".join(_unquoted(line).rstrip("\n") for line in lines)
     return layout.choose_separator(head) != layout.WHITESPACE
