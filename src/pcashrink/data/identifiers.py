@@ -203,11 +203,10 @@ def _bears_out_its_name(name: str, column: WholeNumbers, context: Context) -> bo
         return is_id_name(name) or (numbering and len(column.distinct) >= FEWEST_COUNTED)
     if not is_id_name(name):
         return False
-    codes = pd.factorize(column.values, sort=True)[0]
-    many = len(column.distinct) > FEWEST_COUNTED
-    return labels_subjects(
-        column.values, context.target, in_any_order=numbering and many
-    ) or jump_between_codes(codes, context.others())
+    may_go_by_class = numbering and len(column.distinct) > FEWEST_COUNTED
+    if labels_subjects(column.values, context.target, in_any_order=may_go_by_class):
+        return True
+    return jump_between_codes(pd.factorize(column.values, sort=True)[0], context.others())
 
 
 def _counts_rows(name: str, column: WholeNumbers, context: Context) -> bool:
