@@ -1,4 +1,4 @@
-"""The core against the tables of version 0.1.0, and the library against the workflow."""
+"""The results against those that were kept, and the library against the workflow."""
 
 import json
 from pathlib import Path
@@ -14,14 +14,6 @@ import pcashrink
 
 KEPT = Path(net.__file__).parent
 NAMES = sorted(path.name for path in KEPT.iterdir() if (path / "spectrum.csv").exists())
-GOALS = ["accuracy", "recall", "shrinkage"]
-# Errors and intervals have been widened since, and the goals are certified.
-CHANGED = {
-    "accuracy": ["accuracy_se"],
-    "methods": ["accuracy_se"],
-    "correlations": ["pearson_low", "pearson_high", "strength", "note"],
-    "choices": ["classifier", "accuracy", "accuracy_loss", "costs_accuracy", "note"],
-}
 
 
 @pytest.fixture(scope="module")
@@ -37,20 +29,12 @@ def study(tmp_path_factory):
     return project
 
 
-@pytest.mark.parametrize("table", net.TABLES)
-@pytest.mark.parametrize("name", NAMES)
-def test_tables_are_those_of_the_first_release(study, name, table):
-    old, new = pd.read_csv(KEPT / name / f"{table}.csv"), study.table(name, table)
-    if table == "choices":
-        mended = ["gavish_donoho", "minka"] if name == "collinear" else []
-        old, new = (each[~each["rule"].isin(GOALS + mended)] for each in (old, new))
-    if (name, table) == ("wide", "methods"):
-        # Fisher's projection is singular there, and the random one turns in another basis.
-        old, new = (each[each["method"].isin(["pca", "whitened"])] for each in (old, new))
-    assert list(new)[: old.shape[1]] == list(old)
-    old = old.drop(columns=CHANGED.get(table, []))
+@pytest.mark.parametrize("kept", sorted(KEPT.glob("*/*.csv")), ids=lambda p: "/".join(p.parts[-2:]))
+def test_tables_hold_still(study, kept):
+    name = kept.parent.name
     tolerance = 1e-6 if name == "skewed" else 1e-9  # its columns differ in size by 10^8
-    assert_frame_equal(new[list(old)], old, rtol=tolerance, atol=tolerance)
+    table = study.table(name, kept.stem)
+    assert_frame_equal(table, pd.read_csv(kept), rtol=tolerance, atol=tolerance)
 
 
 @pytest.mark.parametrize("name", ["plain", "visits"])

@@ -1,4 +1,4 @@
-"""Small studies of invented data, and the tables that version 0.1.0 wrote for them."""
+"""Small studies of invented data, and the results that they must go on giving."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from support import blob_frame, blobs, rng
 TABLES = [
     *("spectrum", "shrinkage", "neighbors", "folds", "accuracy", "methods", "ppca", "choices"),
     *("collisions", "loadings", "column_correlations", "correlations"),
+    *("regression", "search", "theorems"),
 ]
 
 
@@ -16,6 +17,11 @@ def datasets(folder):
     visits = blob_frame(rows=90, columns=4).assign(who=np.arange(90) // 3)
     visits.iloc[::7, 1] = np.nan
     visits.to_csv(folder / "visits.csv", index=False)
+    amounts = blob_frame(rows=150, columns=5, seed=3).rename(columns={"kind": "site"})
+    amounts["amount"] = amounts["x0"] - amounts["x3"] + rng(4).normal(size=150).round(3)
+    amounts.to_csv(folder / "amounts.csv", index=False)
+    vectors = rng(5).normal(size=(260, 12)) * 0.6 ** np.arange(12) + 0.2
+    np.savez(folder / "vectors.npz", documents=vectors[:200], queries=vectors[200:])
     X, y = blobs(300, 5, seed=1)
     arrays = {
         "skewed": (X * 10.0 ** np.arange(-4, 6, 2) + 1e3, y),
@@ -40,4 +46,19 @@ def datasets(folder):
         {"name": "collinear", **files["collinear"], "scalings": ["standardized"]},
         {"name": "wide", **files["wide"]},
         {"name": "dot", **files["dot"], "metric": "dot"},
+        {
+            "name": "amounts",
+            "path": "amounts.csv",
+            "target": "amount",
+            "classifiers": ["lda", "svm"],
+            "goals": {"accuracy": 0.05},
+        },
+        {
+            "name": "vectors",
+            "path": "vectors.npz",
+            "vectors": "documents",
+            "query_vectors": "queries",
+            "metric": "cosine",
+            "scalings": ["raw"],
+        },
     ]
