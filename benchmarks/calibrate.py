@@ -7,7 +7,6 @@ measures it on thousands of rows that took no part. It fails if a promise is not
 import argparse
 import sys
 import zlib
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +15,14 @@ import populations
 from joblib import Parallel, delayed
 from timing import OUTPUT, publish
 
-from pcashrink.answer.choices import Measured, meet_goals
+from pcashrink.certify.choices import Measured, meet_goals
+from pcashrink.config.catalog import models_for
 from pcashrink.core.analysis import Analysis, Folds
-from pcashrink.core.data import Data
+from pcashrink.core.dataset import Dataset
 from pcashrink.core.folds import Split
-from pcashrink.geometry.neighbors import query_recall
-from pcashrink.geometry.pairs import distances, distances_by_k
+from pcashrink.kernels.knn.neighbors import query_recall
+from pcashrink.kernels.pairs.distances import distances, distances_by_k
 from pcashrink.measures.predictions import score_models
-from pcashrink.models.catalog import models_for
 from pcashrink.request import Request, one_blas_thread
 
 FRESH_ROWS, FRESH_QUERIES = 12_000, 5_000
@@ -33,9 +32,9 @@ MOST_MISSES, LEAST_COVERAGE, MOST_RATIO, RATIO_FROM_ROWS = 0.05, 0.93, 1.5, 1_50
 def true_scores(analysis, models, fresh, fresh_y):
     """Each model's score at each k, fitted on the whole sample."""
     data, rows = analysis.data, analysis.rows
-    both = Data(np.vstack([data.X, fresh]), np.concatenate([data.y, fresh_y]))
+    both = Dataset(np.vstack([data.X, fresh]), np.concatenate([data.y, fresh_y]))
     split = Split(np.arange(rows, len(both.X)), 0, np.arange(rows))
-    settings = replace(analysis.settings, exact=True)
+    settings = analysis.settings.replace(exact=True)
     folds = Folds(both, settings, [split])
     whole = Analysis(both, settings, analysis.scaling, folds=folds, projection=analysis.projection)
     tallies = score_models(whole, models)

@@ -16,15 +16,15 @@ import populations
 from scipy import stats
 from timing import publish
 
-from pcashrink.findings.across import median_of, spearman_interval
-from pcashrink.findings.correlations import correlation_table
-from pcashrink.findings.losses import PREDICTORS
-from pcashrink.findings.predictors import SETTING, compare_predictors, predictor_table
+from pcashrink.config.catalog import models_for
 from pcashrink.measures.predictions import score_models
 from pcashrink.measures.shrinkage import Shrinkage
 from pcashrink.measures.spectrum import spectrum_table
-from pcashrink.models.catalog import models_for
 from pcashrink.request import Request, one_blas_thread
+from pcashrink.study.across import median_of, spearman_interval
+from pcashrink.study.correlations import correlation_table
+from pcashrink.study.losses import PREDICTORS
+from pcashrink.study.predictors import SETTING, compare_predictors, predictor_table
 
 SIZES, FRESH_ROWS = (100, 300, 1_000), 4_000
 STUDY_SIZES, STUDIES_PER_SAMPLE = (6, 16, 37), 20

@@ -14,8 +14,8 @@ from pathlib import Path
 import pandas as pd
 
 from pcashrink import InputError
-from pcashrink.data.load import load_files
-from pcashrink.data.options import Options
+from pcashrink.config.reading import ReadOptions
+from pcashrink.io.load import load_files
 
 ROWS, COLUMNS, LARGEST_FILE = range(20, 2_001), range(3, 61), 150_000
 
@@ -39,7 +39,9 @@ def findings(path: Path) -> Iterator[tuple[str, str, str | None]]:
     """Each reason, with its column and the target."""
     table = pd.read_csv(path)
     for target in targets(table):
-        options = Options(target=target, missing="median", missing_values=(), level_case="merge")
+        options = ReadOptions(
+            target=target, missing="median", missing_values=(), level_case="merge"
+        )
         with suppress(InputError):
             for note in load_files({"path": path}, options, path.parent).notes:
                 if "are the groups" in note:

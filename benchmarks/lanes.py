@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 from timing import publish
 
 from pcashrink.arrays import Computed
-from pcashrink.geometry import sieve
-from pcashrink.geometry.lanes import LANES, SPREAD
-from pcashrink.geometry.neighbors import map_neighbors
+from pcashrink.kernels.knn import sieve
+from pcashrink.kernels.knn.neighbors import map_neighbors
+from pcashrink.kernels.knn.simd import LANES, SPREAD
 
 LEAF, LEAVES, RANK, QUERIES = 512, 800, 100, 13 * LANES
 

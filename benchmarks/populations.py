@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pcashrink.data.options import Options
-from pcashrink.data.prepare import prepare
-from pcashrink.data.uci import read_uci
+from pcashrink.config.reading import ReadOptions
+from pcashrink.io.clean.prepare import prepare
+from pcashrink.io.sources.uci import read_uci
 
 VISITS = 5
 # By UCI id. The margins were set on the first kind alone.
@@ -143,7 +143,7 @@ def real(downloads):
         if not (path := downloads / f"uci-{uci_id}.csv").exists():
             continue
         variables = json.loads(path.with_suffix(".json").read_text())["variables"]
-        options = Options(target_is="continuous" if name in CONTINUOUS else "classes")
+        options = ReadOptions(target_is="continuous" if name in CONTINUOUS else "classes")
         dataset = prepare(*read_uci(path, variables, options))
 
         def draw(rng, rows, dataset=dataset):

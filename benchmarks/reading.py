@@ -15,13 +15,13 @@ import pyarrow
 import pyarrow.csv
 from tabulate import tabulate
 
-from pcashrink.apply.projection import load_projection
-from pcashrink.apply.writers import write_scores
-from pcashrink.data.encoding import Surprises
-from pcashrink.data.load import load_files
-from pcashrink.data.options import Options
-from pcashrink.projection.export import exported_arrays
-from pcashrink.projection.pca import fit_pca
+from pcashrink.config.reading import ReadOptions
+from pcashrink.core.pca import fit_pca
+from pcashrink.io.encoding import Substitutions
+from pcashrink.io.export import exported_arrays
+from pcashrink.io.load import load_files
+from pcashrink.transform.projection import load_projection
+from pcashrink.transform.writers import write_scores
 
 FILES = {"tall.csv": (50_000, 20), "wide.csv": (100, 2_000), "tall.parquet": (50_000, 20)}
 FILES |= {"array.npy": (100_000, 100)}
@@ -45,7 +45,7 @@ def write(path: Path, rows: int, columns: int) -> None:
 
 def read(path: Path) -> None:
     labels = {"labels": path.with_name("labels.npy")} if path.suffix == ".npy" else {}
-    load_files({"path": path, **labels}, Options(target="y"), path.parent)
+    load_files({"path": path, **labels}, ReadOptions(target="y"), path.parent)
 
 
 def peer(path: Path) -> None:
@@ -53,13 +53,13 @@ def peer(path: Path) -> None:
 
 
 def export(path: Path) -> None:
-    dataset = load_files({"path": path}, Options(), path.parent)
+    dataset = load_files({"path": path}, ReadOptions(), path.parent)
     arrays = exported_arrays(fit_pca(dataset.X[:99]), K, dataset.features, dataset.encoding)
     np.savez(path.with_name("k.npz"), **arrays)
 
 
 def transform(path: Path) -> None:
-    pieces = load_projection(path.with_name("k.npz")).transform_file(path, Surprises())
+    pieces = load_projection(path.with_name("k.npz")).transform_file(path, Substitutions())
     write_scores(path.with_name("scores.csv"), pieces, K)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from pcashrink.findings.sentences import MEASURES, listing, span
-from pcashrink.models.catalog import MODELS
+from pcashrink.config.catalog import MODELS
+from pcashrink.study.sentences import MEASURES, listing, span
 
 HERE = Path(__file__).parent
 FIGURES = {"forest": "forest_error", "losses": "losses", "predictors": "predictors"}

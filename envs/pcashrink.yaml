@@ -6,7 +6,6 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - annotated-types==0.9.0
       - anyascii==0.3.3
       - certifi==2026.10.19.post1
       - chartkick==1.2.0
@@ -27,6 +26,7 @@ dependencies:
       - platformdirs==4.16.0
       - psutil==7.2.2
       - pyarrow==27.0.0
+      - pydantic==2.14.4
       - pypdfium2==5.16.1
       - safetensors==0.8.0
       - scikit-learn==1.9.1

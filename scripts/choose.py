@@ -1,16 +1,16 @@
 import pandas as pd
 
-from pcashrink.answer.choices import Measured, choice_table, meet_goals
-from pcashrink.answer.document import aim_of, answer_document
-from pcashrink.answer.units import choose_scaling
+from pcashrink.certify.auto_scaling import choose_scaling
+from pcashrink.certify.choices import Measured, choice_table, meet_goals
+from pcashrink.certify.document import aim_of, answer_document
+from pcashrink.config.catalog import models_for
+from pcashrink.folder.documents import write_json
+from pcashrink.folder.store import read_arrays, write_arrays
+from pcashrink.folder.tables import read_table, rows_for
+from pcashrink.io.export import exported_arrays
 from pcashrink.measures.tally import Tally
-from pcashrink.models.catalog import models_for
 from pcashrink.pipeline.analyses import Prepared, Tables
-from pcashrink.pipeline.documents import write_json
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.store import read_arrays, write_arrays
-from pcashrink.pipeline.tables import read_table, rows_for
-from pcashrink.projection.export import exported_arrays
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
-from pcashrink.findings.correlations import correlation_table
+from pcashrink.folder.store import read_arrays
+from pcashrink.folder.tables import read_table, rows_for, stack, write_table
 from pcashrink.measures.score import Score
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.store import read_arrays
-from pcashrink.pipeline.tables import read_table, rows_for, stack, write_table
+from pcashrink.study.correlations import correlation_table
 
 
 def main(job: Job) -> None:

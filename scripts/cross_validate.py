@@ -1,18 +1,18 @@
 from typing import Any
 
+from pcashrink.config.catalog import models_for
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.folds import fold_table
 from pcashrink.core.measure import Measure
+from pcashrink.folder.store import write_arrays
+from pcashrink.folder.tables import write_table
 from pcashrink.measures.likelihood import Likelihood
 from pcashrink.measures.methods import Methods
 from pcashrink.measures.predictions import Predictions, accuracy_table, regression_table
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
-from pcashrink.models.catalog import models_for
 from pcashrink.pipeline.analyses import Prepared, Tables
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.store import write_arrays
-from pcashrink.pipeline.tables import write_table
 
 
 def measures(analysis: Analysis) -> list[Measure[Any]]:

@@ -1,6 +1,6 @@
 from textwrap import shorten
 
-from pcashrink.pipeline.documents import read_json, write_json
+from pcashrink.folder.documents import read_json, write_json
 from pcashrink.pipeline.job import Job, logger, run
 
 

@@ -1,6 +1,6 @@
 import shutil
 
-from pcashrink.pipeline.documents import write_json
+from pcashrink.folder.documents import write_json
 from pcashrink.pipeline.downloads import kept_copy
 from pcashrink.pipeline.job import Job, run
 

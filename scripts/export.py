@@ -3,13 +3,13 @@ from typing import cast
 import pandas as pd
 
 from pcashrink.arrays import blocks
+from pcashrink.config.settings import Scaling
 from pcashrink.errors import InputError
+from pcashrink.folder.store import read_arrays, write_arrays
+from pcashrink.folder.tables import write_table
+from pcashrink.io.export import exported_arrays, exported_scores
 from pcashrink.pipeline.analyses import Prepared
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.store import read_arrays, write_arrays
-from pcashrink.pipeline.tables import write_table
-from pcashrink.projection.export import exported_arrays, exported_scores
-from pcashrink.settings import Scaling
 
 CELLS_AT_ONCE = 2_000_000
 

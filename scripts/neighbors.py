@@ -1,8 +1,8 @@
 from pcashrink.core.analysis import Analysis
+from pcashrink.folder.store import write_arrays
 from pcashrink.measures.neighbors import Neighbors
 from pcashrink.pipeline.analyses import Prepared, Tables
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.store import write_arrays
 
 
 def measures(analysis: Analysis) -> list[Neighbors]:

@@ -3,10 +3,10 @@ from pathlib import Path
 import numpy as np
 
 from pcashrink.arrays import Array
-from pcashrink.pipeline.documents import write_json
+from pcashrink.folder.documents import write_json
+from pcashrink.folder.store import write_arrays
 from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.sources import load_dataset
-from pcashrink.pipeline.store import write_arrays
 
 SMALL_ARRAYS = ("y", "groups", "rows", "features", "classes", "queries", "relevance", "encoding")
 

@@ -1,10 +1,10 @@
 from dataclasses import asdict
 
+from pcashrink.folder.store import write_arrays
 from pcashrink.measures.spectrum import spectrum_table
 from pcashrink.measures.views import correlation_matrices, loading_table, plane_table
 from pcashrink.pipeline.analyses import Prepared, Tables
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.store import write_arrays
 
 
 def main(job: Job) -> None:

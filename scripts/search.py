@@ -1,13 +1,13 @@
-from pcashrink.answer.geometry_goals import recall_answer
-from pcashrink.answer.units import choose_scaling
+from pcashrink.certify.auto_scaling import choose_scaling
+from pcashrink.certify.geometry_goals import recall_answer
 from pcashrink.core.analysis import Analysis
+from pcashrink.folder.store import read_arrays, write_arrays
+from pcashrink.folder.tables import read_table, rows_for
+from pcashrink.io.export import exported_arrays
 from pcashrink.measures.score import mean_score
 from pcashrink.measures.search import Search
 from pcashrink.pipeline.analyses import Prepared, Tables
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.store import read_arrays, write_arrays
-from pcashrink.pipeline.tables import read_table, rows_for
-from pcashrink.projection.export import exported_arrays
 
 
 def main(job: Job) -> None:

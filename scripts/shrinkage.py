@@ -1,8 +1,8 @@
 import pandas as pd
 
 from pcashrink.core.analysis import Analysis
-from pcashrink.geometry.examples import collapsed_pairs, sampled_pairs, shown_k
-from pcashrink.geometry.theorems import require_theorems, theorem_table
+from pcashrink.kernels.example_pairs import collapsed_pairs, sampled_pairs, shown_k
+from pcashrink.kernels.theorems import require_theorems, theorem_table
 from pcashrink.measures.shrinkage import Shrinkage
 from pcashrink.pipeline.analyses import Prepared, Tables
 from pcashrink.pipeline.job import Job, run

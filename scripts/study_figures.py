@@ -1,4 +1,4 @@
-from pcashrink.pipeline.documents import read_results
+from pcashrink.folder.documents import read_results
 from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.reported import read_plain_table
 from pcashrink.report.figures.saving import save_figures

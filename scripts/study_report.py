@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from pcashrink.pipeline.documents import read_results
+from pcashrink.folder.documents import read_results
 from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.reported import read_plain_table
 from pcashrink.report.pages import study_page

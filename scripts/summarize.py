@@ -1,13 +1,13 @@
 import pandas as pd
 
-from pcashrink.findings.claims import judge_claims, judge_predictors, judge_usual_level
-from pcashrink.findings.losses import level_table, loss_table, score_curves
-from pcashrink.findings.predictors import predictor_table
-from pcashrink.findings.summary import answer_table, rule_table, summary_table
-from pcashrink.pipeline.documents import read_json, write_json
+from pcashrink.folder.documents import read_json, write_json
+from pcashrink.folder.tables import read_table, stack, write_table
 from pcashrink.pipeline.job import Job, run
 from pcashrink.pipeline.provenance import provenance
-from pcashrink.pipeline.tables import read_table, stack, write_table
+from pcashrink.study.claims import judge_claims, judge_predictors, judge_usual_level
+from pcashrink.study.losses import level_table, loss_table, score_curves
+from pcashrink.study.predictors import predictor_table
+from pcashrink.study.summary import answer_table, rule_table, summary_table
 
 
 def main(job: Job) -> None:

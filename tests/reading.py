@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pcashrink.data.load import load_files
-from pcashrink.data.options import Options
+from pcashrink.config.reading import ReadOptions
+from pcashrink.io.load import load_files
 
 
 def save(path, content):
@@ -24,7 +24,7 @@ def save(path, content):
 def load(path, content=None, **keys):
     files = {name: keys.pop(name) for name in ("labels", "queries", "relevance") if name in keys}
     scratch = Path(tempfile.mkdtemp(dir=path.parent))
-    return load_files({"path": save(path, content), **files}, Options(**keys), scratch)
+    return load_files({"path": save(path, content), **files}, ReadOptions(**keys), scratch)
 
 
 def labels_of(dataset):

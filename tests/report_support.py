@@ -6,7 +6,7 @@ from itertools import combinations, cycle
 
 import pypdfium2 as pdfium
 
-from pcashrink.pipeline.documents import read_results
+from pcashrink.folder.documents import read_results
 from pcashrink.pipeline.reported import dataset_results, read_plain_table
 from pcashrink.report.table import Table
 

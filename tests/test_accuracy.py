@@ -24,7 +24,7 @@ from support import blobs, rng
 from pcashrink import InputError, accuracy_curve, choose_k
 from pcashrink.core import folds as fold_module
 from pcashrink.core.folds import assign_folds
-from pcashrink.geometry import work
+from pcashrink.kernels import work
 from pcashrink.measures.score import TRAINING_VARIANCE
 
 NESTED = {

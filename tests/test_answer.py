@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 from support import blobs, rng, rotation
 
 from pcashrink import BudgetPCA, InputError, choose_k
-from pcashrink.answer.recommend import Losses, recommend
-from pcashrink.answer.units import choose_scaling
-from pcashrink.geometry import work
+from pcashrink.certify.auto_scaling import choose_scaling
+from pcashrink.certify.recommend import Losses, recommend
+from pcashrink.kernels import work
 from pcashrink.measures.new_rows import NewRecall
 from pcashrink.request import Request
 

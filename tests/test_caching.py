@@ -64,7 +64,7 @@ def test_an_edited_module_reruns_what_reaches_it(project, tmp_path):
 
     assert rules_after_editing("cli.py") == set()
     assert rules_after_editing("report/templates/style.css") == {"report", "study_report"}
-    rules = rules_after_editing("geometry/pair_kernels.py")
+    rules = rules_after_editing("kernels/pairs/sums.py")
     assert "shrinkage" in rules
     assert not rules & {"prepare", "project", "neighbors", "cross_validate"}
 

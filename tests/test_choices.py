@@ -8,9 +8,9 @@ from sklearn.pipeline import make_pipeline
 from support import blobs, rng
 
 from pcashrink import choose_k
-from pcashrink.answer.classic_rules import minka
-from pcashrink.data.builtin import control
-from pcashrink.projection.pca import fit_pca
+from pcashrink.certify.classic_rules import minka
+from pcashrink.core.pca import fit_pca
+from pcashrink.io.sources.builtin import control
 
 GOALS = ["accuracy", "recall", "shrinkage"]
 

@@ -11,8 +11,8 @@ from packaging.version import Version
 from support import ROOT
 
 from pcashrink import InputError
-from pcashrink.models.catalog import CLASSIFIERS
-from pcashrink.pipeline.config import resolve
+from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink.config.resolve import resolve
 from pcashrink.pipeline.resources import Size, step_cost
 
 FILE = {"name": "t", "path": "t.csv"}
@@ -62,7 +62,7 @@ def test_a_password_is_refused_and_not_repeated():
 
 def test_a_dataset_overrides_the_study_key_by_key():
     entry = {"name": "t", "path": "t.csv", "target": 2020, "relabel": {1: 2}, "cv": {"folds": "3"}}
-    settings = resolve({"datasets": [entry], "cv": {"repeats": 7}})[1]["t"]
+    settings = resolve({"datasets": [entry], "cv": {"repeats": 7}})[1]["t"].model_dump()
     assert settings["cv"] == {"folds": 3, "repeats": 7}
     assert (settings["target"], settings["relabel"]) == ("2020", {"1": "2"})
 
@@ -83,13 +83,14 @@ def test_a_dataset_overrides_the_study_key_by_key():
     ],
 )
 def test_values_mean_what_was_typed(text, expected):
-    value = resolve({"datasets": [FILE | yaml.safe_load(text)]})[1]["t"][text.partition(":")[0]]
+    dataset = resolve({"datasets": [FILE | yaml.safe_load(text)]})[1]["t"]
+    value = dataset.model_dump(mode="json")[text.partition(":")[0]]
     assert (value, type(value)) == (expected, type(expected))
 
 
 def test_the_default_config_spells_out_the_defaults():
     spelt_out = yaml.safe_load((ROOT / "config.yaml").read_text())
-    assert resolve(spelt_out)[0] == resolve({"datasets": [WINE]})[0]
+    assert resolve(spelt_out)[0].model_dump() == resolve({"datasets": [WINE]})[0].model_dump()
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ def test_the_env_the_pins_and_pyproject_agree():
         for requirement in map(Requirement, wanted):
             assert pinned[requirement.name] in requirement.specifier
     names = {Requirement(each).name for each in project["dependencies"]}
-    launcher = {"click", "pydantic", "pygments", "pyyaml"}
+    launcher = {"click", "pygments", "pyyaml"}
     expected = [f"{n}=={runtime[n]}" for n in sorted(names - launcher) if "snakemake" not in n]
     environment = yaml.safe_load((ROOT / "envs/pcashrink.yaml").read_text())
     assert environment["dependencies"][-1]["pip"] == expected

@@ -12,8 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from support import blobs
 
+from pcashrink.config.catalog import CLASSIFIERS, models_for
+from pcashrink.config.settings import CrossValidation, Settings
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.data import Data
+from pcashrink.core.dataset import Dataset
 from pcashrink.core.measure import Shard
 from pcashrink.measures.likelihood import Likelihood
 from pcashrink.measures.methods import Methods
@@ -21,8 +23,6 @@ from pcashrink.measures.neighbors import Neighbors
 from pcashrink.measures.predictions import Predictions, accuracy_table, score_models
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.shrinkage import Shrinkage
-from pcashrink.models.catalog import CLASSIFIERS, models_for
-from pcashrink.settings import CrossValidation, Settings
 
 SETTINGS = Settings(cv=CrossValidation(folds=4, repeats=2))
 MODELS = models_for(SETTINGS.classifiers, continuous=False)
@@ -46,7 +46,7 @@ TABLES = {
 )
 def test_models_from_shared_moments_agree_with_pipelines(name, estimator, rows):
     X, y = blobs(rows, 4)
-    analysis = Analysis(Data(X + 1e6, y), SETTINGS)
+    analysis = Analysis(Dataset(X + 1e6, y), SETTINGS)
     table = accuracy_table(score_models(analysis, [CLASSIFIERS[name]]))
     splitters = [PredefinedSplit(folds) for folds in analysis.folds.assigned]
     pipelines = [make_pipeline(PCA(k), estimator) for k in table["k"]]
@@ -58,7 +58,10 @@ def test_models_from_shared_moments_agree_with_pipelines(name, estimator, rows):
 @pytest.mark.parametrize("name", TABLES)
 def test_shards_and_threads_change_no_digit(name, with_queries):
     X, y = blobs(300, 5)
-    data, (measure, table) = Data(X, y, queries=X[:7] + 1 if with_queries else None), TABLES[name]
+    data, (measure, table) = (
+        Dataset(X, y, queries=X[:7] + 1 if with_queries else None),
+        TABLES[name],
+    )
 
     def fresh(threads):
         return measure(Analysis(data, SETTINGS, "standardized", threads))

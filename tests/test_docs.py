@@ -12,8 +12,9 @@ import yaml
 from sklearn.datasets import load_wine
 from support import BIN, ROOT, code_blocks
 
-from pcashrink.pipeline.config import resolve
-from pcashrink.pipeline.schema import DATASET_KEYS, SETTINGS
+from pcashrink.config.dataset import DatasetConfig, StudyConfig
+from pcashrink.config.keys import parts_of
+from pcashrink.config.resolve import resolve
 from pcashrink.report.pages import CHART_JS
 
 CONFIGURATION = ROOT / "docs/configuration.md"
@@ -31,17 +32,19 @@ PAGES = [
 
 def table_rows(keys, within=""):
     for name, key in keys.items():
-        if key.parts:
-            yield from table_rows(key.parts, f"{name}.")
+        if parts := parts_of(key):
+            yield from table_rows(parts, f"{name}.")
             continue
         spelt = yaml.safe_dump([key.default], default_flow_style=True).strip()[1:-1]
-        default = "" if key.default is None else f"`{spelt}`"
+        default = "" if key.default is None or name == "name" else f"`{spelt}`"
         yield f"| `{within}{name}` | {default} | {key.description} |\n"
 
 
 def configuration_page():
     """The page, with its two tables made from the declarations of the keys."""
-    tables = ("".join(table_rows(keys)) for keys in (SETTINGS, DATASET_KEYS))
+    shared = StudyConfig.model_fields
+    own = {name: key for name, key in DatasetConfig.model_fields.items() if name not in shared}
+    tables = ("".join(table_rows(keys)) for keys in (shared, own))
     return re.sub(r"(?m)(^\| `.*\n)+", lambda _: next(tables), CONFIGURATION.read_text("utf-8"))
 
 

@@ -12,9 +12,10 @@ from numpy.testing import assert_array_equal
 from support import blob_frame
 
 from pcashrink import InputError
-from pcashrink.data import delimited, limits
-from pcashrink.data.load import load_files
-from pcashrink.data.options import Options
+from pcashrink.config.reading import ReadOptions
+from pcashrink.io import limits
+from pcashrink.io.load import load_files
+from pcashrink.io.read.text import delimited
 
 FRAME = blob_frame(rows=30, columns=3)
 CLEAN = FRAME.to_csv(index=False)
@@ -25,7 +26,7 @@ write = partial(FRAME.to_csv, index=False)
 def load(path, content=None, **keys):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return load_files({"path": path}, Options(**{"target": "kind"} | keys), path.parent)
+    return load_files({"path": path}, ReadOptions(**{"target": "kind"} | keys), path.parent)
 
 
 def assert_clean(dataset):
@@ -118,9 +119,9 @@ def test_an_array_with_labels(tmp_path, name):
     FRAME["kind"].to_csv(tmp_path / "y.txt", index=False, header=False)
     FRAME["kind"].to_csv(tmp_path / "y.csv", index=False)
     files = {"path": tmp_path / "X.npy", "labels": tmp_path / name}
-    assert_clean(load_files(files, Options(transpose=True), tmp_path))
+    assert_clean(load_files(files, ReadOptions(transpose=True), tmp_path))
     with pytest.raises(InputError, match="labels for 3 rows"):
-        load_files(files, Options(), tmp_path)
+        load_files(files, ReadOptions(), tmp_path)
 
 
 def test_several_sheets_need_a_choice(tmp_path):

@@ -9,10 +9,10 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 from support import rng
 
-from pcashrink.findings.across import median_of
-from pcashrink.findings.claims import judge_claims, noise_correlation
-from pcashrink.findings.correlations import correlation_table
 from pcashrink.measures.score import mean_score
+from pcashrink.study.across import median_of
+from pcashrink.study.claims import judge_claims, noise_correlation
+from pcashrink.study.correlations import correlation_table
 
 KS = np.arange(1, 13)
 CURVES = pd.DataFrame(

@@ -7,7 +7,8 @@ import time
 import pytest
 from support import ROOT
 
-from pcashrink.pipeline import digests, fingerprint
+from pcashrink import digests
+from pcashrink.pipeline import fingerprint
 from pcashrink.pipeline.fingerprint import LIBRARIES, Code
 
 LAZY = """

@@ -14,8 +14,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import rng
 
 from pcashrink import InputError
-from pcashrink.data.copies import first_copies, fold_groups
 from pcashrink.inputs import as_codes, as_matrix, as_target
+from pcashrink.io.clean.copies import first_copies, fold_groups
 
 SUBJECTS = 100
 SUBJECT = np.tile(np.arange(SUBJECTS), 5)

@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import rng, rotation
 
 from pcashrink.arrays import Computed
-from pcashrink.geometry import intruders, nearest, neighbors, tiles
-from pcashrink.geometry.collapses import most_collapsed
-from pcashrink.geometry.examples import collapsed_pairs, sampled_pairs
-from pcashrink.geometry.neighbors import (
+from pcashrink.kernels.example_pairs import collapsed_pairs, sampled_pairs
+from pcashrink.kernels.knn import intruders, nearest, neighbors, tiles
+from pcashrink.kernels.knn.collapses import most_collapsed
+from pcashrink.kernels.knn.neighbors import (
     map_neighbors,
     neighbor_sums,
     neighbor_table,

@@ -11,9 +11,9 @@ from support import blobs, rng, rotation
 from zadu.measures import trustworthiness_continuity
 
 from pcashrink import InputError, neighbor_curve
-from pcashrink.geometry import work
-from pcashrink.geometry.neighbors import neighbor_sums
-from pcashrink.projection.pca import fit_pca
+from pcashrink.core.pca import fit_pca
+from pcashrink.kernels import work
+from pcashrink.kernels.knn.neighbors import neighbor_sums
 
 SCORES = ["recall", "trustworthiness", "continuity"]
 

@@ -12,12 +12,12 @@ from support import blobs, rng, rotation
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from pcashrink import InputError, accuracy_curve, choose_k, shrinkage_curve
+from pcashrink.config.settings import Settings
 from pcashrink.core import analysis as analysis_module
 from pcashrink.core.analysis import Analysis, Folds
-from pcashrink.core.data import Data
+from pcashrink.core.dataset import Dataset
 from pcashrink.core.folds import Split
-from pcashrink.projection.pca import fit_pca
-from pcashrink.settings import Settings
+from pcashrink.core.pca import fit_pca
 
 CROSS = np.tile([[3, 0], [-3, 0], [0, 1], [0, -1]], (25, 1))
 
@@ -78,7 +78,7 @@ def test_small_eigenvalues_are_as_accurate_as_an_svd_across_blocks():
 @pytest.mark.parametrize(("rows", "columns"), [(40, 5), (900, 5), (40, 200)])
 def test_a_fold_is_projected_by_its_training_rows(rows, columns, scaling, metric):
     X = rng(0).normal(size=(rows, columns)) * rng(1).uniform(1, 9, columns) + 3
-    analysis = Analysis(Data(X, np.arange(rows) % 3), Settings(metric=metric), scaling)
+    analysis = Analysis(Dataset(X, np.arange(rows) % 3), Settings(metric=metric), scaling)
     for fold in map(analysis.fold, (0, 7, 14)):
         scaled = X / (X[fold.train].std(axis=0) if scaling == "standardized" else 1)
         if metric == "cosine":
@@ -94,7 +94,7 @@ def test_a_fold_is_projected_by_its_training_rows(rows, columns, scaling, metric
 def test_folds_from_shared_moments_are_as_accurate_as_an_svd():
     X = rng(0).normal(size=(3000, 8)) * 10.0 ** -np.arange(8) @ rotation(8, 1) + 100
     X[0] += 1e9  # held out of one fold, to whose fit it must not matter
-    analysis = Analysis(Data(X, np.arange(3000) % 2), Settings())
+    analysis = Analysis(Dataset(X, np.arange(3000) % 2), Settings())
     fold = next(fold for fold in map(analysis.fold, range(5)) if 0 in fold.test)
     singular = np.linalg.svd(X[fold.train] - X[fold.train].mean(axis=0), compute_uv=False)
     assert_allclose(fold.pca.eigenvalues, singular**2 / len(fold.train), rtol=1e-5)
@@ -103,12 +103,12 @@ def test_folds_from_shared_moments_are_as_accurate_as_an_svd():
 def test_a_column_that_varies_only_in_held_out_rows_is_constant_in_training():
     X = np.c_[blobs(600)[0], np.full(600, 0.1)]
     X[0, -1] = 7
-    analysis = Analysis(Data(X), Settings(), "standardized")
+    analysis = Analysis(Dataset(X), Settings(), "standardized")
     assert [analysis.fold(i).rank - (0 in analysis.fold(i).train) for i in range(5)] == [6] * 5
 
 
 def test_medians_come_from_the_training_rows():
-    data = Data(np.array([[1, 0], [2, 1], [9, 0], [np.nan, 1], [1000, 0], [2000, 1]]), gaps=True)
+    data = Dataset(np.array([[1, 0], [2, 1], [9, 0], [np.nan, 1], [1000, 0], [2000, 1]]), gaps=True)
     folds = Folds(data, Settings(), [Split(np.arange(3, 6), repeat=0)])
     assert Analysis(data, Settings(), folds=folds).fold(0).scaled(np.array([3]))[:][0, 0] == 2 - 4
 

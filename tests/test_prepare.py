@@ -9,9 +9,9 @@ import pytest
 from support import blob_frame, rng
 
 from pcashrink import InputError
-from pcashrink.data.delimited import open_text, read_text
-from pcashrink.data.options import Options
-from pcashrink.data.prepare import prepare
+from pcashrink.config.reading import ReadOptions
+from pcashrink.io.clean.prepare import prepare
+from pcashrink.io.read.text.delimited import open_text, read_text
 
 N = 60
 DAYS = pd.date_range("2020-01-01", periods=6).repeat(10)
@@ -22,7 +22,7 @@ def load(columns, **keys):
         name: np.resize(np.array(values, dtype=object), N) for name, values in columns.items()
     }
     text = blob_frame(rows=N, columns=2).assign(**filled).to_csv(index=False)
-    options = Options(**{"target": "kind"} | keys)
+    options = ReadOptions(**{"target": "kind"} | keys)
     with open_text(lambda: io.StringIO(text), options) as opened:
         (table,) = read_text(opened, options)
     return prepare(table, options)

@@ -1,7 +1,6 @@
 """search.csv against brute force, faiss and scikit-learn."""
 
 import json
-from dataclasses import replace
 
 import faiss
 import numpy as np
@@ -10,16 +9,16 @@ import pytest
 from sklearn.metrics import ndcg_score
 from support import rng, rotation
 
+from pcashrink.config.settings import Settings
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.data import Data
+from pcashrink.core.dataset import Dataset
 from pcashrink.core.measure import Shard
+from pcashrink.index import kernels, scan
+from pcashrink.index.cheapest import cheapest, describe
+from pcashrink.index.indexes import indexes_to_try
+from pcashrink.index.ndcg import Judgments
+from pcashrink.index.quantizers import BITS, Quantizer
 from pcashrink.measures.search import Search
-from pcashrink.search import kernels, scan
-from pcashrink.search.cheapest import cheapest, describe
-from pcashrink.search.indexes import indexes_to_try
-from pcashrink.search.ndcg import Judgments
-from pcashrink.search.quantizers import BITS, Quantizer
-from pcashrink.settings import Settings
 
 COSINE = Settings(metric="cosine", neighbors=5)
 
@@ -53,7 +52,7 @@ def data():
     X, queries = embeddings(700), embeddings(90, seed=1)
     noisy = top(unit(queries) @ unit(X).T + rng(2).normal(0, 0.05, (90, 700)), 4)
     judged = [(q, row, 4 - place) for q in range(80) for place, row in enumerate(noisy[q])]
-    return Data(X, queries=queries, relevance=np.array(judged, dtype=float))
+    return Dataset(X, queries=queries, relevance=np.array(judged, dtype=float))
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +130,7 @@ def test_float32_rows_match_brute_force(data, table, k):
 
 def test_threads_shards_and_passes_change_no_digit(data, monkeypatch):
     monkeypatch.setattr(scan, "TILE", 128)
-    for each in (data, Data(data.X[:300])):
+    for each in (data, Dataset(data.X[:300])):
         expected = Search(Analysis(each, COSINE)).run()
         with monkeypatch.context() as patch:
             patch.setattr("pcashrink.measures.search.MOST_LISTED", 200_000)
@@ -143,7 +142,7 @@ def test_threads_shards_and_passes_change_no_digit(data, monkeypatch):
 
 def test_a_document_is_not_its_own_neighbour_under_dot_either():
     X = embeddings(200) * rng(1).uniform(0.5, 2, (200, 1))
-    table = Search(Analysis(Data(X), replace(COSINE, metric="dot"))).run()
+    table = Search(Analysis(Dataset(X), COSINE.replace(metric="dot"))).run()
     scores = X @ np.linalg.svd(X, full_matrices=False).Vh[:6].T
     found, true = (top(Z @ Z.T - 1e9 * np.eye(200), 5) for Z in (scores, X))
     row = row_of(table, k=6, precision="float32", rescored=0)
@@ -156,16 +155,18 @@ def test_the_bound_of_documents_holds_for_new_documents(copies):
     """With few rows for their width, the PCA favours the rows that it was fitted to."""
     X, new = embeddings(150, 128, decay=0.2), embeddings(1_500, 128, seed=1, decay=0.2)
     groups = np.repeat(np.arange(150), copies)
-    settings = replace(COSINE, neighbors=6)
-    own = Search(Analysis(Data(X[groups], groups=groups if copies > 1 else None), settings)).run()
-    fresh = Search(Analysis(Data(X[groups], queries=new), settings)).run()
+    settings = COSINE.replace(neighbors=6)
+    own = Search(
+        Analysis(Dataset(X[groups], groups=groups if copies > 1 else None), settings)
+    ).run()
+    fresh = Search(Analysis(Dataset(X[groups], queries=new), settings)).run()
     assert (own["recall"] - 3 * own["recall_se"] > fresh["recall"] + 0.03).any()
     assert np.mean(own["recall_low"] > fresh["recall"] + 2 * fresh["recall_se"]) < 0.02
 
 
 def test_copies_and_tiny_collections_lose_nothing_at_full_precision():
     for X in (np.tile(embeddings(9), (30, 1)), embeddings(3), embeddings(40)[:, :1]):
-        table = Search(Analysis(Data(X), COSINE)).run()
+        table = Search(Analysis(Dataset(X), COSINE)).run()
         whole = table[(table["precision"] == "float32") & (table["k"] >= min(X.shape))]
         assert (whole["recall"] == 1).all()
         assert cheapest(table, 1.0)["recall_low"] == 1
@@ -173,8 +174,8 @@ def test_copies_and_tiny_collections_lose_nothing_at_full_precision():
 
 def test_vectors_that_single_precision_cannot_tell_apart_are_not_flattered():
     X = 1e5 + embeddings(300).astype(float)
-    assert Search(Analysis(Data(X), COSINE)).run()["recall"].min() < 0.2
-    assert Search(Analysis(Data(1e30 * X), replace(COSINE, metric="dot"))).run().empty
+    assert Search(Analysis(Dataset(X), COSINE)).run()["recall"].min() < 0.2
+    assert Search(Analysis(Dataset(1e30 * X), COSINE.replace(metric="dot"))).run().empty
 
 
 def test_a_coarse_grid_keeps_the_certified_k_and_every_precision():
@@ -214,7 +215,7 @@ def test_real_queries_give_the_reference_values(test_data, model, gain, recalls)
     folder = test_data / "embeddings"
     X, queries = (np.load(folder / f"{model}_{part}.npy") for part in ("documents", "queries"))
     relevance = pd.read_csv(folder / "relevance.csv").assign(grade=1.0).to_numpy()
-    data = Data(X, queries=queries, relevance=relevance)
+    data = Dataset(X, queries=queries, relevance=relevance)
     table = Search(Analysis(data, Settings(metric="cosine")), certified_k=173).run()
     rows = table.query("precision == 'float32' and rescored == 0").set_index(["pca", "k"])
     assert rows.loc[(False, 384), "ndcg"] == pytest.approx(gain, abs=6e-4)
@@ -223,11 +224,11 @@ def test_real_queries_give_the_reference_values(test_data, model, gain, recalls)
 
 def test_the_cheapest_of_many_rows_keeps_its_promise():
     """Samples of queries are drawn from a pool, whose recall is then the truth."""
-    search = Search(Analysis(Data(embeddings(400), queries=embeddings(800, seed=1)), COSINE))
+    search = Search(Analysis(Dataset(embeddings(400), queries=embeddings(800, seed=1)), COSINE))
     graded = search.part(Shard())
     truth = search.total([graded])
     pool = np.vstack([block["recall"] for block in graded.values()])
-    sampled = Search(Analysis(Data(embeddings(400), queries=embeddings(60)), COSINE))
+    sampled = Search(Analysis(Dataset(embeddings(400), queries=embeddings(60)), COSINE))
     certified, naive = [], []
     for seed in range(40):
         recall = rng(seed).choice(pool, 60)

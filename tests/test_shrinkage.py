@@ -7,10 +7,10 @@ from sklearn.decomposition import PCA
 from support import blobs, rng, rotation
 
 from pcashrink import shrinkage_curve
-from pcashrink.geometry import work
-from pcashrink.geometry.examples import collapsed_pairs
-from pcashrink.geometry.shrinkage import pair_sums, shrinkage_table
-from pcashrink.projection.pca import fit_pca
+from pcashrink.core.pca import fit_pca
+from pcashrink.kernels import work
+from pcashrink.kernels.example_pairs import collapsed_pairs
+from pcashrink.kernels.pairs.shrinkage import pair_sums, shrinkage_table
 
 EXACT = [
     *("mean_shrinkage", "std_shrinkage", "max_shrinkage", "mean_relative_shrinkage"),

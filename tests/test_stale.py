@@ -8,7 +8,7 @@ import pytest
 from support import QUICK, A, B, Project, code_blocks
 
 from pcashrink import InputError
-from pcashrink.pipeline.results_folder import ResultsFolder
+from pcashrink.folder.results_folder import ResultsFolder
 
 EXPORT = "datasets/a/projections/raw/k2.npz"
 

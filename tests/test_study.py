@@ -14,10 +14,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from support import ROOT, Project, blob_frame, rng
 
-from pcashrink.findings.claims import judge_predictors
-from pcashrink.findings.losses import PREDICTORS
-from pcashrink.findings.predictors import predictor_table
-from pcashrink.pipeline.documents import write_json
+from pcashrink.folder.documents import write_json
+from pcashrink.study.claims import judge_predictors
+from pcashrink.study.losses import PREDICTORS
+from pcashrink.study.predictors import predictor_table
 
 TABLES = ("answers", "summary", "correlations", "losses_by_level", "losses", "predictors", "rules")
 

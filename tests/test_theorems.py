@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from support import blobs, rng, rotation
 
-from pcashrink.geometry import work
-from pcashrink.geometry.shrinkage import pair_sums, shrinkage_table
-from pcashrink.geometry.theorems import require_theorems, theorem_table
-from pcashrink.projection.pca import fit_pca
+from pcashrink.core.pca import fit_pca
+from pcashrink.kernels import work
+from pcashrink.kernels.pairs.shrinkage import pair_sums, shrinkage_table
+from pcashrink.kernels.theorems import require_theorems, theorem_table
 
 X = blobs(150)[0]
 

@@ -16,12 +16,12 @@ from sklearn.preprocessing import StandardScaler
 from support import ROOT, blob_frame, rng
 
 from pcashrink import InputError
-from pcashrink.apply.command import transform
-from pcashrink.apply.projection import load_projection
-from pcashrink.data import table
-from pcashrink.data.exact_csv import read_csv
-from pcashrink.projection.export import exported_arrays, exported_scores
-from pcashrink.projection.pca import fit_pca
+from pcashrink.core.pca import fit_pca
+from pcashrink.io import table
+from pcashrink.io.exact_csv import read_csv
+from pcashrink.io.export import exported_arrays, exported_scores
+from pcashrink.transform.command import transform
+from pcashrink.transform.projection import load_projection
 
 N = 150
 CLEAN = blob_frame(rows=N, columns=3)

@@ -13,10 +13,10 @@ from support import ROOT, blob_frame
 from uci_server import Server, serving
 
 from pcashrink import InputError
-from pcashrink.data import download
-from pcashrink.data.options import Options
-from pcashrink.data.prepare import prepare
-from pcashrink.data.uci import read_uci
+from pcashrink.config.reading import ReadOptions
+from pcashrink.io.clean.prepare import prepare
+from pcashrink.io.sources import download
+from pcashrink.io.sources.uci import read_uci
 from pcashrink.pipeline.downloads import kept_copy
 
 TABLE = blob_frame().to_csv(index=False)
@@ -49,7 +49,7 @@ def test_a_download_of_format_1_opens(uci, fetch):
     record = {"format_version": 1, "sha256": SHA256, "variables": variables}
     Path("downloads/uci-8.json").write_text(json.dumps(record))
     table, record = fetch(8)
-    assert prepare(*read_uci(table, record["variables"], Options())).classes == ["a", "b", "c"]
+    assert prepare(*read_uci(table, record["variables"], ReadOptions())).classes == ["a", "b", "c"]
     assert not uci.requests
 
 
@@ -122,7 +122,7 @@ def test_a_faulty_file_is_named_and_not_fetched_again(uci, fetch, table, message
 def test_a_dataset_with_no_variables_has_only_features(uci, fetch):
     uci.datasets[7][0]["variables"] = []
     table, record = fetch()
-    dataset = prepare(*read_uci(table, record["variables"], Options(target="kind")))
+    dataset = prepare(*read_uci(table, record["variables"], ReadOptions(target="kind")))
     assert dataset.X.shape == (120, 6)
 
 
@@ -178,7 +178,7 @@ def test_a_companys_certificate_is_trusted_once_ssl_cert_file_names_it(fetch, mo
 def test_quirks_of_real_datasets(test_data, uci, fetch, uci_id, rows, features, classes):
     uci.add_copy(test_data / "uci", uci_id)
     table, record = fetch(uci_id)
-    dataset = prepare(*read_uci(table, record["variables"], Options()))
+    dataset = prepare(*read_uci(table, record["variables"], ReadOptions()))
     assert (*dataset.X.shape, len(dataset.classes)) == (rows, features, classes)
     if uci_id == 174:  # repeated names must not become repeated columns
         assert len({column.tobytes() for column in dataset.X.T}) == 22

@@ -12,17 +12,17 @@ import pytest
 from safetensors.numpy import save_file
 from support import rng
 
-from pcashrink.data import limits
-from pcashrink.data.load import load_files
-from pcashrink.data.options import Options
-from pcashrink.data.vectors import collection
-from pcashrink.data.vectors.collection import holds_vectors, mapped_copy, open_vectors
-from pcashrink.data.vectors.judgments import Judged, read_relevance
-from pcashrink.data.vectors.queries import read_queries
+from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError
+from pcashrink.io import limits
+from pcashrink.io.load import load_files
+from pcashrink.io.vectors import collection
+from pcashrink.io.vectors.collection import holds_vectors, mapped_copy, open_vectors
+from pcashrink.io.vectors.judgments import Judged, read_relevance
+from pcashrink.io.vectors.queries import read_queries
 
 X = rng(0).normal(size=(60, 5)).astype(np.float32)
-COSINE = Options(metric="cosine")
+COSINE = ReadOptions(metric="cosine")
 FEATURES = [f"column_{number}" for number in range(1, 6)]
 
 
@@ -125,7 +125,7 @@ def test_a_bad_vector_is_named_by_file_and_row(tmp_path, load, name, cells, valu
 
 def test_a_zero_vector_has_a_dot_product_and_copies_are_counted(tmp_path, load):
     np.save(tmp_path / "a.npy", np.r_[X, X[:2], 0 * X[:1]])
-    assert load(tmp_path / "a.npy", Options(metric="dot")).duplicate_rows == 2
+    assert load(tmp_path / "a.npy", ReadOptions(metric="dot")).duplicate_rows == 2
 
 
 def test_other_widths_are_named(tmp_path, load):
@@ -155,8 +155,8 @@ def test_vectors_names_one_of_several_arrays(tmp_path, load):
     with pytest.raises(InputError, match="'Docs', 'queries'; set `vectors`"):
         load(path)
     with pytest.raises(InputError, match=r"`vectors` names nothing in a\.npz: 'emb'"):
-        load(path, Options(vectors="emb"))
-    options = Options(vectors="docs")
+        load(path, ReadOptions(vectors="emb"))
+    options = ReadOptions(vectors="docs")
     np.testing.assert_array_equal(load(path, options).X, X)
     np.testing.assert_array_equal(read_queries(path, options, FEATURES)[0], X[:7])
     assert open_vectors(path, options).column("Topic").tolist() == list("ab") * 30
@@ -175,7 +175,7 @@ def test_limits_are_checked_before_any_row_is_read(tmp_path, load, monkeypatch):
         return tmp_path / "a.npy"
 
     assert open_vectors(hollow(10_000_000, 1_536), COSINE).shape == (10_000_000, 1_536)
-    assert holds_vectors(tmp_path / "a.npy", Options())
+    assert holds_vectors(tmp_path / "a.npy", ReadOptions())
     usage = shutil.disk_usage(tmp_path)._replace(free=5 * 10**9)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     with pytest.raises(InputError, match=r"takes 30\.7 GB.* 5\.0 GB free"):
@@ -200,9 +200,9 @@ def test_a_file_that_may_be_a_table_is_streamed_only_for_search(tmp_path):
     for name in ("a.npy", "a.parquet", "wide.parquet"):
         WRITERS[name](path := tmp_path / name, X)
         is_array = name != "wide.parquet"
-        assert holds_vectors(path, COSINE) == holds_vectors(path, Options(), True) == is_array
-        assert not holds_vectors(path, Options())
-        assert not holds_vectors(path, Options(metric="cosine", missing="drop"))
+        assert holds_vectors(path, COSINE) == holds_vectors(path, ReadOptions(), True) == is_array
+        assert not holds_vectors(path, ReadOptions())
+        assert not holds_vectors(path, ReadOptions(metric="cosine", missing="drop"))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import subprocess
 from numpy.testing import assert_array_equal
 from support import BIN, ROOT, blob_frame, code_blocks
 
-from pcashrink.data.exact_csv import read_csv
+from pcashrink.io.exact_csv import read_csv
 
 PAGE = "docs/your-data.md"
 

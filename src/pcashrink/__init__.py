@@ -11,9 +11,9 @@ if TYPE_CHECKING:
         regression_curve,
         shrinkage_curve,
     )
-    from pcashrink.apply.projection import Projection, load_projection
     from pcashrink.errors import InputError
     from pcashrink.estimator import BudgetPCA
+    from pcashrink.transform.projection import Projection, load_projection
 
 __all__ = [
     "BudgetPCA",
@@ -30,8 +30,8 @@ __all__ = [
 _HOMES = {
     "BudgetPCA": "estimator",
     "InputError": "errors",
-    "Projection": "apply.projection",
-    "load_projection": "apply.projection",
+    "Projection": "transform.projection",
+    "load_projection": "transform.projection",
 }
 
 

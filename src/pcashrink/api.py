@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pcashrink.answer.choices import Measured, choice_table, meet_goals
 from pcashrink.blas import one_blas_thread
+from pcashrink.certify.choices import Measured, choice_table, meet_goals
+from pcashrink.config.settings import Goals, Metric, Scoring, Settings
 from pcashrink.core.analysis import Analysis
 from pcashrink.measures.likelihood import Likelihood
 from pcashrink.measures.neighbors import Neighbors
@@ -24,7 +25,6 @@ from pcashrink.request import (
     is_continuous,
     listed,
 )
-from pcashrink.settings import Goals, Metric, Scoring, Settings
 
 DEFAULT = Settings()
 ON_REQUEST = ("label_variance_lost", "label_variance", "roc_auc", "roc_auc_se", "ndcg")
@@ -336,7 +336,9 @@ def choose_k(
         scaling=scaling,
         metric=metric,
         scoring=scoring,
-        goals=Goals(max_accuracy_loss, min_recall, max_shrinkage),
+        goals=Goals.model_construct(
+            accuracy=max_accuracy_loss, recall=min_recall, shrinkage=max_shrinkage
+        ),
         n_neighbors=n_neighbors,
         exact=exact,
         n_jobs=n_jobs,

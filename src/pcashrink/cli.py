@@ -11,16 +11,18 @@ from pathlib import Path
 
 import click
 
-from pcashrink.apply.command import transform
+from pcashrink.config.dataset import FILES, SOURCES, DatasetConfig
+from pcashrink.config.keys import choices_of, parts_of, types_of
 from pcashrink.errors import InputError
-from pcashrink.pipeline import analyzed
+from pcashrink.folder import analyze_config as analyzed
+from pcashrink.folder.layout import ANALYZE_CONFIG, DATASETS
 from pcashrink.pipeline.environment import check_writable, spare_read_only_home
-from pcashrink.pipeline.layout import ANALYZE_CONFIG, DATASETS, workflow_root
-from pcashrink.pipeline.schema import KEYS, Key
-from pcashrink.pipeline.sources import FILES, SOURCES
+from pcashrink.pipeline.layout import workflow_root
+from pcashrink.transform.command import transform
 
 Command = Callable[..., None]
 Given = str | bool | tuple[str, ...] | None  # an option's value
+KEYS = DatasetConfig.model_fields
 NOT_OPTIONS = ("name", "uci_url", *SOURCES)
 EXAMPLES = """\b
 Examples:
@@ -63,23 +65,28 @@ def run(arguments: tuple[str, ...]) -> None:
 
 def _key_options(command: Command) -> Command:
     """One option for each key that can apply to a file, from its declaration."""
-    for key in reversed(KEYS.values()):
-        if key.name not in NOT_OPTIONS and not key.parts:
-            command = click.option(
-                f"--{key.name.replace('_', '-')}",
-                type=click.Choice(key.choices) if key.choices else None,
-                is_flag=key.types == {bool} or None,  # False would make a value optional
-                multiple=key.is_many,
-                metavar=_metavar(key),
-                help=key.description.replace("`", "") + " Repeat for more." * key.is_many,
-            )(command)
+    for name, field in reversed(KEYS.items()):
+        if name in NOT_OPTIONS or parts_of(field):
+            continue
+        types, choices = types_of(field), choices_of(field)
+        is_many, meaning = bool(types & {tuple, dict}), str(field.description).replace("`", "")
+        command = click.option(
+            f"--{name.replace('_', '-')}",
+            type=click.Choice(choices) if choices else None,
+            is_flag=types == {bool} or None,  # False would make a value optional
+            multiple=is_many,
+            metavar=_metavar(name, types),
+            help=f"{meaning} Repeat for more." if is_many else meaning,
+        )(command)
     return command
 
 
-def _metavar(key: Key) -> str | None:
-    if key.name in FILES:
+def _metavar(name: str, types: set[object]) -> str | None:
+    if name in FILES:
         return "FILE"
-    return "OLD=NEW" if dict in key.types else "INTEGER" if key.types == {int} else None
+    if dict in types:
+        return "OLD=NEW"
+    return "INTEGER" if types == {int} else None
 
 
 @main.command(epilog=EXAMPLES)
@@ -117,14 +124,14 @@ def analyze(
     FILE is a table (CSV or other delimited text, xlsx, Parquet or ARFF), a file of vectors (.npy,
     .npz, .safetensors or .fvecs), or a folder of shards.
     """
-    from pcashrink.pipeline.config import resolve
+    from pcashrink.config.resolve import resolve
     from pcashrink.pipeline.rollback import undone_on_failure
 
     with _one_line_errors():
         out = out or analyzed.default_folder(file)
         name = analyzed.dataset_name(out, file)
         entry = {"name": name} | _entry(file, options, _pairs(goal, "--goal"))
-        scalings = resolve({"datasets": [entry]})[1][name]["scalings"]
+        scalings = resolve({"datasets": [entry]})[1][name].scalings
     _check_folder(out, "choose another with --out")
     exports = [f"projections/{scaling}/k{k}.npz" for scaling in scalings for k in export]
     targets = (str(DATASETS / name / target) for target in ["report.html", *exports])
@@ -140,13 +147,13 @@ def _entry(file: Path, options: Mapping[str, Given], goals: dict[str, str]) -> d
     for name, value in options.items():
         if value in (None, False, ()):
             continue
-        if isinstance(value, tuple) and dict in KEYS[name].types:
+        if isinstance(value, tuple) and dict in types_of(KEYS[name]):
             entry[name] = _pairs(value, f"--{name}")
         elif isinstance(value, tuple):
             entry[name] = [] if value in (("",), ("[]",)) else list(value)
         else:
             entry[name] = str(Path(str(value)).expanduser().absolute()) if name in FILES else value
-    if len(goals) == 1 and goals.keys() <= set(KEYS["aim"].choices):
+    if len(goals) == 1 and goals.keys() <= set(choices_of(KEYS["aim"])):
         entry.setdefault("aim", *goals)
     if entry.get("metric", "euclidean") != "euclidean":
         entry.setdefault("scalings", ["raw"])  # embeddings are searched as they are

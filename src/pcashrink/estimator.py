@@ -9,13 +9,14 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from pcashrink.answer.budgets import common_k
-from pcashrink.answer.geometry_goals import recall_goal, shrinkage_goal
-from pcashrink.answer.outcome import Outcome
-from pcashrink.answer.refitting import search_accuracy
-from pcashrink.answer.sentences import joint_sentence
 from pcashrink.arrays import Array
 from pcashrink.blas import one_blas_thread
+from pcashrink.certify.budgets import common_k
+from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
+from pcashrink.certify.outcome import Outcome
+from pcashrink.certify.refitting import search_accuracy
+from pcashrink.certify.sentences import joint_sentence
+from pcashrink.config.settings import Goals, Metric, Scoring, Settings
 from pcashrink.core.analysis import Analysis
 from pcashrink.errors import InputError
 from pcashrink.measures.predictions import score_models
@@ -29,7 +30,6 @@ from pcashrink.request import (
     is_continuous,
     listed,
 )
-from pcashrink.settings import Goals, Metric, Scoring, Settings
 
 DEFAULT = Settings()
 
@@ -164,7 +164,9 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             scaling=self.scaling,
             metric=self.metric,
             scoring=self.scoring,
-            goals=Goals(**{aim: level for aim, level in budgets.items() if level is not None}),
+            goals=Goals.model_construct(
+                None, **{aim: level for aim, level in budgets.items() if level is not None}
+            ),
             n_neighbors=self.n_neighbors,
             n_jobs=self.n_jobs,
             random_state=self.random_state,

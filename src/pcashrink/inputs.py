@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from pcashrink.arrays import Array
-from pcashrink.data.matrix import check_matrix, numeric_matrix
-from pcashrink.data.target_kind import is_quantity
+from pcashrink.config.settings import MOST_NEIGHBORS, Metric
 from pcashrink.errors import InputError, listing
-from pcashrink.settings import MOST_NEIGHBORS, Metric
+from pcashrink.io.clean.target_kind import is_quantity
+from pcashrink.io.matrix import check_matrix, numeric_matrix
 
 
 def as_matrix(X: ArrayLike, metric: str, fewest_rows: int = 3) -> Array:

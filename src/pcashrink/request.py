@@ -11,16 +11,16 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
 from pcashrink import inputs
-from pcashrink.answer.units import choose_scaling
 from pcashrink.arrays import Array
+from pcashrink.certify.auto_scaling import choose_scaling
+from pcashrink.config.catalog import CLASSIFIERS, REGRESSORS, Model
+from pcashrink.config.settings import Goals, Metric, Scaling, Scoring, Settings
 from pcashrink.core.analysis import Analysis, Folds
-from pcashrink.core.data import Data
+from pcashrink.core.dataset import Dataset
 from pcashrink.core.folds import Split, given_splits
-from pcashrink.data.copies import fold_groups
-from pcashrink.data.matrix import numeric_matrix
 from pcashrink.errors import InputError, listing
-from pcashrink.models.catalog import CLASSIFIERS, REGRESSORS, Model
-from pcashrink.settings import Goals, Metric, Scaling, Scoring, Settings
+from pcashrink.io.clean.copies import fold_groups
+from pcashrink.io.matrix import numeric_matrix
 
 
 class Splitter(Protocol):
@@ -74,7 +74,7 @@ class Request:
         inputs.check_share("1 - max_accuracy_loss", 1 - self.goals.accuracy)
         inputs.check_share("min_recall", self.goals.recall)
         inputs.check_share("max_shrinkage", self.goals.shrinkage)
-        return Settings(
+        return Settings.model_construct(
             neighbors=self.n_neighbors,
             metric=self.metric,
             goals=self.goals,
@@ -83,7 +83,7 @@ class Request:
             seed=inputs.as_seed(self.random_state),
         )
 
-    def _data(self, seed: int) -> Data:
+    def _data(self, seed: int) -> Dataset:
         X = inputs.as_matrix(self.X, self.metric, fewest_rows=self.fewest_rows)
         y = classes = groups = None
         if self.y is not None:
@@ -98,7 +98,9 @@ class Request:
                 raise InputError("groups has one value, so no group can be held out; leave it out")
         if self.cv is None or _is_count(self.cv):  # a caller's own splits stand as they are
             groups = fold_groups(X, y, groups, self.duplicates, seed)
-        return Data(X, y, groups, self._queries(X), classes=classes)
+        return Dataset(
+            X, y, groups, self._queries(X), classes=() if classes is None else list(classes)
+        )
 
     def _queries(self, X: Array) -> Array | None:
         if self.queries is None:
@@ -118,7 +120,7 @@ class Request:
             raise InputError(f"row {row} of queries is all zeros, so it has no cosine; remove it")
         return queries
 
-    def _splits(self, data: Data) -> list[Split]:
+    def _splits(self, data: Dataset) -> list[Split]:
         cv, stratified, rows = self.cv, data.labels is not None, np.arange(len(data.X))
         try:
             if data.groups is not None and _is_count(cv):
@@ -201,11 +203,11 @@ def _is_count(cv: CrossValidator) -> bool:
     return isinstance(cv, int | np.integer)
 
 
-def _warn_of_splits(splits: Sequence[Split], data: Data) -> None:
+def _warn_of_splits(splits: Sequence[Split], data: Dataset) -> None:
     trains = [split.train(len(data.X)) for split in splits]
-    if data.labels is not None and data.classes is not None:
+    if data.labels is not None and len(data.classes):
         counts = [np.bincount(data.labels[t], minlength=len(data.classes)) for t in trains]
-        if len(absent := data.classes[np.min(counts, axis=0) == 0]):
+        if len(absent := np.asarray(data.classes)[np.min(counts, axis=0) == 0]):
             warnings.warn(
                 f"classes {listing(absent)} are absent from a training fold", stacklevel=5
             )

@@ -1,4 +1,4 @@
-from pcashrink.pipeline.layout import ANALYZE_CONFIG
+from pcashrink.folder.layout import ANALYZE_CONFIG
 
 # A dataset's files lie in its own folder, and its logs mirror that. The study's files lie in
 # results/, or in results/partial/ when they cover only the datasets that are complete.

@@ -1,1 +1,1 @@
-"""One analysis: the data, the folds and each fitted projection."""
+"""The dataset, its folds, and scaling and PCA fitted to each."""

@@ -6,19 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from pcashrink.arrays import Array, Rows, held
-from pcashrink.core.data import Data
+from pcashrink.config.settings import Scaling, Scoring, Settings
+from pcashrink.core.dataset import Dataset
 from pcashrink.core.fold import Fold, fit_fold
 from pcashrink.core.folds import Split, assign_folds, splits_of
-from pcashrink.errors import InputError
-from pcashrink.projection.moments import Moments, moments_of, precision_of
-from pcashrink.projection.pca import PCA, fit_pca
-from pcashrink.projection.scaling import (
+from pcashrink.core.moments import Moments, moments_of, precision_of
+from pcashrink.core.pca import PCA, fit_pca
+from pcashrink.core.scaling import (
     Scaler,
     draft_scaler,
     finish_scaler,
     is_fitted_before_moments,
 )
-from pcashrink.settings import Scaling, Scoring, Settings
+from pcashrink.errors import InputError
 
 LONE_COLUMN_VARIANCE = 1.1
 MOST_HELD_CELLS = 2**27  # of scores, or of all the folds' fits: a gigabyte
@@ -28,7 +28,7 @@ QUICK_COLUMNS = 128  # scores of so few are soon computed again, and get half of
 class Folds:
     """The splits of a table, and the moments of their held-out rows. Scalings share both."""
 
-    def __init__(self, data: Data, settings: Settings, given: Sequence[Split] = ()) -> None:
+    def __init__(self, data: Dataset, settings: Settings, given: Sequence[Split] = ()) -> None:
         self.data, self.settings, self.given = data, settings, list(given)
         self._moments: dict[int, Moments] = {}
 
@@ -66,7 +66,7 @@ class Analysis:
 
     def __init__(
         self,
-        data: Data,
+        data: Dataset,
         settings: Settings,
         scaling: Scaling = "raw",
         threads: int = 1,

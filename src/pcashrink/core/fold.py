@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcashrink.arrays import Array, Computed, held
-from pcashrink.core.data import Data
+from pcashrink.core.dataset import Dataset
+from pcashrink.core.fisher import Classes
 from pcashrink.core.folds import Split
-from pcashrink.projection.fisher import Classes
-from pcashrink.projection.linalg import span_coordinates
-from pcashrink.projection.moments import Moments, moments_of
-from pcashrink.projection.pca import PCA, decompose
-from pcashrink.projection.scaling import Scaler
+from pcashrink.core.linalg import span_coordinates
+from pcashrink.core.moments import Moments, moments_of
+from pcashrink.core.pca import PCA, decompose
+from pcashrink.core.scaling import Scaler
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,12 @@ class Fold:
 
 
 def fit_fold(
-    index: int, split: Split, data: Data, parts: tuple[Moments, ...], scaler: Scaler, threads: int
+    index: int,
+    split: Split,
+    data: Dataset,
+    parts: tuple[Moments, ...],
+    scaler: Scaler,
+    threads: int,
 ) -> Fold:
     """From the moments of the training rows, and the scaler that they give."""
     X, varying = data.X, int(scaler.varies.sum())
@@ -72,7 +77,7 @@ def fit_fold(
 
 
 def _rotated(
-    split: Split, data: Data, scaler: Scaler, threads: int
+    split: Split, data: Dataset, scaler: Scaler, threads: int
 ) -> tuple[Array, tuple[Moments, ...], Scaler]:
     """A rotation into the rows' own span changes no score, and spares the long loadings."""
     train, centred = split.train(len(data.X)), scaler.metric == "euclidean"

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array, at_components, held
+from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.core.analysis import Analysis
+from pcashrink.core.fisher import fisher_axes
 from pcashrink.core.fold import Fold
+from pcashrink.core.linalg import random_rotation
 from pcashrink.core.measure import FoldMeasure, Part
-from pcashrink.geometry.pairs import differing_pairs, distances_by_k
+from pcashrink.kernels.pairs.distances import differing_pairs, distances_by_k
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
-from pcashrink.models.catalog import CLASSIFIERS
-from pcashrink.projection.fisher import fisher_axes
-from pcashrink.projection.linalg import random_rotation
 
 PAIRS_PER_FOLD = 2_000
 KNN = CLASSIFIERS["knn"]

@@ -8,8 +8,13 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.core.measure import Measure, Part, Shard
-from pcashrink.geometry.neighbors import neighbor_sums, neighbor_table, recall_and_map, recall_sums
-from pcashrink.search.ndcg import Judgments
+from pcashrink.index.ndcg import Judgments
+from pcashrink.kernels.knn.neighbors import (
+    neighbor_sums,
+    neighbor_table,
+    recall_and_map,
+    recall_sums,
+)
 
 
 @dataclass(frozen=True)

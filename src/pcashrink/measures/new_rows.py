@@ -9,9 +9,9 @@ import numpy as np
 from pcashrink.arrays import Array, at_components, held, sample_rows
 from pcashrink.core.fold import Fold
 from pcashrink.core.measure import FoldMeasure, Part
-from pcashrink.geometry.neighbors import query_recall
-from pcashrink.geometry.pairs import distances
-from pcashrink.geometry.work import query_count, resolution
+from pcashrink.kernels.knn.neighbors import query_recall
+from pcashrink.kernels.pairs.distances import distances
+from pcashrink.kernels.work import query_count, resolution
 from pcashrink.measures.score import Score, mean_score
 
 MOST_QUERIES = 2_000

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array, thinning_grid
+from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.fold import Fold
 from pcashrink.core.measure import FoldMeasure, Part
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
-from pcashrink.models.catalog import Model
 
 ACCURACY_COLUMNS = [
     *("classifier", "k", "scored_rows", "accuracy", "accuracy_se", "balanced_accuracy", "exact"),

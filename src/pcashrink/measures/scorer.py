@@ -7,14 +7,14 @@ from pkgutil import resolve_name
 import numpy as np
 
 from pcashrink.arrays import Array, at_components, sample_rows, sums_by
+from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.fold import Fold
 from pcashrink.core.folds import Split, resampling_units
 from pcashrink.core.measure import Part
-from pcashrink.geometry.work import query_rows
+from pcashrink.kernels.work import query_rows
 from pcashrink.measures.roc import placements
 from pcashrink.measures.tally import Tally
-from pcashrink.models.catalog import Model
 from pcashrink.models.fitted import FittedClassifier, Training
 from pcashrink.models.kernels import count_hits
 
@@ -104,7 +104,7 @@ class Scorer:
         # Imported here because scikit-learn takes longer to load than a small table takes to run.
         from pcashrink.models.refitted import Refitted, estimator_of
 
-        names = np.arange(self.labels.max() + 1) if data.classes is None else data.classes
+        names = np.asarray(data.classes) if len(data.classes) else np.arange(self.labels.max() + 1)
         estimator = estimator_of(model, seed, data.continuous)
         own_labels = names if model.estimator is not None else np.arange(len(names))
         rank = self.analysis.rank

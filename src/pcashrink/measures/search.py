@@ -12,12 +12,12 @@ from pcashrink.arrays import Array, Computed, blocks, sample_rows
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.folds import assign_folds
 from pcashrink.core.measure import Measure, Part, Shard
+from pcashrink.index import grading
+from pcashrink.index.indexes import Index, indexes_to_try
+from pcashrink.index.ndcg import Judgments
+from pcashrink.index.scan import Scan
 from pcashrink.measures.score import mean_score
 from pcashrink.parallel import ordered_map
-from pcashrink.search import grading
-from pcashrink.search.indexes import Index, indexes_to_try
-from pcashrink.search.ndcg import Judgments
-from pcashrink.search.scan import Scan
 
 COLUMNS = (
     *("pca", "k", "precision", "bytes", "rescored", "recall", "recall_se", "ndcg"),
@@ -56,10 +56,10 @@ class Search(Measure[pd.DataFrame]):
 
     Examples
     --------
-    >>> from pcashrink.core.data import Data
-    >>> from pcashrink.settings import Settings
+    >>> from pcashrink.core.dataset import Dataset
+    >>> from pcashrink.config.settings import Settings
     >>> X = np.random.default_rng(0).normal(size=(200, 16))
-    >>> table = Search(Analysis(Data(X, queries=X[:50] + 1), Settings(metric="dot"))).run()
+    >>> table = Search(Analysis(Dataset(X, queries=X[:50] + 1), Settings(metric="dot"))).run()
     >>> table.query("not pca and rescored == 0")["bytes"].tolist()
     [64, 32, 16, 8, 2]
     """

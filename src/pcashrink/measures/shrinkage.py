@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pcashrink.core.measure import Measure, Part, Shard
-from pcashrink.geometry.shrinkage import pair_sums, shrinkage_table
+from pcashrink.kernels.pairs.shrinkage import pair_sums, shrinkage_table
 
 
 class Shrinkage(Measure[pd.DataFrame]):

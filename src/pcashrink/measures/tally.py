@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from pcashrink.arrays import Array, sums_by
+from pcashrink.config.settings import Scoring
 from pcashrink.measures.score import TRAINING_VARIANCE, Score
-from pcashrink.settings import Scoring
 
 VARIANCE_OF_A_CLASS, MOST_COUNTED_CLASSES = 0.15, 30
 HEAVY_TAIL = 1.5

@@ -5,10 +5,10 @@ import pandas as pd
 
 from pcashrink.arrays import Array, Computed, sample_rows
 from pcashrink.core.analysis import Analysis
-from pcashrink.projection.fisher import Classes, fisher_axes
-from pcashrink.projection.linalg import gram
-from pcashrink.projection.moments import moments_of
-from pcashrink.projection.pca import PCA
+from pcashrink.core.fisher import Classes, fisher_axes
+from pcashrink.core.linalg import gram
+from pcashrink.core.moments import moments_of
+from pcashrink.core.pca import PCA
 
 SHOWN_ROWS = 1_500
 SHOWN_COLUMNS = 20

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcashrink.arrays import Array, row_blocks
+from pcashrink.core.fisher import Classes, sphering
 from pcashrink.models.fitted import Training
 from pcashrink.models.kernels import most_likely
 from pcashrink.parallel import ordered_map
-from pcashrink.projection.fisher import Classes, sphering
 
 VARIANCE_SMOOTHING = 1e-9  # scikit-learn's default
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcashrink.arrays import Array, held, row_blocks
+from pcashrink.core.fisher import RIDGE, sphering
 from pcashrink.models.fitted import Training
 from pcashrink.parallel import ordered_map
-from pcashrink.projection.fisher import RIDGE, sphering
 
 
 @dataclass(frozen=True)

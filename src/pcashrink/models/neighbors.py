@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcashrink.arrays import Array, held
-from pcashrink.geometry.neighbors import map_neighbors
+from pcashrink.kernels.knn.neighbors import map_neighbors
 from pcashrink.models.fitted import Training
 from pcashrink.models.kernels import majority
 

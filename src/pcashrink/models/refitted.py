@@ -10,8 +10,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.preprocessing import StandardScaler
 
 from pcashrink.arrays import Array, held
+from pcashrink.config.catalog import Model
 from pcashrink.errors import InputError
-from pcashrink.models.catalog import Model
 from pcashrink.models.fitted import Training
 from pcashrink.parallel import ordered_map
 

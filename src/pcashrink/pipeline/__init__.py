@@ -1,1 +1,1 @@
-"""What the workflow needs around the mathematics: config, files, fingerprints, logs."""
+"""What Snakemake needs: the rules' settings and resources, jobs, hooks and the console."""

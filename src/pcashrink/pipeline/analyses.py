@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
+from pcashrink.config.settings import Scaling, Settings
 from pcashrink.core.analysis import Analysis, Folds
-from pcashrink.core.data import Data
+from pcashrink.core.dataset import Dataset
 from pcashrink.core.measure import Measure, Part, Result, Shard
+from pcashrink.core.pca import PCA
+from pcashrink.folder.store import read_arrays, write_arrays
+from pcashrink.folder.tables import stack, write_table
 from pcashrink.pipeline.job import Job
-from pcashrink.pipeline.store import read_arrays, write_arrays
-from pcashrink.pipeline.tables import stack, write_table
-from pcashrink.projection.pca import PCA
-from pcashrink.settings import CrossValidation, Goals, Scaling, Settings
 
 
 class Prepared:
@@ -29,20 +29,19 @@ class Prepared:
         self.rows: Array = stored["rows"]
         self.features: Array = stored["features"]
         self.encoding: dict[str, Array] = stored.get("encoding", {})
-        given = {field.name: stored[field.name] for field in fields(Data) if field.name in stored}
+        given = {
+            field.name: stored[field.name] for field in fields(Dataset) if field.name in stored
+        }
+        given["classes"] = stored["classes"].tolist()
         # A plain view of the mapped file: slicing a memmap costs more.
-        self.data = Data(np.asarray(np.load(job.input.X, mmap_mode="r")), **given)
+        self.data = Dataset(np.asarray(np.load(job.input.X, mmap_mode="r")), **given)
 
     @cached_property
     def settings(self) -> Settings:
         """Those that the rule names. The others keep their defaults, and must not matter."""
-        named = {
-            f.name: self.job.settings[f.name]
-            for f in fields(Settings)
-            if f.name in self.job.settings
-        }
-        nested = {"cv": CrossValidation, "goals": Goals}
-        return Settings(**named | {k: kind(**named[k]) for k, kind in nested.items() if k in named})
+        return Settings(
+            **{k: v for k, v in self.job.settings.items() if k in Settings.model_fields}
+        )
 
     @cached_property
     def folds(self) -> Folds:
@@ -80,8 +79,7 @@ class Prepared:
         write_arrays(self.job.output["shard"], parts)
 
     def class_of(self, rows: Array | slice) -> Array | str:
-        labels, classes = self.data.labels, self.data.classes
-        return "" if labels is None or classes is None else np.asarray(classes[labels[rows]])
+        return self.data.class_of(rows)
 
 
 def _total(measure: Measure[Result], shards: Sequence[Part]) -> Result:

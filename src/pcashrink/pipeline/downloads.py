@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pcashrink.digests import sha256
 from pcashrink.errors import InputError
-from pcashrink.pipeline.digests import sha256
-from pcashrink.pipeline.documents import read_json, write_json
-from pcashrink.pipeline.layout import DOWNLOADS, free_name
-from pcashrink.pipeline.results_folder import in_the_way
+from pcashrink.folder.documents import read_json, write_json
+from pcashrink.folder.layout import DOWNLOADS, free_name
+from pcashrink.folder.results_folder import in_the_way
 
 if TYPE_CHECKING:
-    from pcashrink.data.download import Record
+    from pcashrink.io.sources.download import Record
 
 
 def kept_copy(uci_id: int, url: str, pin: str | None, scratch: Path) -> tuple[Path, "Record"]:
@@ -23,7 +23,7 @@ def kept_copy(uci_id: int, url: str, pin: str | None, scratch: Path) -> tuple[Pa
     is_intact = kept is not None and table.is_file() and sha256(table) == kept["sha256"]
     if kept and is_intact and (pin or kept["sha256"]).lower() == kept["sha256"]:
         return table, kept
-    from pcashrink.data.download import download
+    from pcashrink.io.sources.download import download
 
     content, record = download(uci_id, url)
     if pin and pin.lower() != record["sha256"]:

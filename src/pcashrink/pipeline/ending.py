@@ -12,8 +12,8 @@ from snakemake.settings.enums import Quietness
 from snakemake.workflow import Workflow
 
 from pcashrink.errors import listing
-from pcashrink.pipeline import layout, logs
-from pcashrink.pipeline.documents import read_json
+from pcashrink.folder import layout, logs
+from pcashrink.folder.documents import read_json
 from snakemake_logger_plugin_pcashrink import LogHandler
 
 REFUSAL = re.compile(r"sbatch failed.*?The error message was '(.*?)'\.\n", re.DOTALL)

@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_cache_path, user_config_path
 
 from pcashrink.errors import InputError
-from pcashrink.pipeline.layout import PRIVATE
+from pcashrink.folder.layout import PRIVATE
 
 
 def refuse_remote_storage(provider: str | None) -> None:

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from importlib.util import resolve_name
 from pathlib import Path
 
-from pcashrink.pipeline.digests import sha256
+from pcashrink.digests import sha256
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # The libraries whose version can change a result, by the name that imports them.

@@ -9,11 +9,11 @@ from snakemake.iocontainers import Wildcards
 from snakemake.rules import Rule
 from snakemake.workflow import Workflow
 
-from pcashrink.pipeline import logs, migrations
-from pcashrink.pipeline.digests import digest
+from pcashrink.digests import digest
+from pcashrink.folder import logs, migrations
+from pcashrink.folder.layout import shown_at
+from pcashrink.folder.results_folder import in_the_way
 from pcashrink.pipeline.downloads import kept_record
-from pcashrink.pipeline.layout import shown_at
-from pcashrink.pipeline.results_folder import in_the_way
 from pcashrink.pipeline.study import Study
 
 FIGURE_FORMATS = ("png", "pdf")

@@ -10,11 +10,12 @@ from snakemake.iocontainers import Wildcards
 from snakemake.rules import Rule
 from snakemake.workflow import Workflow
 
-from pcashrink.pipeline import processes, stale_results
+from pcashrink.folder import stale_results
+from pcashrink.folder.results_folder import ResultsFolder
+from pcashrink.pipeline import processes
 from pcashrink.pipeline.ending import Ending
 from pcashrink.pipeline.environment import stopping_cleanly
 from pcashrink.pipeline.guard import Guard
-from pcashrink.pipeline.results_folder import ResultsFolder
 from pcashrink.pipeline.study import Study
 from pcashrink.pipeline.warm import FEWEST_WARM_JOBS, warm_jobs
 from snakemake_executor_plugin_pcashrink_slurm import Executor

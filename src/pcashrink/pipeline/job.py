@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pcashrink.digests import digest
 from pcashrink.errors import InputError
-from pcashrink.pipeline.digests import digest
-from pcashrink.pipeline.logs import DONE, FAILED, logger, open_log
+from pcashrink.folder.logs import DONE, FAILED, logger, open_log
+from pcashrink.folder.results_folder import ResultsFolder
 from pcashrink.pipeline.processes import end_with_the_run
-from pcashrink.pipeline.results_folder import ResultsFolder
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import InputFiles, ResourceList, Snakemake

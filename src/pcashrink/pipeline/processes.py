@@ -11,7 +11,7 @@ import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
 from pcashrink.errors import InputError
-from pcashrink.pipeline.layout import LOCK
+from pcashrink.folder.layout import LOCK
 
 RUN_VARIABLE = "PCASHRINK_RUN"  # the process id of the run that a local job belongs to
 SECONDS_BETWEEN_CHECKS = 0.25

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pcashrink.pipeline.documents import read_results, read_rows
+from pcashrink.folder.documents import read_results, read_rows
 from pcashrink.report.results import Results
 from pcashrink.report.table import Table
 

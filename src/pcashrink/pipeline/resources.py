@@ -7,7 +7,7 @@ and the time.
 from dataclasses import dataclass
 from math import ceil
 
-from pcashrink.data.limits import CELLS
+from pcashrink.io.limits import CELLS
 
 BASE_MB = 700  # the interpreter, the libraries and the compiler
 STREAMING_MB = 3_000  # beyond CELLS, rows are read a block at a time

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pcashrink.pipeline import processes
-from pcashrink.pipeline.layout import (
+from pcashrink.folder.layout import (
     ANALYZE_CONFIG,
     DATASETS,
     OUTDATED,
@@ -19,10 +18,11 @@ from pcashrink.pipeline.layout import (
     is_work,
     remove_empty_folders,
 )
-from pcashrink.pipeline.manifest import manifest_path
-from pcashrink.pipeline.migrations import MARK
-from pcashrink.pipeline.results_folder import ResultsFolder
-from pcashrink.pipeline.stale_results import clear_staging
+from pcashrink.folder.manifest import manifest_path
+from pcashrink.folder.migrations import MARK
+from pcashrink.folder.results_folder import ResultsFolder
+from pcashrink.folder.stale_results import clear_staging
+from pcashrink.pipeline import processes
 
 BACKUPS = PRIVATE / "backups"  # a folder for the dataset that a run is working on
 

@@ -5,58 +5,19 @@ The config is checked against this module, so the loaders import the numeric lib
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from annotated_types import Ge
-
-from pcashrink.data.options import Name, Options
-from pcashrink.data.vectors.shards import shard_files
+from pcashrink.config.dataset import FILES
+from pcashrink.config.reading import ReadOptions
+from pcashrink.digests import file_digest, shards_digest
 from pcashrink.errors import InputError
-from pcashrink.keys import key, matching
-from pcashrink.pipeline.digests import file_digest, shards_digest
-from pcashrink.pipeline.documents import read_json
+from pcashrink.folder.documents import read_json
+from pcashrink.io.vectors.shards import shard_files
 
 if TYPE_CHECKING:
-    from pcashrink.data.table import Dataset
-
-
-@dataclass(frozen=True)
-class SourceKeys:
-    """The dataset keys that say where the data comes from."""
-
-    bundled: Literal["iris", "wine", "breast_cancer", "digits", "diabetes"] | None = key(
-        None,
-        "Source: scikit-learn's copy of `iris`, `wine`, `breast_cancer`, `digits` or `diabetes`.",
-    )
-    control: Literal["isotropic", "low_rank", "hidden_signal"] | None = key(
-        None,
-        "Source: generated data with a known answer: `isotropic`, `low_rank` or `hidden_signal`.",
-    )
-    uci: Annotated[int, Ge(1)] | None = key(None, "Source: the id of a UCI dataset.")
-    path: Name | None = key(
-        None, "Source: a file, or a folder of vectors, relative to the working folder."
-    )
-    sha256: Annotated[str, matching("[0-9a-fA-F]{64}")] | None = key(
-        None, "The 64 hexadecimal digits that the file or the download must have."
-    )
-    labels: Name | None = key(
-        None, "A file of labels: `.npy`, one label a line, or a table with the column `target`."
-    )
-    queries: Name | None = key(None, "A file of query vectors.")
-    relevance: Name | None = key(
-        None,
-        "A file of judgments: the query, the row and perhaps a grade, by identifier or from 0.",
-    )
-
-
-FILES = ("path", "labels", "queries", "relevance")  # the keys that name a user's file
-TABLE_KEYS = ("target", "groups", "sha256")
-FILE_KEYS = (
-    *("labels", "queries", "relevance", "vectors", "query_vectors"),
-    *("transpose", "sheet", "encoding", "separator", "decimal", "header"),
-)
+    from pcashrink.core.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -64,7 +25,7 @@ class Request:
     """What a loader is given. In `settings`, each of `FILES` is its `path` and its `sha256`."""
 
     settings: Mapping[str, Any]
-    options: Options
+    options: ReadOptions
     download: Mapping[str, str]
     scratch: Path
 
@@ -76,30 +37,29 @@ Loaded = tuple["Dataset", Credit, str | None]  # the last is the sha256 of what 
 @dataclass(frozen=True)
 class Source:
     load: Callable[[Request], Loaded]
-    unused: tuple[str, ...] = ()  # keys that are refused beside this source
     reads: tuple[str, ...] = ()  # settings of the study that change the data
     downloads: bool = False
 
 
 def _bundled(request: Request) -> Loaded:
-    from pcashrink.data.builtin import bundled
-    from pcashrink.data.prepare import prepare
+    from pcashrink.io.clean.prepare import prepare
+    from pcashrink.io.sources.builtin import bundled
 
     table, labels, credit = bundled(request.settings["bundled"])
     return prepare(table, request.options, labels), credit, None
 
 
 def _control(request: Request) -> Loaded:
-    from pcashrink.data.builtin import control
-    from pcashrink.data.prepare import prepare
+    from pcashrink.io.clean.prepare import prepare
+    from pcashrink.io.sources.builtin import control
 
     table, labels, credit = control(request.settings["control"], request.settings["seed"])
     return prepare(table, request.options, labels), credit, None
 
 
 def _uci(request: Request) -> Loaded:
-    from pcashrink.data.prepare import prepare
-    from pcashrink.data.uci import read_uci
+    from pcashrink.io.clean.prepare import prepare
+    from pcashrink.io.sources.uci import read_uci
 
     record = read_json(request.download["record"])
     table, options = read_uci(Path(request.download["table"]), record["variables"], request.options)
@@ -108,7 +68,7 @@ def _uci(request: Request) -> Loaded:
 
 
 def _file(request: Request) -> Loaded:
-    from pcashrink.data.load import load_files
+    from pcashrink.io.load import load_files
 
     settings = request.settings
     files = {name: Path(settings[name]["path"]) for name in FILES if settings.get(name)}
@@ -136,9 +96,9 @@ def content_digest(files: Mapping[str, Path], name: str) -> str:
 
 
 SOURCES = {
-    "bundled": Source(_bundled, unused=FILE_KEYS + TABLE_KEYS),
-    "control": Source(_control, unused=FILE_KEYS + TABLE_KEYS, reads=("seed",)),
-    "uci": Source(_uci, unused=FILE_KEYS, downloads=True),
+    "bundled": Source(_bundled),
+    "control": Source(_control, reads=("seed",)),
+    "uci": Source(_uci, downloads=True),
     "path": Source(_file),
 }
 
@@ -147,7 +107,7 @@ def load_dataset(
     settings: Mapping[str, Any], download: Mapping[str, str], scratch: Path
 ) -> tuple["Dataset", dict[str, object]]:
     """The dataset, and the `source` and `sha256` of dataset.json."""
-    options = Options(**{f.name: settings[f.name] for f in fields(Options) if f.name in settings})
+    options = ReadOptions(**{n: settings[n] for n in ReadOptions.model_fields})
     source = SOURCES[next((name for name in SOURCES if settings.get(name)), "path")]
     dataset, credit, sha256 = source.load(Request(settings, options, download, scratch))
     return dataset, {

@@ -4,22 +4,28 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from snakemake.iocontainers import Wildcards
 
-from pcashrink.data.vectors.shards import SUFFIXES
+from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink.config.dataset import FILES, DatasetConfig
+from pcashrink.config.dataset import Source as SourceKeys
+from pcashrink.config.reading import ReadOptions
+from pcashrink.config.resolve import resolve
 from pcashrink.errors import InputError
-from pcashrink.models.catalog import CLASSIFIERS
-from pcashrink.pipeline import layout, logs
-from pcashrink.pipeline.config import DEFAULTS, Values, resolve
-from pcashrink.pipeline.documents import read_json
+from pcashrink.folder import layout, logs
+from pcashrink.folder.documents import read_json
+from pcashrink.folder.results_folder import ResultsFolder
+from pcashrink.io.vectors.shards import SUFFIXES
 from pcashrink.pipeline.environment import stopping_cleanly
 from pcashrink.pipeline.fingerprint import Code
 from pcashrink.pipeline.resources import BASE_MB, BASE_MINUTES, STREAMING_MB, Cost, Size, step_cost
-from pcashrink.pipeline.results_folder import ResultsFolder
-from pcashrink.pipeline.schema import READING
-from pcashrink.pipeline.sources import FILES, SOURCES, Source, content_digest
+from pcashrink.pipeline.sources import SOURCES, Source, content_digest
 
+Values = dict[str, Any]
+DEFAULTS = DatasetConfig().model_dump(mode="json")
+READING = [*SourceKeys.model_fields, *ReadOptions.model_fields][1:]
 UNPACKED = {".gz": 4, ".xlsx": 4, ".parquet": 2}  # how many times as large the text would be
 
 
@@ -36,7 +42,9 @@ class Study:
                 "error: there is no config.yaml here; run `pcashrink init`, or give --configfile"
             )
         try:
-            self.defaults, self.datasets = resolve(config)
+            study, datasets = resolve(config)
+            self.defaults = study.model_dump(mode="json")
+            self.datasets = {n: d.model_dump(mode="json") for n, d in datasets.items()}
         except InputError as error:
             sys.exit(f"error: {error}")
 

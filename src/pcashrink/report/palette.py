@@ -1,6 +1,6 @@
 """One colour for one thing, in figures and on pages. Models bring their own from the catalog."""
 
-from pcashrink.models.catalog import MODELS
+from pcashrink.config.catalog import MODELS
 
 INK, GREY, PALE = "#222222", "#777777", "#88CCEE"
 # Okabe and Ito's palette, with Paul Tol's muted colours where it runs out.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import isnan
 
-from pcashrink.models.catalog import MODELS
+from pcashrink.config.catalog import MODELS
 
 LABELS = {
     "pca": "PCA",

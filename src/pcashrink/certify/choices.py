@@ -1,0 +1,90 @@
+"""Every goal's and every classic rule's k, beside what that k costs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+import pandas as pd
+
+from pcashrink.arrays import Array
+from pcashrink.certify.classic_rules import classic_rules
+from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
+from pcashrink.certify.outcome import Judge, Outcome
+from pcashrink.certify.recommend import Z_FIXED_SEQUENCE
+from pcashrink.certify.refitting import search_accuracy
+from pcashrink.certify.sentences import note
+from pcashrink.config.catalog import Model
+from pcashrink.config.settings import Aim
+from pcashrink.core.analysis import Analysis
+from pcashrink.measures.tally import Tally
+
+COSTS = ["explained_variance", "mean_relative_shrinkage", "relative_p95", "recall"]
+COLUMNS = [
+    *("rule", "k", *COSTS, "classifier", "accuracy", "accuracy_loss", "costs_accuracy"),
+    *("goal", "score", "score_low", "score_high", "note"),
+    *("certified", "fallback_k", "fallback_loss", "reference_k", "scoring"),
+]
+MAY_BE_UNKNOWN = ("certified", "costs_accuracy")
+WHOLE_NUMBERS = dict.fromkeys(("k", "fallback_k", "reference_k"), "Int64")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What the measures found on all rows."""
+
+    curves: pd.DataFrame  # one row a k, of spectrum, shrinkage, neighbours and likelihood
+    tallies: Mapping[str, Tally] = field(default_factory=dict)
+    query_recall: Array | None = None
+
+
+def meet_goals(
+    analysis: Analysis, models: Sequence[Model], measured: Measured
+) -> dict[Aim, Outcome]:
+    outcomes = [recall_goal(analysis, measured.query_recall), shrinkage_goal(analysis)]
+    if analysis.data.y is not None:
+        outcomes.insert(0, search_accuracy(analysis, models, measured.tallies))
+    return {outcome.aim: outcome for outcome in outcomes}
+
+
+def choice_table(
+    analysis: Analysis, outcomes: Mapping[Aim, Outcome], curves: pd.DataFrame
+) -> pd.DataFrame:
+    """The columns of choices.csv."""
+    classic = classic_rules(analysis, curves["log_likelihood"].to_numpy())
+    rows: dict[str, Mapping[str, object]] = {"accuracy": {"note": "needs a target"}}
+    rows |= {aim: _goal_row(analysis, outcome) for aim, outcome in outcomes.items()}
+    rows |= {rule: asdict(choice) for rule, choice in classic.items()}
+    table = pd.DataFrame([{"rule": rule, **row} for rule, row in rows.items()])
+    table = table.astype(WHOLE_NUMBERS).join(curves.set_index("k")[COSTS], on="k")
+    if judge := outcomes["accuracy"].judge if "accuracy" in outcomes else None:
+        table = table.join(_accuracy_costs(judge, analysis.settings.goals.accuracy), on="k")
+        table["classifier"], table["scoring"] = judge.model.name, judge.scoring
+    # A model that is refitted is measured at some k only. Elsewhere the cost is unknown.
+    return table.reindex(columns=COLUMNS).astype(dict.fromkeys(MAY_BE_UNKNOWN, "boolean"))
+
+
+def _goal_row(analysis: Analysis, outcome: Outcome) -> dict[str, object]:
+    answer, fallback = outcome.answer, outcome.answer.fallback
+    return {
+        "k": answer.k,
+        "goal": outcome.level,
+        "score": outcome.score,
+        "score_low": outcome.interval[0],
+        "score_high": outcome.interval[1],
+        "note": note(analysis, outcome),
+        "certified": answer.certified,
+        "fallback_k": fallback.k if fallback else None,
+        "fallback_loss": fallback.loss if fallback else float("nan"),
+        "reference_k": answer.reference,
+    }
+
+
+def _accuracy_costs(judge: Judge, tolerance: float) -> pd.DataFrame:
+    """Against all components. A k costs accuracy if its paired loss is clear and too large."""
+    loss = judge.score.loss_from(-1)
+    clear = loss.values > Z_FIXED_SEQUENCE * loss.sampling_error
+    costs = {
+        "accuracy": judge.score.values,
+        "accuracy_loss": loss.values,
+        "costs_accuracy": clear & (loss.values > tolerance),
+    }
+    return pd.DataFrame(costs, index=judge.score.ks)

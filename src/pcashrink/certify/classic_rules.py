@@ -1,0 +1,136 @@
+"""The usual rules for k, which look at the spectrum and never at a goal."""
+
+from dataclasses import dataclass
+from math import lgamma
+
+import numpy as np
+
+from pcashrink.arrays import Array, row_blocks, sample_rows, sums_beyond
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.pca import PCA, components_for_variance
+from pcashrink.parallel import ordered_map
+
+PERMUTED_CELLS = 10_000_000
+CENTRED_RULES = ("kaiser", "parallel_analysis", "gavish_donoho", "minka", "ppca_likelihood")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A rule's k. None if the rule does not apply, and then `note` says why."""
+
+    k: int | None
+    note: str = ""
+
+
+def classic_rules(analysis: Analysis, log_likelihood: Array) -> dict[str, Choice]:
+    X, pca = analysis.data.X, analysis.projection
+    eigenvalues, rows, features = pca.eigenvalues, len(X), int(pca.scaler.varies.sum())
+    choices = {
+        f"variance_{percent}": Choice(components_for_variance(eigenvalues, percent / 100))
+        for percent in (90, 95, 99)
+    }
+    if pca.scaler.metric == "dot":
+        reason = Choice(None, "assumes centred data, and dot products are kept uncentred")
+        return choices | dict.fromkeys(CENTRED_RULES, reason)
+    if pca.scaler.metric == "cosine":  # these rules speak of variance about the mean
+        eigenvalues, features = _centred_spectrum(analysis)
+    centred = (
+        kaiser(eigenvalues, features),
+        parallel_analysis(X, pca, len(eigenvalues), analysis.settings.seed, analysis.threads),
+        gavish_donoho(eigenvalues, rows, features),
+        minka(eigenvalues, rows, features),
+        ppca_likelihood(log_likelihood),
+    )
+    return choices | dict(zip(CENTRED_RULES, centred, strict=True))
+
+
+def _centred_spectrum(analysis: Analysis) -> tuple[Array, int]:
+    """The eigenvalues about the mean of an uncentred projection, and the columns that vary."""
+    X, pca = analysis.data.X, analysis.projection
+    sums = ordered_map(
+        lambda b: pca.scaler.apply(X[b]).sum(axis=0), row_blocks(X), analysis.threads
+    )
+    mean = pca.components @ sum(sums) / len(X)
+    eigenvalues = np.linalg.eigvalsh(np.diag(pca.eigenvalues) - np.outer(mean, mean))[::-1]
+    real = eigenvalues > max(np.max(pca.scaler.round_off) ** 2, 1e-13 * pca.eigenvalues[0])
+    real[0] = True
+    return eigenvalues[real], int(np.count_nonzero(pca.scaler.round_off))
+
+
+def kaiser(eigenvalues: Array, features: int) -> Choice:
+    """Eigenvalues above the mean variance of a column, which is 1 after standardizing."""
+    return _count(eigenvalues > eigenvalues.sum() / features * (1 + 1e-12))
+
+
+def parallel_analysis(X: Array, pca: PCA, rank: int, seed: int, threads: int) -> Choice:
+    """Leading eigenvalues above the 95th percentile of tables with each column shuffled."""
+    taken = sample_rows(len(X), max(5_000, PERMUTED_CELLS // X.shape[1]), seed)
+    columns = np.ascontiguousarray(pca.scaler.apply(X[taken]).T)
+    columns -= columns.mean(axis=1, keepdims=True)
+
+    def spectrum(table: Array) -> Array:
+        gram = table @ table.T if len(table) <= len(taken) else table.T @ table
+        return np.linalg.eigvalsh(gram)[::-1][:rank]
+
+    def shuffled(draw: int) -> Array:
+        return spectrum(np.random.default_rng([seed, draw]).permuted(columns, axis=1))
+
+    # The 95th of 99, or the largest of 19, makes an exact test at 5%.
+    draws = 99 if columns.size <= 200_000 else 19
+    null = np.sort(list(ordered_map(shuffled, range(draws), threads)), axis=0)
+    above = spectrum(columns) > null[(draws + 1) * 19 // 20 - 1] * (1 + 1e-9)
+    choice = _count(np.logical_and.accumulate(above))
+    if len(taken) < len(X):
+        return Choice(choice.k, f"on {len(taken):,} seeded rows. {choice.note}".strip(". "))
+    return choice
+
+
+def gavish_donoho(eigenvalues: Array, rows: int, features: int) -> Choice:
+    """The optimal hard threshold for white noise of unknown level (Gavish and Donoho, 2014)."""
+    size = max(len(eigenvalues), min(rows - 1, features))
+    if size < 3:
+        return Choice(None, "needs at least three components to estimate the noise")
+    beta = size / max(rows, features)
+    omega = 0.56 * beta**3 - 0.95 * beta**2 + 1.82 * beta + 1.43
+    # The median is of all singular values, the zeros of dependent columns included.
+    singular = np.sqrt(np.pad(eigenvalues, (0, size - len(eigenvalues))))
+    return _count(singular > omega * np.median(singular))
+
+
+def minka(eigenvalues: Array, rows: int, features: int) -> Choice:
+    """The k with the most evidence under Minka's (2000) Laplace approximation."""
+    size = len(eigenvalues)
+    if rows < features:
+        return Choice(None, "needs at least as many rows as columns")
+    if size < features:  # no noise is left at the rank, so its evidence is infinite
+        return Choice(size, "some columns follow exactly from others, so the rule keeps the rank")
+    if size < 2 or np.any(-np.diff(eigenvalues) <= 1e-12 * eigenvalues[1:]):
+        return Choice(None, "needs at least two eigenvalues, and no two equal")
+    ks = np.arange(1, size)
+    logs, rest = np.log(eigenvalues), size - ks
+    noise = sums_beyond(eigenvalues)[:-1] / rest
+    log_gammas = np.array([lgamma((each + 1) / 2) for each in rest])
+    prior = np.cumsum(log_gammas - np.log(np.pi) * (rest + 1) / 2 - np.log(2))
+    fit = -rows / 2 * (np.cumsum(logs)[:-1] + rest * np.log(noise))
+    parameters = size * ks - ks * (ks + 1) / 2
+    # The Hessian's log-determinant, as running sums over the kept components.
+    gaps = np.cumsum([np.log(eigenvalues[k - 1] - eigenvalues[k:]).sum() for k in ks])
+    kept = np.cumsum([np.log(1 / eigenvalues[k - 1] - 1 / eigenvalues[: k - 1]).sum() for k in ks])
+    across = rest * [np.log(1 / noise[k - 1] - 1 / eigenvalues[:k]).sum() for k in ks]
+    hessian = gaps + kept + across + parameters * np.log(rows)
+    evidence = prior + fit + np.log(2 * np.pi) * (parameters + ks) / 2
+    return Choice(int(np.argmax(evidence - hessian / 2 - ks * np.log(rows) / 2)) + 1)
+
+
+def ppca_likelihood(log_likelihood: Array) -> Choice:
+    """The k at which probabilistic PCA gives held-out rows the highest likelihood."""
+    if np.isnan(log_likelihood).all():
+        return Choice(None, "no k leaves any noise variance, so the model has no density")
+    # k = p - 1 and k = p are one model, and must not be told apart by round-off.
+    best = np.nanmax(log_likelihood)
+    return Choice(int(np.argmax(log_likelihood >= best - 1e-9 * (1 + abs(best)))) + 1)
+
+
+def _count(passes: Array) -> Choice:
+    k = int(passes.sum())
+    return Choice(k, "" if k else "nothing stands out from noise")

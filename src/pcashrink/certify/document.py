@@ -1,0 +1,62 @@
+"""The one answer of a run: the contents of answer.json."""
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.certify.outcome import Outcome
+from pcashrink.certify.sentences import sentence
+from pcashrink.config.settings import Aim, Settings
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.dataset import Dataset
+from pcashrink.errors import InputError
+from pcashrink.index.cheapest import cheapest, describe
+
+
+def aim_of(data: Dataset, settings: Settings) -> Aim:
+    if settings.aim == "accuracy" and data.y is None:
+        raise InputError(
+            "`aim` is accuracy, but there is no target; set `target`, or another `aim`"
+        )
+    searched = settings.metric != "euclidean" or data.queries is not None
+    return settings.aim or ("recall" if searched or data.y is None else "accuracy")
+
+
+def answer_document(
+    analysis: Analysis,
+    outcome: Outcome,
+    choice: "pd.Series[float]",
+    scaling_reason: str,
+    search: pd.DataFrame | None,
+) -> dict[str, object]:
+    """`choice` is the outcome's row of choices.csv. `search` has the rows of search.csv."""
+    settings, answer, judge = analysis.settings, outcome.answer, outcome.judge
+    goal, fallback = getattr(settings.goals, outcome.aim), answer.fallback
+    searched_by = "documents" if analysis.data.queries is None else "queries"
+    costs = {name: choice[name] for name in ("explained_variance", "relative_p95", "recall")}
+    loss = outcome.level + goal - outcome.score if judge else choice["accuracy_loss"]
+    costs |= {"score": choice["accuracy"], "score_loss": round(loss, 12)}
+    low, high = outcome.interval if judge else (np.nan, np.nan)
+    costs |= {"score_low": low, "score_high": high}
+    document: dict[str, object] = {
+        "aim": outcome.aim,
+        "scaling": analysis.scaling,
+        "k": answer.k,
+        "rank": answer.rank,
+        "certified": answer.certified,
+        "sentence": sentence(analysis, outcome),
+        "fallback": {"k": fallback.k, "loss": fallback.loss} if fallback else None,
+        "goal": goal,
+        "level": float(outcome.level) if judge else goal,
+        "scoring": judge.scoring if judge else None,
+        "model": judge.model.name if judge else None,
+        "reference_k": answer.reference,
+        "scaling_reason": scaling_reason,
+        "metric": settings.metric,
+        "searched_by": searched_by if outcome.aim == "recall" else None,
+        "costs": {name: None if np.isnan(cost) else float(cost) for name, cost in costs.items()},
+    }
+    if search is not None:
+        document["cheapest"] = row = cheapest(search, settings.goals.recall)
+        if outcome.aim == "recall":
+            document["sentence"] = f"{document['sentence']} {describe(row, goal)}"
+    return document

@@ -1,0 +1,108 @@
+"""The goals that need no target: recall and shrinkage."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pcashrink.arrays import Array
+from pcashrink.certify.bounds import Z_95, wilson_interval
+from pcashrink.certify.outcome import Outcome
+from pcashrink.certify.recommend import (
+    Z_AFTER_SELECTION,
+    Z_FIXED_SEQUENCE,
+    Answer,
+    Losses,
+    recommend,
+)
+from pcashrink.core.analysis import Analysis
+from pcashrink.kernels.pairs.distances import distances_by_k
+from pcashrink.measures.new_rows import HeldOutPairs, NewPairs, NewRecall
+from pcashrink.measures.score import (
+    HELD_OUT_SHARE,
+    Score,
+    crowding,
+    few_units_allowance,
+    mean_score,
+)
+
+PAIR_SHARE = 0.95  # of pairs that must shrink by less than the goal
+RECALL_GAIN = 0.6  # of the recall that a fold of wide data loses, which all rows win back
+FITTING_VARIANCE = 3.0  # the share that passes varies with the projection as well as the pairs
+
+
+def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
+    """`of_queries` is recall by query and k. Separate queries are new rows already."""
+    goal = analysis.settings.goals.recall
+    if of_queries is None:
+        score = NewRecall(analysis).run().allowing_for_folds(analysis.rows, RECALL_GAIN)
+        tried = analysis.most_testable
+    else:
+        score, tried = mean_score(of_queries), analysis.rank - 1
+    losses = _recall_losses(score, tried)
+    answer = recommend(losses, 1 - goal)
+    recall, reach = score.values[answer.k - 1], Z_95 * score.standard_error[answer.k - 1]
+    if not answer.certified:  # all components keep every neighbour among the rows that they span
+        recall, reach = 1.0, 0.0
+    low, high = np.clip([recall - reach, recall + reach], 0, 1)
+    return Outcome("recall", answer, goal, recall, (low, high), losses=losses)
+
+
+def recall_answer(recall: Score, goal: float, tried: int) -> Answer:
+    """From the recall of new rows or queries at every k, of which the first `tried` may serve."""
+    return recommend(_recall_losses(recall, tried), 1 - goal)
+
+
+def _recall_losses(recall: Score, tried: int) -> Losses:
+    rank, lost = len(recall.ks), 1 - recall.values[:tried]
+    losses = Losses.from_errors(rank, rank, recall.ks[:tried], lost, recall.error[:tried])
+    return replace(losses, promise=losses.promise.clip(max=1))
+
+
+def shrinkage_goal(analysis: Analysis) -> Outcome:
+    """The loss is the relative shrinkage that 95% of the pairs of new rows stay under."""
+    rank, goal, tried = analysis.rank, analysis.settings.goals.shrinkage, analysis.most_testable
+    pairs = NewPairs(analysis).run()
+    if len(pairs.distances) == 0:
+        return Outcome("shrinkage", Answer(rank, rank, rank), PAIR_SHARE, np.nan, (np.nan, np.nan))
+    by_k = distances_by_k(pairs.scores[:, :tried], pairs.first, pairs.second)
+    levels = np.reshape([_levels(1 - kept / pairs.distances, pairs) for kept in by_k], (tried, 3))
+    measured, bound, promise = levels.T
+    everything = np.ones(tried, dtype=bool)
+    losses = Losses(rank, rank, analysis.ks[:tried], measured, bound, promise, everything)
+    answer = recommend(losses, goal)
+    *_, kept = distances_by_k(pairs.scores[:, : answer.k], pairs.first, pairs.second)
+    shrinkage = 1 - kept / pairs.distances
+    # Fitted on all rows, the projection shrinks less than a fold's, above all on wide data.
+    gain = 1 + 2 * HELD_OUT_SHARE * crowding(analysis.ks, analysis.rows)[answer.k - 1]
+    interval = _interval(shrinkage < goal, pairs)[0], _interval(shrinkage < goal * gain, pairs)[1]
+    passing = float(np.mean(shrinkage < goal))
+    return Outcome("shrinkage", answer, PAIR_SHARE, passing, interval, losses=losses)
+
+
+def _interval(passing: Array, pairs: HeldOutPairs) -> tuple[float, float]:
+    return wilson_interval(passing.mean(), _independent_pairs(passing, pairs) / FITTING_VARIANCE)
+
+
+def _levels(shrinkage: Array, pairs: HeldOutPairs) -> Array:
+    """The 95th percentile of relative shrinkage as measured, and its two upper bounds."""
+    ordered = np.sort(shrinkage).clip(min=0.0)
+    percentile = ordered[int(PAIR_SHARE * len(ordered))]
+    size = _independent_pairs(shrinkage < percentile, pairs)
+    error = np.sqrt(PAIR_SHARE * (1 - PAIR_SHARE) / size)
+    shares = PAIR_SHARE + error * np.array([0, Z_FIXED_SEQUENCE, Z_AFTER_SELECTION])
+    levels = ordered[np.minimum(shares * len(ordered), len(ordered) - 1).astype(int)]
+    # Few rows ask for a share above 1. The largest shrinkage that was seen is stretched by as much.
+    stretch = np.maximum(1, (shares - PAIR_SHARE) / (1 - PAIR_SHARE))
+    return np.asarray(np.minimum(1, levels * stretch))
+
+
+def _independent_pairs(passing: Array, pairs: HeldOutPairs) -> float:
+    """Pairs share rows. This many independent ones would give the share that passes as closely."""
+    ends = pairs.units[np.concatenate([pairs.first, pairs.second])]
+    share, units = passing.mean(), pairs.units.max() + 1
+    surplus = np.bincount(ends, np.tile(passing - share, 2))
+    variance = np.sum(surplus**2) / len(passing) ** 2 * few_units_allowance(units) ** 2
+    disjoint = max(1, min(units // 2, len(passing)))
+    if variance < 1e-20:
+        return float(disjoint)
+    return float(np.clip(share * (1 - share) / variance, 1, len(passing)))

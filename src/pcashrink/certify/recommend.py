@@ -1,0 +1,91 @@
+"""The rule that turns losses into one k. It is the same for every goal, and fits nothing.
+
+It is fixed-sequence testing, as in Learn then Test (Angelopoulos et al., 2021): step down through
+k, and stop at the first that cannot be certified.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcashrink.arrays import Array
+
+Z_FIXED_SEQUENCE = 2.0  # standard errors for the next k in the sequence
+Z_AFTER_SELECTION = 3.0  # for a k that is picked by looking at the losses, which flatters it
+
+
+@dataclass(frozen=True)
+class Losses:
+    """What each of `ks` loses on held-out rows. They rise, and lie below `reference`."""
+
+    rank: int
+    reference: int  # the k that loses nothing: the rank, or a k that is clearly better
+    ks: Array
+    measured: Array
+    bound: Array  # above the true loss, by Z_FIXED_SEQUENCE errors
+    promise: Array  # by Z_AFTER_SELECTION errors
+    keeps_classes: Array
+
+    @classmethod
+    def from_errors(
+        cls,
+        rank: int,
+        reference: int,
+        ks: Array,
+        measured: Array,
+        error: Array,
+        in_sequence: float = Z_FIXED_SEQUENCE,
+    ) -> "Losses":
+        bound, promise = measured + in_sequence * error, measured + Z_AFTER_SELECTION * error
+        return cls(rank, reference, ks, measured, bound, promise, np.ones(len(ks), dtype=bool))
+
+
+@dataclass(frozen=True)
+class Fallback:
+    """A smaller k for those who can spare more than the goal, and the loss that is promised."""
+
+    k: int
+    loss: float
+    measured: float
+    keeps_classes: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The recommended k. It is the rank if no smaller k can be certified."""
+
+    k: int
+    rank: int
+    reference: int
+    fallback: Fallback | None = None
+    all_needed: bool = False  # every smaller k clearly fails, so more rows would not help
+
+    @property
+    def certified(self) -> bool:
+        return self.k < self.rank
+
+
+def recommend(losses: Losses, tolerance: float) -> Answer:
+    """The smallest k whose loss is within the tolerance, with 95% confidence."""
+    passes = (losses.bound <= tolerance) & losses.keeps_classes
+    # A k that passes by the wider margin needs no sequence, so a noisy k above it blocks nothing.
+    sure = np.flatnonzero((losses.promise <= tolerance) & losses.keeps_classes)
+    place = int(sure[0]) if len(sure) else len(losses.ks)
+    while place > 0 and passes[place - 1]:
+        place -= 1
+    k = int(losses.ks[place]) if place < len(losses.ks) else losses.reference
+    if k < losses.rank or len(losses.ks) == 0:
+        return Answer(k, losses.rank, losses.reference)
+    at_best = losses.measured - (losses.bound - losses.measured)
+    all_needed = bool(np.all((at_best > tolerance) | ~losses.keeps_classes))
+    return Answer(k, losses.rank, losses.reference, _fallback(losses, tolerance), all_needed)
+
+
+def _fallback(losses: Losses, tolerance: float) -> Fallback:
+    """The best guess: the smallest k that met the goal on these rows, or else came nearest."""
+    allowed = losses.keeps_classes if losses.keeps_classes.any() else ~losses.keeps_classes
+    level = max(tolerance, losses.measured[allowed].min())
+    place = int(np.argmax(allowed & (losses.measured <= level)))
+    promise = float(np.clip(losses.promise[place], tolerance, None))
+    measured, keeps = float(losses.measured[place]), bool(losses.keeps_classes[place])
+    return Fallback(int(losses.ks[place]), promise, measured, keeps)

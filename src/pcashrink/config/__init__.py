@@ -1,0 +1,1 @@
+"""Every key: its type, its default and its meaning. Importing this loads no numeric library."""

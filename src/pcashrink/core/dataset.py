@@ -1,0 +1,61 @@
+"""What an analysis is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pcashrink.arrays import Array
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Clean input. `X` may be a mapped file, so it is read a block of rows at a time.
+
+    `y` holds class codes from 0 or, as floats, a continuous target. `groups` holds codes from 0.
+    `relevance` has one judgment a row: the query, the row of `X` and the grade.
+    """
+
+    X: Array
+    y: Array | None = None
+    groups: Array | None = None
+    queries: Array | None = None
+    relevance: Array | None = None
+    classes: Sequence[object] = ()  # the label of each code, as the user knows it
+    gaps: bool = False  # X holds NaN, for which each fit takes its own rows' median
+    # What ties results to the user's table:
+    rows: Array = field(default_factory=lambda: np.arange(0))  # its data rows, counted from 0
+    features: Sequence[str] = ()
+    encoding: Mapping[str, Array] = field(default_factory=dict)  # how its rows become X
+    target: str | None = None
+    duplicate_rows: int = 0
+    notes: Sequence[str] = ()
+
+    @property
+    def continuous(self) -> bool:
+        return self.y is not None and self.y.dtype.kind == "f"
+
+    @property
+    def labels(self) -> Array | None:
+        """`y` if it holds classes."""
+        return None if self.continuous else self.y
+
+    def class_of(self, rows: Array | slice) -> Array | str:
+        return "" if self.labels is None else np.asarray(self.classes)[self.labels[rows]]
+
+    def describe(self) -> dict[str, object]:
+        """Its part of dataset.json."""
+        counts = [] if self.labels is None else np.bincount(self.labels).tolist()
+        kind = "continuous" if self.continuous else "classes"
+        return {
+            "rows": len(self.X),
+            "features": len(self.features),
+            "classes": dict(zip(self.classes, counts, strict=True)),
+            "target": self.target,
+            "target_is": None if self.y is None else kind,
+            "queries": None if self.queries is None else len(self.queries),
+            "groups": None if self.groups is None else int(self.groups.max()) + 1,
+            "duplicate_rows": self.duplicate_rows,
+            "notes": list(self.notes),
+            "feature_names": list(self.features),
+        }

@@ -1,0 +1,111 @@
+"""Rows reduced to what PCA and the Gaussian models need: counts, means and scatter.
+
+The moments of several sets of rows join into those of their union without reading a row again. So
+the folds of one repeat are read once, and each training set is put together from the others.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcashrink.arrays import EPSILON, Array, Computed, Rows, row_blocks
+from pcashrink.core.linalg import triangular_factor
+from pcashrink.parallel import ordered_map
+
+WORTH_REDUCING = 4  # rows for each column
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Parts of a table, each of one label.
+
+    A part's scatter about its mean is that of its rows in `factor`: its own centred rows if they
+    are few, and otherwise their triangular factor. A covariance would lose small eigenvalues.
+    """
+
+    labels: Array
+    counts: Array
+    means: Array
+    factor: Array
+    part_of: Array  # for each row of `factor`
+
+    @classmethod
+    def joined(cls, each: Sequence["Moments"]) -> "Moments":
+        firsts = np.cumsum([0, *(len(moments.counts) for moments in each)])
+        return cls(
+            np.concatenate([moments.labels for moments in each]),
+            np.concatenate([moments.counts for moments in each]),
+            np.vstack([moments.means for moments in each]),
+            np.vstack([moments.factor for moments in each]),
+            np.concatenate([m.part_of + first for m, first in zip(each, firsts, strict=False)]),
+        )
+
+    @property
+    def rows(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def mean(self) -> Array:
+        # Measured from one of the means, a constant column stays exactly constant.
+        return np.asarray(self.means[0] + self.counts @ (self.means - self.means[0]) / self.rows)
+
+    @property
+    def deviation(self) -> Array:
+        """Of each column, with 1/N."""
+        within = np.einsum("ij,ij->j", self.factor, self.factor)
+        between = self.counts @ (self.means - self.mean) ** 2
+        return np.asarray(np.sqrt((within + between) / self.rows))
+
+    def about(self, origin: Array) -> Array:
+        """A few rows that have the same scatter as all the rows have about `origin`."""
+        return np.vstack([self.factor, np.sqrt(self.counts)[:, None] * (self.means - origin)])
+
+
+def moments_of(
+    X: Rows,
+    rows: Array,
+    convert: Callable[[Array], Array],
+    labels: Array | None = None,
+    threads: int = 1,
+) -> Moments:
+    """Of these rows of X after `convert`, which returns a float64 copy. `labels` covers all X."""
+    if labels is None:
+        return _of_one_label(X, rows, convert, 0, threads)
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    present, starts = np.unique(labels[rows], return_index=True)
+    classes = zip(present, np.split(rows, starts[1:]), strict=True)
+    return Moments.joined([_of_one_label(X, each, convert, c, threads) for c, each in classes])
+
+
+def precision_of(X: Rows) -> float:
+    kind = X[:1].dtype
+    return float(np.finfo(kind).eps) if kind.kind == "f" else EPSILON
+
+
+def _of_one_label(
+    X: Rows, rows: Array, convert: Callable[[Array], Array], label: int, threads: int
+) -> Moments:
+    origin = convert(X[rows[:1]])[0]  # measuring from a row keeps a large offset out of the sums
+
+    def shifted(by: Array) -> Computed:
+        def read(block: slice | Array) -> Array:
+            values = convert(X[rows[block]])
+            values -= by
+            return values
+
+        return Computed((len(rows), X.shape[1]), read)
+
+    from_origin = shifted(origin)
+    if len(rows) <= WORTH_REDUCING * X.shape[1]:
+        factor = from_origin[:]
+        centre = factor.mean(axis=0)
+        factor -= centre
+    else:
+        sums = ordered_map(lambda b: from_origin[b].sum(axis=0), row_blocks(from_origin), threads)
+        centre = sum(sums) / len(rows)
+        factor = triangular_factor(shifted(origin + centre), threads, precision_of(X))
+    only_part = np.zeros(len(factor), dtype=np.int64)
+    return Moments(
+        np.array([label]), np.array([len(rows)]), (origin + centre)[None], factor, only_part
+    )

@@ -1,0 +1,91 @@
+"""What happens to rows before PCA: imputation, unit length, centring and scaling."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pcashrink.arrays import Array, Rows
+from pcashrink.core.moments import Moments, moments_of, precision_of
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Maps input rows to the space in which distances are measured."""
+
+    metric: str
+    mean: Array
+    scale: Array
+    median: Array  # stands in for missing values; NaN in a table that has none
+    round_off: Array  # of each scaled column, from the precision of the input
+    varies: Array  # False where a column holds nothing but that round-off
+
+    @classmethod
+    def identity(cls, columns: int) -> "Scaler":
+        zeros, ones = np.zeros(columns), np.ones(columns)
+        return cls("euclidean", zeros, ones, zeros * np.nan, zeros, ones > 0)
+
+    def apply(self, X: Array) -> Array:
+        rows = self.centred(X)
+        rows /= self.scale
+        return rows
+
+    def centred(self, X: Array) -> Array:
+        if self.metric != "cosine" and np.isnan(self.median[0]):  # one pass serves
+            return np.asarray(np.subtract(X, self.mean, dtype=np.float64, order="C"))
+        rows = self.uncentred(X)
+        if self.mean.any():
+            rows -= self.mean
+        return rows
+
+    def uncentred(self, X: Array) -> Array:
+        rows = np.array(X, dtype=np.float64, order="C")  # or the layout would change a last digit
+        if not np.isnan(self.median[0]):
+            np.copyto(rows, self.median, where=np.isnan(rows))
+        if self.metric == "cosine":
+            scaled = rows if np.all(self.scale == 1) else rows / self.scale
+            lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
+            rows /= lengths.clip(min=1e-300)[:, None]
+        return rows
+
+
+def is_fitted_before_moments(scaling: str, metric: str, gaps: bool) -> bool:
+    """Whether `draft_scaler` depends on the rows, so that folds cannot share their moments."""
+    return gaps or (metric == "cosine" and scaling == "standardized")
+
+
+def draft_scaler(
+    X: Rows, rows: Array, scaling: str, metric: str, gaps: bool, threads: int = 1
+) -> Scaler:
+    """A scaler whose `uncentred` is final. It sees only `rows`, so that no other row leaks."""
+    draft = Scaler.identity(X.shape[1])
+    if gaps:
+        draft = replace(draft, median=_medians(X[rows]))
+    if metric == "cosine" and scaling == "standardized":
+        moments = moments_of(X, rows, draft.uncentred, threads=threads)
+        varies = _varies(moments, precision_of(X))
+        draft = replace(draft, scale=np.where(varies, moments.deviation, 1.0))
+    return replace(draft, metric=metric)
+
+
+def finish_scaler(draft: Scaler, moments: Moments, scaling: str, precision: float) -> Scaler:
+    """Complete a draft from the moments of its `uncentred` rows.
+
+    Inner products depend on the origin, so under `cosine` and `dot` the origin stays.
+    """
+    mean, deviation, varies = moments.mean, moments.deviation, _varies(moments, precision)
+    scale = draft.scale
+    if scaling == "standardized" and draft.metric != "cosine":
+        scale = np.where(varies, deviation, 1.0)
+    round_off = precision * np.hypot(mean, deviation) / scale
+    if draft.metric != "euclidean":
+        return replace(draft, scale=scale, round_off=round_off)
+    return replace(draft, mean=mean, scale=scale, round_off=round_off * varies, varies=varies)
+
+
+def _varies(moments: Moments, precision: float) -> Array:
+    return np.asarray(moments.deviation > 2 * precision * np.abs(moments.mean))
+
+
+def _medians(X: Array) -> Array:
+    known = (column[~np.isnan(column)].astype(np.float64) for column in X.T)
+    return np.array([np.median(values) if len(values) else 0.0 for values in known])

@@ -1,1 +1,0 @@
-"""Sources and preparation: a file or an id becomes a clean matrix with labels."""

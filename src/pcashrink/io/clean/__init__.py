@@ -1,0 +1,1 @@
+"""From a `Table` to a `Dataset`, with one module for each decision."""

@@ -1,0 +1,234 @@
+"""From a table to a clean matrix with labels, noting all that is dropped, merged or encoded."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.arrays import Array
+from pcashrink.config.reading import ReadOptions, name_key
+from pcashrink.core.dataset import Dataset
+from pcashrink.errors import InputError, listing
+from pcashrink.io.clean.copies import count_copies, first_copies, group_copies
+from pcashrink.io.clean.features import build_matrix, select_columns
+from pcashrink.io.clean.groups import repeated_identifier, stated_groups
+from pcashrink.io.clean.identifiers import is_id_name, names_a_unit
+from pcashrink.io.clean.labels import Target, read_target
+from pcashrink.io.clean.sentinels import check_sentinels
+from pcashrink.io.clean.target_kind import JUDGED_COLUMNS
+from pcashrink.io.encoding import Encoding, medians_of
+from pcashrink.io.matrix import check_matrix
+from pcashrink.io.quantities import Numbers
+from pcashrink.io.table import Table, matching
+
+MOST_DROPPED = 0.2  # of the rows, unless the user says otherwise
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """What the user's keys make of some columns."""
+
+    target: Target | None
+    groups: Array | None  # -1 where missing
+    groups_name: str | None
+    dropped: list[str]
+    taken: set[str]  # all of these columns
+
+    @property
+    def y(self) -> Array | None:
+        return None if self.target is None else self.target.y
+
+    def gaps(self) -> dict[str, Array]:
+        gaps = {} if self.target is None else {self.target.name: self.target.missing}
+        return gaps if self.groups is None else gaps | {str(self.groups_name): self.groups < 0}
+
+
+def prepare(table: Table, options: ReadOptions, labels: pd.Series | None = None) -> Dataset:
+    """`labels` come from outside the table. Without them, `target` names a column of it."""
+    notes = list(table.notes)
+    roles = _roles(table, None, options, labels, notes)
+    selection = select_columns(table, options, roles.taken, roles.y)
+    notes += selection.notes()
+    if options.level_case == "merge":
+        notes.append("Merged the levels of a category that differ only by letter case.")
+    numeric = {name: c.values for name, c in selection.columns.items() if isinstance(c, Numbers)}
+    gaps = {name: gap for name, values in numeric.items() if (gap := np.isnan(values)).any()}
+    if options.missing == "median" and gaps:
+        notes.append(
+            f"Missing numbers in {listing(gaps)} ({sum(map(np.sum, gaps.values())):,} cells) take "
+            "the column's median, that of the training rows inside each fold."
+        )
+        gaps = {}
+    rows = _complete_rows(gaps | roles.gaps(), len(table.frame), options, notes)
+    X, encoding = build_matrix(selection.columns, rows, notes)
+    identifiers = [name for name, column in selection.left_out.items() if column.identifies]
+    doubtful = selection.may_name_subjects(roles.y)
+    source_columns = table.packed_columns or list(table.frame.columns)
+    encoding = replace(encoding, source_columns=source_columns, identifiers=identifiers)
+    return _dataset(X, rows, encoding, table, roles, doubtful, options, notes)
+
+
+def prepare_matrix(
+    X: Array,
+    features: list[str],
+    beside: Table,
+    options: ReadOptions,
+    labels: pd.Series | None = None,
+) -> Dataset:
+    """The same for a matrix of features alone, which is not copied unless a row has no label.
+
+    `beside` has as many rows, and any columns of targets, groups and identifiers.
+    """
+    notes = list(beside.notes)
+    roles = _roles(beside, X, options, labels, notes)
+    rows = _complete_rows(roles.gaps(), len(X), options, notes)
+    X = X if len(rows) == len(X) else X[rows]
+    identifiers = [n for n in beside.frame.columns if is_id_name(n) or n in beside.identifiers]
+    identifiers = [name for name in identifiers if name not in roles.taken]
+    encoding = replace(Encoding.of_numbers(features, medians_of(X)), identifiers=identifiers)
+    return _dataset(X, rows, encoding, beside, roles, [], options, notes)
+
+
+def _roles(
+    table: Table, X: Array | None, options: ReadOptions, labels: pd.Series | None, notes: list[str]
+) -> _Roles:
+    if len(table.frame) < 3:
+        raise InputError("the table has too few rows of data; give at least 3 rows")
+    # A reader may have dropped some already: columns of a file that it then transposed.
+    gone = {name_key(name) for name in table.left_out if name not in table.frame}
+    dropped = table.find_all((name for name in options.drop if name_key(name) not in gone), "drop")
+    taken = set(dropped)
+    if labels is None and options.target:
+        name = table.find(options.target, "target")
+        if name in table.vectors:
+            raise InputError(f"the target {name!r} holds vectors; choose another, or none")
+        if (twin := f"{name} (2)") in table.frame and twin not in dropped:
+            raise InputError(f"two columns are called {name!r}; `drop` the second, {twin!r}")
+        labels = table.frame[name]
+        taken.add(name)
+    elif labels is not None and (own := matching(str(labels.name), list(table.frame.columns))):
+        notes.append(f"Left out {listing(own)}: the target, which `labels` gives.")
+        taken.update(own)
+    if labels is None:
+        notes.append("There is no target, so only the geometry is measured.")
+
+    def features() -> Array:
+        if X is not None:
+            return X
+        numeric = table.frame.select_dtypes("number").drop(columns=list(taken), errors="ignore")
+        return numeric.iloc[:, :JUDGED_COLUMNS].to_numpy(float, na_value=np.nan)
+
+    target = None if labels is None else read_target(table, labels, features, options, notes)
+    groups = groups_name = None
+    if options.groups:
+        groups_name = table.find(options.groups, "groups")
+        groups = stated_groups(table.frame[groups_name], options, notes)
+        taken.add(groups_name)
+    if dropped:
+        notes.append(f"Left out {listing(dropped, 1000)}: named in `drop`.")
+    return _Roles(target, groups, groups_name, dropped, taken)
+
+
+def _complete_rows(
+    gaps: dict[str, Array], rows: int, options: ReadOptions, notes: list[str]
+) -> Array:
+    """The rows that stay, given what is missing from each column."""
+    counts = {name: count for name, gap in gaps.items() if (count := gap.sum())}
+    incomplete = np.zeros(rows, dtype=bool)
+    for name in counts:
+        incomplete |= gaps[name]
+    worst = listing(sorted(counts, key=lambda name: -counts[name]))
+    if incomplete.sum() > MOST_DROPPED * rows and options.missing != "drop":
+        raise InputError(
+            f"missing values (empty, ?, NA or NaN) in {worst} would cost {incomplete.sum():,} of "
+            f"{rows:,} rows; set `missing: median` to impute numbers, `missing: drop` to go on, "
+            "`drop` those columns, or `relabel: {NA: NA}` if NA is a class"
+        )
+    if incomplete.any():
+        notes.append(f"Dropped {incomplete.sum():,} of {rows:,} rows: values missing in {worst}.")
+    if rows - incomplete.sum() < 3:
+        raise InputError(f"there are {rows - incomplete.sum()} usable rows; give at least 3 rows")
+    return np.flatnonzero(~incomplete)
+
+
+def _dataset(
+    X: Array,
+    rows: Array,
+    encoding: Encoding,
+    table: Table,
+    roles: _Roles,
+    doubtful: list[str],
+    options: ReadOptions,
+    notes: list[str],
+) -> Dataset:
+    """Check the matrix of these rows, and settle which of them must share a fold."""
+    features = encoding.features
+    target = roles.target and roles.target.of_rows(rows, notes)
+    y = None if target is None else target.y
+    _check_values(X, features, target, lambda row: table.place(rows[row]), options, notes)
+    groups = None
+    if roles.groups is not None:
+        groups = np.unique(roles.groups[rows], return_inverse=True)[1]
+        if groups.max() == 0:
+            raise InputError(
+                "`groups` has one value, so no group can be held out; name another column"
+            )
+    elif options.repeated_ids == "group":
+        doubtful = [*doubtful, *filter(is_id_name, roles.dropped)]
+        named = table.frame[[*encoding.identifiers, *doubtful]].take(rows)
+        certain = [n for n in encoding.identifiers if names_a_unit(n) or n in table.identifiers]
+        groups = repeated_identifier(named, certain, X, y, notes)
+    groups, duplicates = _with_copies(X, y, groups, options, notes)
+    carried = {*encoding.identifiers, roles.groups_name, *filter(is_id_name, roles.dropped)}
+    encoding = replace(
+        encoding.with_reading(options),
+        identifiers=[name for name in table.frame.columns if name in carried],
+        target="" if target is None else target.name,
+    )
+    return Dataset(
+        X=X,
+        y=y,
+        groups=groups,
+        rows=table.frame.index.to_numpy()[rows],
+        features=features,
+        classes=[] if target is None else target.classes,
+        gaps=options.missing == "median" and bool(np.isnan(X.min())),
+        notes=notes,
+        duplicate_rows=duplicates,
+        target=encoding.target or None,
+        encoding=encoding.arrays(),
+    )
+
+
+def _check_values(
+    X: Array,
+    features: list[str],
+    target: Target | None,
+    place: Callable[[int], str],
+    options: ReadOptions,
+    notes: list[str],
+) -> None:
+    extremes = check_matrix(X, options.metric, features, place, imputed=options.missing == "median")
+    if options.missing_values is None:
+        check_sentinels(X, extremes, features, place)
+        if target is not None and not target.classes:
+            y = target.y[:, None]
+            check_sentinels(y, np.array([y.min(axis=0), y.max(axis=0)]), [target.name], place)
+    if constant := [features[j] for j in np.flatnonzero(extremes[0] == extremes[1])]:
+        notes.append(f"Constant, so they add no component: {listing(constant)}.")
+
+
+def _with_copies(
+    X: Array, y: Array | None, groups: Array | None, options: ReadOptions, notes: list[str]
+) -> tuple[Array | None, int]:
+    """The groups once copies of rows have joined them, and the number of copies."""
+    first = first_copies(X)
+    joined = group_copies(X, first, y, groups, options.duplicates)
+    if duplicates := count_copies(first):
+        if joined is not groups or (groups is not None and np.array_equal(groups[first], groups)):
+            fate = "and the copies of a row stay in one fold"
+        else:
+            fate = "and may fall in different folds, which `duplicates: together` prevents"
+        notes.append(f"Duplicate rows: {duplicates:,}. They are kept, {fate}.")
+    return joined, duplicates

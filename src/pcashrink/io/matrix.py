@@ -1,0 +1,90 @@
+"""What a matrix must be like to enter PCA."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pcashrink.arrays import Array, row_blocks
+from pcashrink.errors import InputError
+from pcashrink.io import limits
+from pcashrink.io.cells import as_numbers
+
+
+def numeric_matrix(values: ArrayLike | pd.DataFrame) -> Array:
+    """Numbers as floats. Single precision stays single: the rank is judged against it.
+
+    An array of floats is not copied, so only the limits of vectors bound it.
+    """
+    if isinstance(values, pd.DataFrame):
+        return _frame_matrix(values)
+    try:
+        matrix = np.asarray(values)
+        matrix = matrix.astype(np.float64) if matrix.dtype == object else matrix
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the data is not a table of numbers: {error}") from None
+    if matrix.ndim != 2 or matrix.dtype.kind not in "fiub":
+        raise InputError(
+            f"the data has shape {matrix.shape} and type {matrix.dtype}; "
+            "give real numbers in two dimensions, one row a sample"
+        )
+    narrow = matrix.dtype.kind == "f" and matrix.itemsize < 8
+    precision = np.dtype(f"f{matrix.itemsize}" if narrow else np.float64)
+    (limits.check_vectors if matrix.dtype == precision else limits.check_shape)(*matrix.shape)
+    return matrix.astype(precision, copy=False)
+
+
+def _frame_matrix(frame: pd.DataFrame) -> Array:
+    limits.check_shape(*frame.shape)
+    if any(isinstance(kind, pd.SparseDtype) for kind in frame.dtypes):
+        frame = pd.DataFrame({at: as_numbers(c) for at, (_, c) in enumerate(frame.items())})
+    size = max((kind.itemsize for kind in frame.dtypes if kind.kind == "f"), default=8)
+    if size < 8 and frame.select_dtypes("integer").abs().max().max() > 2 ** (5 * size):
+        size = 8  # these integers would be rounded
+    return frame.to_numpy(f"f{min(size, 8)}", na_value=np.nan)
+
+
+def check_matrix(
+    X: Array,
+    metric: str,
+    names: Sequence[str] | None = None,
+    row: Callable[[int], str] = "row {}".format,
+    *,
+    fewest_rows: int = 3,
+    imputed: bool = False,
+) -> Array:
+    """Refuse a matrix on which the results would be meaningless, naming the place.
+
+    It is read once, by block. Returns the least and the greatest value of each column.
+    """
+    if len(X) < fewest_rows:
+        raise InputError(f"there are {len(X)} usable rows; give at least {fewest_rows} rows")
+    if X.shape[1] == 0:
+        raise InputError("no column is left to analyse; give at least one column of measurements")
+    low, high = np.full((2, X.shape[1]), np.nan)
+    first_zero = None
+    for block in row_blocks(X):
+        rows = X[block].astype(np.promote_types(X.dtype, np.float32), copy=False)  # half is slow
+        if (bad := np.isinf(rows) if imputed else ~np.isfinite(rows)).any():
+            i, j = divmod(int(np.argmax(bad)), X.shape[1])
+            column = j if names is None else repr(names[j])
+            value = "NaN" if np.isnan(rows[i, j]) else "infinity"
+            raise InputError(
+                f"{row(block.start + i)}, column {column} holds {value}; "
+                "correct it or remove the row"
+            )
+        low, high = np.fmin(low, np.fmin.reduce(rows)), np.fmax(high, np.fmax.reduce(rows))
+        if metric == "cosine" and first_zero is None and not (nonzero := rows.any(axis=1)).all():
+            first_zero = block.start + int(np.argmin(nonzero))
+    size = np.maximum(np.abs(low), np.abs(high))
+    if not np.any(high / 2 - low / 2 > 2 * float(np.finfo(X.dtype).eps) * size):
+        raise InputError("no column varies; give at least one column that is not constant")
+    if not 1 / limits.MAGNITUDE <= (largest := np.nanmax(size)) <= limits.MAGNITUDE:
+        raise InputError(
+            f"the largest value is {largest:.3g}, and the limits are "
+            f"{1 / limits.MAGNITUDE:g} and {limits.MAGNITUDE:g}; change the units"
+        )
+    if first_zero is not None:
+        raise InputError(f"{row(first_zero)} is all zeros, so it has no cosine; remove it")
+    return np.array([low, high])

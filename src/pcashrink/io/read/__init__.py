@@ -1,0 +1,1 @@
+"""Readers: each format becomes a `Table` of cells."""

@@ -1,0 +1,1 @@
+"""Data that is no file of the user's: bundled, generated, or from the UCI repository."""

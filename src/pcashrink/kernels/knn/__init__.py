@@ -1,0 +1,1 @@
+"""Exact nearest neighbours at every k, in one pass."""

@@ -1,0 +1,152 @@
+"""The ranks of the rows that enter and leave a neighbourhood: counts of closer rows, not sorts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pcashrink.arrays import Array
+from pcashrink.compiled import kernel
+from pcashrink.kernels.knn.intruders import Changes
+from pcashrink.kernels.knn.nearest import add_term, least_distance
+from pcashrink.kernels.knn.simd import aligned, inlined
+from pcashrink.kernels.knn.tiles import Search, read_tile, sweep
+
+LEAF = 512  # rows; a constant, so that the compiler leaves no loop a remainder
+TOGETHER = 4  # queries that use a component of a leaf while it is in the nearest cache
+
+
+class _Leaves(NamedTuple):
+    columns: Array  # by leaf, component and place; zero beyond the last row
+    firsts: Array
+    owners: Array
+
+
+class _Tally(NamedTuple):
+    """By query: bounds that descend along the last axis, and the count of rows below each."""
+
+    bounds: Array
+    below: Array
+
+    def part(self, queries: slice) -> "_Tally":
+        return _Tally(self.bounds[queries], self.below[queries])
+
+
+class Ranking:
+    """The rank penalties of Venna and Kaski, for the queries of one search."""
+
+    def __init__(self, search: Search, changes: Changes) -> None:
+        self.search, self.places = search, changes.places
+        self.descending = np.argsort(-changes.entering, axis=1)
+        entering = np.take_along_axis(changes.entering, self.descending, axis=1)
+        leaving = -np.sort(-changes.leaving, axis=2)
+        self.entering = _Tally(entering, np.zeros(entering.shape, dtype=np.int64))
+        self.leaving = _Tally(leaving, np.zeros(leaving.shape, dtype=np.int64))
+
+    def count(self) -> Iterator[object]:
+        """Count the rows below each bound, yielding after each tile."""
+        search, rank = self.search, self.places.shape[1]
+        farthest = np.maximum(self.entering.bounds[:, 0], self.leaving.bounds[:, :, 0].max(axis=1))
+
+        def read(block: slice) -> _Leaves:
+            tile = read_tile(search, block)
+            columns = aligned((-(-len(tile.order) // LEAF), rank, LEAF), np.float64)
+            for leaf, start in zip(columns, range(0, len(tile.order), LEAF), strict=True):
+                rows = tile.points[tile.order[start : start + LEAF]]
+                leaf[:, : len(rows)], leaf[:, len(rows) :] = rows.T, 0.0
+            return _Leaves(columns, tile.firsts, tile.owners)
+
+        def visit(leaves: _Leaves, share: slice) -> None:
+            mine, running = search.part(share), aligned((TOGETHER, LEAF), np.float64)
+            tallies = self.entering.part(share), self.leaving.part(share)
+            _count(leaves, mine.queries, mine.own, farthest[share], mine.dot, running, *tallies)
+
+        return sweep(search, read, visit)
+
+    def penalties(self) -> tuple[Array, Array]:
+        """At each k, for the intruders and for the leavers, summed over the queries."""
+        queries, _, count = self.places.shape
+        # A row with `count` rows before it has rank count + 1, and costs 1. Place -1 costs 0.
+        costs = np.zeros((queries, self.descending.shape[1] + 1), dtype=np.int64)
+        np.put_along_axis(costs, self.descending, self.entering.below + 1 - count, axis=1)
+        intruding = np.take_along_axis(costs, self.places.reshape(queries, -1), axis=1)
+        left = np.maximum(self.leaving.below + 1 - count, 0)
+        return np.einsum("qkp->k", intruding.reshape(left.shape)), np.einsum("qkp->k", left)
+
+
+@kernel
+def _count(
+    leaves: _Leaves,
+    queries: Array,
+    own: Array,
+    farthest: Array,
+    dot: bool,
+    running: Array,
+    entering: _Tally,
+    leaving: _Tally,
+) -> None:
+    """Take a few queries at a time through each leaf in which they may have something to count."""
+    columns, firsts, owners = leaves
+    near = np.empty(len(queries), dtype=np.int64)
+    for leaf in range(len(columns)):
+        start, stop = leaf * LEAF, min((leaf + 1) * LEAF, len(firsts))
+        reached = 0
+        for q in range(len(queries)):
+            least = least_distance(queries[q, 0], firsts[start], firsts[stop - 1])
+            near[reached] = q
+            reached += dot or least < farthest[q]
+        for first in range(0, reached, TOGETHER):
+            members = near[first : min(first + TOGETHER, reached)]
+            for i, q in enumerate(members):
+                left_out = own[q]
+                for j in range(stop - start):
+                    running[i, j] = np.inf if owners[np.uint64(start + j)] == left_out else 0.0
+                for j in range(stop - start, LEAF):
+                    running[i, j] = np.inf
+            _count_leaf(columns[leaf], queries, members, dot, running, entering, leaving)
+
+
+@kernel
+def _count_leaf(
+    columns: Array,
+    queries: Array,
+    members: Array,
+    dot: bool,
+    running: Array,
+    entering: _Tally,
+    leaving: _Tally,
+) -> None:
+    """Bounds descend, so the first with no row below it is the last to be tried."""
+    for k in range(len(columns)):
+        for i in range(len(members)):
+            q = members[i]
+            below, value, bound = 0, queries[q, k], leaving.bounds[q, k, 0]
+            if dot:  # decided out here, because the compiler would leave the choice in the loop
+                for j in range(LEAF):
+                    running[i, j] = add_term(running[i, j], columns[k, j], value, True)
+                    below += running[i, j] < bound
+            else:
+                for j in range(LEAF):
+                    running[i, j] = add_term(running[i, j], columns[k, j], value, False)
+                    below += running[i, j] < bound
+            for place in range(leaving.bounds.shape[2]):
+                if place:
+                    below = _count_below(running, i, leaving.bounds[q, k, place])
+                if not below:
+                    break
+                leaving.below[q, k, place] += below
+    for i in range(len(members)):
+        q = members[i]
+        for place in range(entering.bounds.shape[1]):
+            below = _count_below(running, i, entering.bounds[q, place])
+            if not below:
+                break
+            entering.below[q, place] += below
+
+
+@inlined
+def _count_below(running: Array, i: int, bound: float) -> int:
+    below = 0
+    for j in range(LEAF):
+        below += running[i, j] < bound
+    return below

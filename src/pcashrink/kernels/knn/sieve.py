@@ -1,0 +1,248 @@
+"""Distances in float32, for sixteen queries and a block of four rows at a time.
+
+They only rule rows out, and each limit that they are held to is widened by all possible round-off.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcashrink.arrays import Array
+from pcashrink.compiled import kernel
+from pcashrink.kernels.knn.simd import (
+    LANES,
+    SPREAD,
+    Four,
+    Lanes,
+    add_square,
+    aligned,
+    below,
+    greatest,
+    inlined,
+    least,
+    less_product,
+    load,
+    lowest_bit,
+    spread,
+    store,
+)
+
+LONGEST = 2.0**40  # rows are scaled to this length at most, so that no square overflows
+SHORTEST = 1e-140  # shorter rows are scaled as these are, or the scale's square would overflow
+ROUNDING = 2.0**-23  # twice the relative error of one operation
+UNDERFLOW_32, UNDERFLOW_64 = 2.0**-60, 1e-300  # more than can be lost below each range
+SKIP = 3  # components that are added without a test, where none could be passed
+BUNCHES = 3  # for each neighbour sought; more would make `seed` tighter and slower
+
+
+class Sieve(NamedTuple):
+    """Sixteen queries, one in each lane, set up for the rows of one tile."""
+
+    dot: bool
+    scale: float
+    longest: float  # the tile's longest row
+    points: Array  # by k and lane
+    limits: Array  # by k and lane: what a row has to be below
+    origin: Array  # where sums start: 0, or under `dot` enough to keep them positive
+    reach: Array  # by lane and k: the length to which round-off is proportional
+    own: Array  # the owner whose rows each query leaves out
+    passed: Array  # by lane: the place and the depth of each row that `sift` lets through
+    listed: Array  # by lane: how many those are
+
+    @classmethod
+    def empty(cls, rank: int, rows: int, dot: bool, scale: float, longest: float) -> "Sieve":
+        """Room for sifting `rows` rows at a time."""
+        points, limits = aligned((2, rank, LANES), np.float32)
+        origin, reach = aligned((LANES,), np.float32), np.empty((LANES, rank))
+        own, listed = np.empty((2, LANES), dtype=np.int64)
+        passed = np.empty((LANES, rows, 2), dtype=np.int64)
+        return cls(dot, scale, longest, points, limits, origin, reach, own, passed, listed)
+
+
+def scale_for(longest: float) -> float:
+    return LONGEST / max(longest, SHORTEST)
+
+
+@kernel
+def coarsen(points: Array, order: Array, scale: float, coarse: Array) -> None:
+    """Lay scaled rows out by block, k and row. Copies of the last row fill its block."""
+    last = len(order) - 1
+    for block in range(len(coarse)):
+        place = block * SPREAD
+        a, b = order[place], order[min(place + 1, last)]
+        c, d = order[min(place + 2, last)], order[min(place + 3, last)]
+        for k in range(points.shape[1]):
+            at = k * SPREAD
+            coarse[block, at], coarse[block, at + 1] = points[a, k] * scale, points[b, k] * scale
+            coarse[block, at + 2] = points[c, k] * scale
+            coarse[block, at + 3] = points[d, k] * scale
+
+
+@kernel
+def admit(sieve: Sieve, lane: int, query: Array, own: int) -> None:
+    """Put a query in a lane."""
+    square = 0.0
+    for k in range(len(query)):
+        value = query[k] * sieve.scale
+        square += value * value
+        sieve.points[k, lane], sieve.reach[lane, k] = value, np.sqrt(square)
+    sieve.own[lane], sieve.origin[lane] = own, 0.0
+    if sieve.dot:
+        sieve.origin[lane] = np.sqrt(square) * sieve.longest * sieve.scale
+        for k in range(len(query)):
+            sieve.reach[lane, k] = sieve.origin[lane]
+
+
+@inlined
+def _widen(distance: float, reach: float, k: int, dot: bool) -> float:
+    """A bound on a distance in float32 from its value in float64, or the other way round.
+
+    Rounding moves a query, and any row near it, by a share of the query's length up to k. Each
+    later operation errs by a share of a partial sum, which under `dot` is at most twice the origin.
+    """
+    share = (k + 8) * ROUNDING
+    if dot:
+        return distance + 2 * share * reach + UNDERFLOW_32
+    apart: float = np.sqrt(distance) + 2 * ROUNDING * reach
+    return apart * apart * (1 + share) + UNDERFLOW_32
+
+
+@kernel
+def set_limits(sieve: Sieve, lane: int, bounds: Array, depth: int) -> None:
+    """Let through every row that may be within a query's `bounds`, at each k up to `depth`."""
+    for k in range(depth):
+        bound = (bounds[k] + UNDERFLOW_64) * sieve.scale * sieve.scale
+        widened = _widen(bound, sieve.reach[lane, k], k, sieve.dot)
+        sieve.limits[k, lane] = sieve.origin[lane] + widened
+
+
+@inlined
+def _add(sums: Four, point: Lanes, rows: Four, dot: bool) -> Four:
+    """Add one component to the distances of each row."""
+    if dot:
+        return (
+            less_product(sums[0], point, rows[0]),
+            less_product(sums[1], point, rows[1]),
+            less_product(sums[2], point, rows[2]),
+            less_product(sums[3], point, rows[3]),
+        )
+    return (
+        add_square(sums[0], point, rows[0]),
+        add_square(sums[1], point, rows[1]),
+        add_square(sums[2], point, rows[2]),
+        add_square(sums[3], point, rows[3]),
+    )
+
+
+@inlined
+def _nearest(sums: Four) -> Lanes:
+    return least(least(sums[0], sums[1]), least(sums[2], sums[3]))
+
+
+@inlined
+def _pairs_below(sums: Four, limit: Lanes) -> int:
+    """One bit for each row and query."""
+    first = below(sums[0], limit) | below(sums[1], limit) << LANES
+    second = below(sums[2], limit) | below(sums[3], limit) << LANES
+    return first | second << 2 * LANES
+
+
+@kernel
+def sift(sieve: Sieve, coarse: Array) -> int:
+    """List for each query the rows that are below its limit at some k; the last is their depth.
+
+    Returns the sum of the depths. Euclidean distances only grow with k, so rows that are beyond a
+    later limit need no test until then.
+    """
+    points, limits, dot = sieve.points, sieve.limits, sieve.dot
+    rank, depths = len(points), 0
+    origin, last_limit = load(sieve.origin, 0), load(limits, (rank - 1) * LANES)
+    pairs_at, depth_at = np.empty(rank, dtype=np.int64), np.empty(rank, dtype=np.int64)
+    for lane in range(LANES):
+        sieve.listed[lane] = 0
+    for block in range(len(coarse)):
+        sums, at = (origin, origin, origin, origin), block * rank * SPREAD
+        hits = 0
+        if dot:
+            for k in range(rank):
+                sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+                limit = load(limits, k * LANES)
+                if below(_nearest(sums), limit):
+                    pairs_at[hits], depth_at[hits] = _pairs_below(sums, limit), k + 1
+                    hits += 1
+        else:
+            k = 0
+            while k < rank:
+                sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+                nearest, ahead = _nearest(sums), min(k + SKIP, rank - 1)
+                if below(nearest, load(limits, ahead * LANES)):
+                    limit = load(limits, k * LANES)
+                    if below(nearest, limit):
+                        pairs_at[hits], depth_at[hits] = _pairs_below(sums, limit), k + 1
+                        hits += 1
+                elif below(nearest, last_limit):
+                    for _ in range(SKIP):
+                        k += 1
+                        point, rows = load(points, k * LANES), spread(coarse, at + k * SPREAD)
+                        sums = _add(sums, point, rows, dot)
+                else:
+                    break
+                k += 1
+
+        seen = 0
+        for hit in range(hits - 1, -1, -1):
+            pairs = pairs_at[hit] & ~seen
+            seen |= pairs
+            while pairs:
+                pair = lowest_bit(pairs)
+                pairs &= pairs - 1
+                lane, place = pair % LANES, block * SPREAD + pair // LANES
+                sieve.passed[lane, sieve.listed[lane], 0] = place
+                sieve.passed[lane, sieve.listed[lane], 1] = depth_at[hit]
+                sieve.listed[lane] += 1
+                depths += depth_at[hit]
+    return depths
+
+
+@kernel
+def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
+    """By lane and k, a distance within which `count` of these rows lie, found with no search.
+
+    Rows are dealt into bunches, and this is the count-th least of the bunches' least distances.
+    """
+    points, origin, own, dot = sieve.points, sieve.origin, sieve.own, sieve.dot
+    rank, bunches = len(points), min(BUNCHES * count, len(coarse))
+    ranked = np.empty(rank * count * LANES, dtype=np.float32)  # by k, place and lane
+    nearest = np.empty(rank * LANES, dtype=np.float32)
+    starts = np.empty((SPREAD, LANES), dtype=np.float32)
+    for i in range(len(ranked)):
+        ranked[i] = np.inf
+    for bunch in range(bunches):
+        for i in range(points.size):
+            nearest[i] = np.inf
+        for block in range(bunch, len(coarse), bunches):
+            for row in range(SPREAD):
+                owner = owners[min(block * SPREAD + row, len(owners) - 1)]
+                for lane in range(LANES):
+                    handicap = np.float32(np.inf if owner == own[lane] else 0)
+                    starts[row, lane] = origin[lane] + handicap
+            first, second = load(starts, 0), load(starts, LANES)
+            sums = first, second, load(starts, 2 * LANES), load(starts, 3 * LANES)
+            at = block * rank * SPREAD
+            for k in range(rank):
+                sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+                store(nearest, k * LANES, least(_nearest(sums), load(nearest, k * LANES)))
+        for at in range(0, points.size, LANES):
+            new = load(nearest, at)
+            for place in range(min(count, bunch + 1)):
+                kept = load(ranked, at * count + place * LANES)
+                store(ranked, at * count + place * LANES, least(kept, new))
+                new = greatest(kept, new)
+
+    bounds = np.empty((LANES, rank))
+    for lane in range(LANES):
+        for k in range(rank):
+            rounded = float(np.float64(ranked[(k * count + count - 1) * LANES + lane]))
+            widened = _widen(rounded, sieve.reach[lane, k], k, dot) - origin[lane]
+            bounds[lane, k] = widened / (sieve.scale * sieve.scale) + UNDERFLOW_64
+    return bounds

@@ -1,0 +1,1 @@
+"""Pairwise distances at every k, in one pass."""

@@ -1,0 +1,90 @@
+"""Distances of chosen pairs, for the quantiles and for comparing projections."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcashrink.arrays import Array, Rows, blocks
+from pcashrink.kernels.work import resolution, sample_pairs
+from pcashrink.parallel import ordered_map
+
+QUANTILE_PAIRS = 50_000
+PAIRS_AT_ONCE = 512
+
+
+def distances(rows: Array, first: Array, second: Array) -> Array:
+    """The distance within each pair of rows."""
+    result = np.empty(len(first))
+    for block in blocks(len(first), max(1, 2**16 // max(1, rows.shape[1]))):
+        difference = rows[first[block]] - rows[second[block]]
+        result[block] = np.einsum("ij,ij->i", difference, difference)
+    return np.sqrt(result)
+
+
+def distances_by_k(scores: Array, first: Array, second: Array) -> Iterator[Array]:
+    """D(k) of each pair, for k = 1, 2, ..."""
+    running = np.zeros(len(first))
+    for column in scores.T:
+        step = column.take(first)
+        step -= column.take(second)
+        running += np.square(step, out=step)
+        yield np.sqrt(running)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """`first` and `second` are places in `rows`, which lists each row that takes part once."""
+
+    rows: Array
+    first: Array
+    second: Array
+    distances: Array
+
+
+def differing_pairs(table: Rows, count: int, seed: int) -> Pairs:
+    """A sample of the pairs of rows that differ."""
+    rows, places = np.unique(sample_pairs(len(table), count, seed), return_inverse=True)
+    first, second = places.reshape(2, -1)
+    points = table[rows]
+    full = distances(points, first, second)
+    differ = full > (resolution(points) if len(rows) else 0.0)
+    return Pairs(rows, first[differ], second[differ], full[differ])
+
+
+def relative_quantiles(scores: Rows, levels: list[float], seed: int, threads: int = 1) -> Array:
+    """Quantiles of relative shrinkage: one row a level, one column a k."""
+    first, second = sample_pairs(len(scores), QUANTILE_PAIRS, seed)
+    squared = np.empty((scores.shape[1], len(first)))
+
+    def fill(block: slice) -> float:
+        differences = scores[first[block]]
+        floor = resolution(differences)
+        differences -= scores[second[block]]
+        np.square(differences.T, out=squared[:, block])
+        return floor
+
+    floor = max(ordered_map(fill, blocks(len(first), PAIRS_AT_ONCE), threads))
+    for k in range(1, len(squared)):
+        squared[k] += squared[k - 1]
+    if not (differ := np.sqrt(squared[-1]) > floor).all():
+        squared = squared[:, differ]
+    if not differ.any():
+        return np.full((len(levels), scores.shape[1]), np.nan)
+    positions = np.subtract(1, levels) * (squared.shape[1] - 1)
+    places = np.unique([np.floor(positions), np.ceil(positions)]).astype(int)
+
+    def quantiles(at_k: Array) -> Array:
+        kept = _smallest(at_k / squared[-1], places)
+        return np.asarray(1 - np.interp(positions, places, np.sqrt(kept)))
+
+    return np.column_stack(list(ordered_map(quantiles, list(squared), threads))).clip(min=0.0)
+
+
+def _smallest(values: Array, places: Array) -> Array:
+    """The values at these rising places in sorted order. NumPy vectorises one place at a time."""
+    end = len(values)
+    for place in places[::-1]:
+        values[:end].partition(place)
+        end = place
+    return np.asarray(values[places])

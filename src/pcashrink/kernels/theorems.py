@@ -1,0 +1,203 @@
+"""The paper's theorems, and PCA's defining properties, as checks that can fail.
+
+Every check sets what the pipeline computed against distances and residuals that are taken afresh
+from the scaled input rows. Errors are relative to the size of the data.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pcashrink.arrays import Array, Rows, sums_beyond, tall_blocks, thinning_grid
+from pcashrink.core.linalg import random_rotation
+from pcashrink.core.pca import PCA
+from pcashrink.kernels.pairs.distances import distances, distances_by_k
+from pcashrink.kernels.work import sample_pairs
+from pcashrink.parallel import ordered_map, with_progress
+
+TOLERANCE = 1e-9
+CHECKED_PAIRS = 2_000
+RANDOM_SUBSPACES = 10
+FALSE_ALARM = 1e-9  # the chance that sampled pairs fail the identity when it holds
+
+
+@dataclass(frozen=True)
+class Check:
+    check: str
+    worst: float
+    covers: str
+    allowance: float = 0.0  # for sampling, beyond round-off
+    mean_slack: float = np.nan
+    correlation: float = np.nan
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """What is left of the input rows after reconstruction, for each k of a grid."""
+
+    ks: Array
+    mean_square: Array
+    largest_square: Array
+    total: float  # the mean squared length of a row
+    longest: float
+    row_moments: Array  # about the origin; of a wide table, its Gram matrix: the same spectrum
+    score_moments: Array
+    score_mean: Array
+
+
+def theorem_table(
+    X: Array, pca: PCA, scores: Rows, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
+) -> pd.DataFrame:
+    """The columns of theorems.csv."""
+    residuals = _residuals(X, pca, scores, threads)
+    checks = [
+        *_theorem_1(X, pca, residuals),
+        *_pair_theorems(X, pca, scores, residuals, seed),
+        _identity(pca, len(X), shrinkage, residuals),
+        *_spectral_checks(pca, residuals, seed),
+    ]
+    table = pd.DataFrame(checks)
+    # Components at the input's round-off are discarded, so rows may move by that much.
+    round_off = 4 * np.linalg.norm(pca.scaler.round_off) / np.sqrt(residuals.total)
+    table["tolerance"] = max(TOLERANCE, float(round_off)) + table["allowance"]
+    table["holds"] = table["worst"] <= table["tolerance"]
+    return table[["check", "holds", "worst", "tolerance", "covers", "mean_slack", "correlation"]]
+
+
+def require_theorems(table: pd.DataFrame, scaling: str) -> None:
+    """A failed check means that the numbers are wrong, so it stops the run."""
+    if len(failed := table[~table["holds"]]):
+        errors = (f"{f.check} ({f.worst:.2g} > {f.tolerance:.2g})" for f in failed.itertuples())
+        raise ArithmeticError(f"checks failed on the {scaling} projection: {', '.join(errors)}")
+
+
+def _shrinking_rows(rows: Array, scores: Array, pca: PCA) -> Iterator[Array]:
+    """The residual vectors at each k of the grid, updated in place."""
+    ks = thinning_grid(pca.rank)
+    for start, stop in zip([0, *ks], ks, strict=False):
+        rows -= scores[:, start:stop] @ pca.components[start:stop]
+        yield rows
+
+
+def _residuals(X: Array, pca: PCA, scores: Rows, threads: int) -> Residuals:
+    """One pass over the rows. At k, a row's residual is its last one and its later scores."""
+    ks, wide = thinning_grid(pca.rank), len(X) < X.shape[1]
+    later = (np.arange(pca.rank)[:, None] >= np.append(0, ks)).astype(float)
+
+    def measure(block: slice) -> tuple[list[Array], Array]:
+        rows, kept = pca.scaler.apply(X[block]), scores[block]
+        sums = [rows @ rows.T if wide else rows.T @ rows, kept.T @ kept, kept.sum(axis=0)]
+        lengths = np.einsum("ij,ij->i", rows, rows)
+        rows -= kept @ pca.components
+        squares = np.square(kept) @ later + np.einsum("ij,ij->i", rows, rows)[:, None]
+        squares[:, 0] = lengths
+        return [*sums, squares.sum(axis=0)], squares.max(axis=0)
+
+    parts = [slice(0, len(X))] if wide else tall_blocks(*X.shape)
+    measured = with_progress(ordered_map(measure, parts, threads), [1] * len(parts), "theorems")
+    totals, most = next(measured)
+    for sums, largest in measured:
+        totals = [total + more for total, more in zip(totals, sums, strict=True)]
+        most = np.maximum(most, largest)
+    of_rows, of_scores, score_mean, mean = (total / len(X) for total in totals)
+    return Residuals(
+        ks, mean[1:], most[1:], mean[0], np.sqrt(most[0]), of_rows, of_scores, score_mean
+    )
+
+
+def _grid(residuals: Residuals) -> str:
+    ks = residuals.ks
+    return "every k" if len(ks) == ks[-1] else "k = " + " ".join(map(str, ks))
+
+
+def _theorem_1(X: Array, pca: PCA, residuals: Residuals) -> Iterator[Check]:
+    error = np.sqrt(residuals.largest_square[-1]) / residuals.longest
+    yield Check("theorem_1_inverse", error, "k = rank; every row")
+    if pca.rank > 1:
+        row = pca.scaler.apply(X[:1])
+        witness = np.vstack([row, row + residuals.longest * pca.components[-1]])
+        pair = np.array([0]), np.array([1])
+        after = distances(witness @ pca.components[:-1].T, *pair) / distances(witness, *pair)
+        covers = "every k below the rank; the first row and that row moved along the last axis"
+        yield Check("theorem_1_collision", after[0], covers)
+
+
+def _pair_theorems(
+    X: Array, pca: PCA, scores: Rows, residuals: Residuals, seed: int
+) -> Iterator[Check]:
+    count = min(CHECKED_PAIRS, max(50, 2_000_000 // X.shape[1]))
+    used, places = np.unique(sample_pairs(len(X), count, seed), return_inverse=True)
+    first, second = places.reshape(2, -1)
+    rows, kept = pca.scaler.apply(X[used]), scores[used]
+    full = distances(rows, first, second)
+    shrinkage = (full - np.array(list(distances_by_k(kept, first, second)))) / residuals.longest
+    pairs = f"{len(first)} seeded pairs" if len(first) == count else "every pair"
+    yield Check("theorem_2_isometry", np.abs(shrinkage[-1]).max(), f"k = rank; {pairs}")
+    yield Check("theorem_2_no_lengthening", -shrinkage.min(), f"every k; {pairs}")
+
+    loose, tight = [], []
+    for residual in _shrinking_rows(rows, kept, pca):
+        length = np.linalg.norm(residual, axis=1)
+        loose.append(length[first] + length[second])
+        tight.append(distances(residual, first, second))
+    shrinkage = shrinkage[residuals.ks - 1]
+    for name, bounds in ("theorem_3_bound", loose), ("tighter_bound", tight):
+        bound = np.array(bounds) / residuals.longest
+        worst = (shrinkage - bound).max()
+        slack, correlation = _tightness(shrinkage[:-1], bound[:-1])
+        yield Check(name, worst, f"{_grid(residuals)}; {pairs}", 0.0, slack, correlation)
+
+
+def _tightness(shrinkage: Array, bound: Array) -> tuple[float, float]:
+    """Medians over k of the share of the bound that goes unused, and of Pearson's r over pairs."""
+    varied = [
+        (1 - s.mean() / b.mean(), np.corrcoef(s, b)[0, 1])
+        for s, b in zip(shrinkage, bound, strict=True)
+        if min(s.std(), b.std()) > TOLERANCE
+    ]
+    slack, correlation = np.median(varied, axis=0) if varied else (np.nan, np.nan)
+    return slack, correlation
+
+
+def _identity(pca: PCA, rows: int, shrinkage: pd.DataFrame, residuals: Residuals) -> Check:
+    loss = shrinkage["mean_squared_loss"].to_numpy()
+    # Uncentred scores have a mean, which adds to the error but moves no pair.
+    offset = 0.0 if pca.scaler.metric == "euclidean" else residuals.score_mean**2
+    expected = 2 * rows / (rows - 1) * sums_beyond(pca.eigenvalues - offset).clip(min=0.0)
+    error = np.abs(loss - expected)
+    if shrinkage["exact"].iloc[0]:
+        return Check("identity", error.max() / residuals.total, "every k; every pair")
+    # Bernstein's inequality: one pair's loss lies between 0 and (2 x the largest residual)^2.
+    pairs, grid = int(shrinkage["pairs"].iloc[0]), residuals.ks - 1
+    reach = 4 * residuals.largest_square * np.log(2 * len(grid) / FALSE_ALARM) / pairs
+    allowed = np.sqrt(2 * reach * expected[grid]) + reach
+    closest = np.argmax((error[grid] - allowed)[: max(1, len(grid) - 1)])
+    worst, allowance = np.array([error[grid][closest], allowed[closest]]) / residuals.total
+    return Check("identity", worst, f"{_grid(residuals)}; {pairs} seeded pairs", allowance)
+
+
+def _spectral_checks(pca: PCA, residuals: Residuals, seed: int) -> Iterator[Check]:
+    total, grid = residuals.total, residuals.ks - 1
+    centre = residuals.score_mean if pca.scaler.metric == "euclidean" else np.zeros(pca.rank)
+    covariance = residuals.score_moments - np.outer(centre, centre)
+    error = np.abs(covariance - np.diag(pca.eigenvalues)).max() / total
+    yield Check("uncorrelated_scores", error, "every pair of components; every row")
+
+    error = np.abs(residuals.mean_square - sums_beyond(pca.eigenvalues)[grid]).max() / total
+    yield Check("reconstruction_error", error, f"{_grid(residuals)}; every row")
+
+    moments = residuals.row_moments
+    reference = np.linalg.eigvalsh(moments)[::-1]
+    error = np.abs(reference[: pca.rank] - pca.eigenvalues[: len(reference)]).max() / total
+    yield Check("eigendecomposition_equals_svd", error, "every k; every row")
+
+    rng = np.random.default_rng(seed)
+    bases = (random_rotation(len(moments), rng) for _ in range(RANDOM_SUBSPACES))
+    kept = np.max([np.cumsum(np.sum(q * (moments @ q), axis=0)) for q in bases], axis=0)
+    subspaces = f"{RANDOM_SUBSPACES} random subspaces at each"
+    gain = (kept[: pca.rank] - np.cumsum(np.diag(covariance))).max() / total
+    yield Check("maximum_variance", gain, f"every k; {subspaces}")
+    gain = (residuals.mean_square - (np.trace(moments) - kept[grid])).max() / total
+    yield Check("minimum_reconstruction_error", gain, f"{_grid(residuals)}; {subspaces}")

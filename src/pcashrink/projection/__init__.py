@@ -1,1 +1,0 @@
-"""Scaling, PCA and the projections that it is compared with."""

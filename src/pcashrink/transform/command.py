@@ -1,0 +1,102 @@
+"""`pcashrink transform`. The numeric libraries load only when it runs."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import click
+
+from pcashrink.errors import InputError, listing
+from pcashrink.transform.destination import check_destination, remember
+
+EXAMPLES = """\b
+Examples:
+  pcashrink transform projection.npz new_plants.csv --out scores.csv
+  pcashrink transform k128.npz shards/ --out vectors.npy
+"""
+SEARCH = {"euclidean": "Euclidean distance", "inner_product": "inner product"}
+
+
+@click.command(epilog=EXAMPLES)
+@click.argument("projection", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .csv or .parquet file, with the rows' identifiers, or a .npy file of scores alone.",
+)
+@click.option("--force", is_flag=True, help="Replace --out even if this command did not write it.")
+@click.option("--k", type=click.IntRange(1), help="Keep only the first K components.")
+@click.option("--vectors", help="The column or array that holds the vectors.")
+@click.option("--sheet", help="A workbook's sheet, by name or by number from 1.")
+@click.option("--encoding", help="Of a text file, such as cp1252 or utf-16.")
+@click.option("--separator", type=click.Choice([",", ";", "|", "tab", "whitespace"]))
+@click.option("--decimal", type=click.Choice([".", ","]))
+@click.option("--header", metavar="true|false|LINE", help="Where the guess is wrong.")
+@click.option("--transpose/--no-transpose", default=None, help="The samples are in columns.")
+def transform(
+    projection: Path, file: Path, out: Path, force: bool, k: int | None, **reading: object
+) -> None:
+    """Apply an exported PROJECTION to the raw rows of FILE.
+
+    FILE has the run's columns in any order, in any format that analyze reads, and needs no
+    target. It is read as the run's file was, unless an option says otherwise. A missing number
+    takes the run's median, and a level that the run never saw counts as none of its levels.
+    """
+    reading["header"] = _header(reading["header"])
+    given = {name: value for name, value in reading.items() if value is not None}
+    try:
+        check_destination(out, projection, file, force)
+        _transform(projection, file, out, k, given)
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error}; check the paths, their permissions and the free space")
+
+
+def _header(value: object) -> bool | int | None:
+    word = str(value).lower()
+    if value is None or word in ("true", "false"):
+        return None if value is None else word == "true"
+    if not word.isdecimal():
+        raise click.BadParameter("give true, false or a line's number", param_hint="--header")
+    return int(word)
+
+
+def _transform(
+    path: Path, file: Path, out: Path, k: int | None, reading: Mapping[str, object]
+) -> None:
+    import pandas as pd
+
+    from pcashrink.io.encoding import Substitutions
+    from pcashrink.transform.projection import load_projection
+    from pcashrink.transform.writers import WRITERS, escaped_identifiers, write_scores
+
+    if out.suffix.lower() not in WRITERS:
+        raise InputError(f"--out must end in one of {', '.join(WRITERS)}; rename {out.name}")
+    projection, substitutions, rows = load_projection(path), Substitutions(), 0
+    k = len(projection.score_names(k))
+    changed, example = 0, ""
+
+    def counted() -> Iterator[pd.DataFrame]:
+        nonlocal rows, changed, example
+        for piece in projection.transform_file(file, substitutions, k, reading):
+            rows += len(piece)
+            if out.suffix.lower() == ".csv" and (found := escaped_identifiers(piece, k)):
+                changed, example = changed + len(found), example or found[0]
+            yield piece
+
+    write_scores(out, counted(), k)
+    remember(out)
+    if changed:
+        click.echo(
+            f"Identifiers that got a leading apostrophe, or a spreadsheet would run them: "
+            f"{changed:,}, such as {listing([example])}. pcashrink takes it off when it reads "
+            "them, and a .parquet file holds them unchanged."
+        )
+    for line in (*dict.fromkeys(substitutions.notes), *substitutions.sentences()):
+        click.echo(line)
+    click.echo(f"Wrote {rows:,} rows of {k:,} scores to {out}")
+    if projection.arrays["metric"] != "euclidean":
+        click.echo(f"Search them by {SEARCH[projection.search]}.")

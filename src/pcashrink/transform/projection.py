@@ -1,0 +1,217 @@
+"""An exported projection, ready for raw rows."""
+
+import os
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pcashrink.arrays import Array
+from pcashrink.blas import one_blas_thread
+from pcashrink.config.reading import name_key
+from pcashrink.errors import InputError
+from pcashrink.io import cells
+from pcashrink.io.clean.identifiers import is_id_name
+from pcashrink.io.encoding import Encoding, Substitutions
+from pcashrink.io.export import FORMAT_VERSION, exported_scores
+from pcashrink.io.table import Table, column_names
+from pcashrink.transform.rows import array_pieces, file_pieces, frame_piece
+
+REQUIRED = ("format_version", "features", "metric", "median", "mean", "scale", "components")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Projection:
+    """The reading of columns, the scaling and the components: all that new rows need.
+
+    Attributes
+    ----------
+    arrays : dict of ndarray
+        The contents of the export.
+    """
+
+    arrays: Mapping[str, Array]
+
+    def __repr__(self) -> str:
+        return f"Projection(columns={len(self.columns)}, k={self.k}, search={self.search!r})"
+
+    @property
+    def k(self) -> int:
+        """The number of components."""
+        return len(self.arrays["components"])
+
+    @property
+    def columns(self) -> list[str]:
+        """The raw columns that rows must have."""
+        return self._encoding.columns
+
+    @property
+    def search(self) -> str:
+        """How to search the scores: by "euclidean" distance or by "inner_product"."""
+        before_the_key = "inner_product" if self.arrays["metric"] == "dot" else "euclidean"
+        return str(self.arrays.get("search", before_the_key))
+
+    @overload
+    def transform(
+        self, rows: pd.DataFrame | str | os.PathLike[str], k: int | None = None
+    ) -> pd.DataFrame: ...
+
+    @overload
+    def transform(self, rows: Array | list[list[float]], k: int | None = None) -> Array: ...
+
+    def transform(
+        self, rows: pd.DataFrame | os.PathLike[str] | ArrayLike, k: int | None = None
+    ) -> pd.DataFrame | Array:
+        """Project raw rows, reading their cells as the run read its own.
+
+        A missing number takes the run's median, and a level that the run never saw counts as
+        none of its levels. A warning counts both.
+
+        Parameters
+        ----------
+        rows : DataFrame, array or path
+            A data frame or a file has the run's columns, in any order, and may have others.
+            An array has them in order.
+        k : int, optional
+            Keep only the first `k` components.
+
+        Returns
+        -------
+        DataFrame or ndarray
+            The scores `pc_1`, `pc_2` and so on, in the order of the rows. A data frame keeps its
+            index, a file gets `row` and its identifiers as the index, and an array gives an array.
+
+        Examples
+        --------
+        >>> projection = load_projection("projection.npz")  # doctest: +SKIP
+        >>> scores = projection.transform(pd.read_csv("new_plants.csv"))  # doctest: +SKIP
+        """
+        substitutions, names = Substitutions(), self.score_names(k)
+        result: pd.DataFrame | Array
+        if isinstance(rows, str | os.PathLike):
+            whole = pd.concat(self.transform_file(Path(rows), substitutions, k))
+            result = whole.set_index(list(whole.columns[: -len(names)]))
+        elif isinstance(rows, pd.DataFrame):
+            scores = self._scores(frame_piece(rows, self._encoding), substitutions)
+            result = pd.DataFrame(scores[:, : len(names)], rows.index, names)
+        else:
+            pieces = array_pieces(rows, self._encoding)
+            result = np.vstack(
+                [self._scores(each, substitutions)[:, : len(names)] for each in pieces]
+            )
+        for sentence in substitutions.sentences():
+            warnings.warn(sentence, stacklevel=2)
+        return result
+
+    def transform_file(
+        self,
+        path: Path,
+        substitutions: Substitutions,
+        k: int | None = None,
+        reading: Mapping[str, object] | None = None,
+    ) -> Iterator[pd.DataFrame]:
+        """A file's `row`, identifiers and scores, a piece at a time. `reading` has dataset keys."""
+        names, carried = self.score_names(k), None
+        for table in file_pieces(path, self._encoding, reading or {}):
+            scores = self._scores(table, substitutions)[:, : len(names)]
+            carried = self._identifiers(table) if carried is None else carried
+            substitutions.notes += table.notes
+            labels = column_names([*names, "row", *carried])[len(names) :]
+            columns = [table.frame.index.to_series(), *(table.frame[name] for name in carried)]
+            named = pd.concat(columns, axis=1, keys=labels)
+            yield pd.concat([named, pd.DataFrame(scores, named.index, names)], axis=1)
+
+    def score_names(self, k: int | None = None) -> list[str]:
+        """The names of the first `k` scores, or of all."""
+        if k is not None and not 1 <= k <= self.k:
+            raise InputError(f"k = {k} is beyond this projection; ask for k between 1 and {self.k}")
+        return [f"pc_{axis + 1}" for axis in range(k or self.k)]
+
+    @cached_property
+    def _encoding(self) -> Encoding:
+        if "feature_columns" not in self.arrays:
+            return self._by_names([])
+        encoding = Encoding.from_arrays(self.arrays)
+        return replace(encoding, feature_medians=self._stand_ins(encoding.feature_medians).tolist())
+
+    def _by_names(self, given: list[str]) -> Encoding:
+        usual = self.arrays.get("feature_medians", self.arrays["mean"])
+        return Encoding.of_names(self.arrays["features"].tolist(), self._stand_ins(usual), given)
+
+    def _stand_ins(self, otherwise: ArrayLike) -> Array:
+        """If the run imputed, its very medians."""
+        return np.where(np.isnan(self.arrays["median"]), otherwise, self.arrays["median"])
+
+    def _scores(self, table: Table, substitutions: Substitutions) -> Array:
+        encoding, given = self._encoding, list(table.frame.columns)
+        encoded = any(encoding.feature_levels) and set(encoding.features) <= set(given)
+        if encoded or "feature_columns" not in self.arrays:
+            encoding = self._by_names(given)
+        X = encoding.encode(table, substitutions)
+        with one_blas_thread():  # as in the run, whose digits these must be
+            return exported_scores(self.arrays, X)
+
+    def _identifiers(self, table: Table) -> list[str]:
+        """Those of the run, and any other column that it did not use and that looks like one."""
+        encoding = self._encoding
+        known = set(map(name_key, encoding.identifiers))
+        used = set(map(name_key, [*encoding.columns, *encoding.features, encoding.target]))
+
+        def identifies(name: str) -> bool:
+            if name_key(name) in used:
+                return False
+            if name_key(name) in known or is_id_name(name):
+                return True
+            if not cells.holds_text(table.frame[name]):
+                return False
+            text = cells.as_text(table.frame[name])
+            return text.is_unique and any(map(cells.is_word, text.head(20)))
+
+        return [
+            n
+            for n in table.frame.columns
+            if n not in table.left_out | table.unusable and identifies(n)
+        ]
+
+
+def load_projection(path: str | os.PathLike[str]) -> Projection:
+    """Open an exported projection.
+
+    Parameters
+    ----------
+    path : str or path
+        A dataset's `projection.npz`, or one of its `projections/SCALING/kK.npz`.
+
+    Returns
+    -------
+    Projection
+        Its `transform` takes raw rows, and gives the scores that the run gave.
+
+    Examples
+    --------
+    >>> projection = load_projection("results/datasets/wine/projection.npz")  # doctest: +SKIP
+    >>> scores = projection.transform(new_rows)  # doctest: +SKIP
+    """
+    name, remedy = Path(path).name, "give a run's projection.npz, or one of its kK.npz"
+    if not zipfile.is_zipfile(path):
+        cause = "is no exported projection" if Path(path).exists() else "does not exist"
+        raise InputError(f"{name} {cause}; {remedy}")
+    try:
+        with np.load(path) as stored:
+            if not set(REQUIRED) <= set(stored):
+                raise InputError(f"{name} is no exported projection; {remedy}")
+            arrays = dict(stored)
+    except InputError:
+        raise
+    except (ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{name} is damaged ({error}); export it again") from None
+    if arrays["format_version"] != FORMAT_VERSION:
+        raise InputError(f"{name} has a later format, {arrays['format_version']}; update pcashrink")
+    return Projection(arrays)
