@@ -16,7 +16,7 @@ if not workflow.overwrite_configfiles and Path("config.yaml").exists():
 
 # Another Snakefile may use this one as a `module`, under a `prefix`.
 folder = Path(workflow.modifier.path_modifier.modify("results", "output")).parent
-study = Study(config, workflow.current_basedir.get_path_or_uri(secret_free=True), folder)
+study = Study(config, folder)
 hooks = Hooks(workflow, study)
 prepare_environment()
 
@@ -26,11 +26,9 @@ report: "workflow/report/workflow.rst"
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
-include: "workflow/rules/geometry.smk"
-include: "workflow/rules/classify.smk"
-include: "workflow/rules/search.smk"
+include: "workflow/rules/measure.smk"
 include: "workflow/rules/answer.smk"
-include: "workflow/rules/findings.smk"
+include: "workflow/rules/study.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -1,16 +1,13 @@
-from textwrap import shorten
+import shutil
 
-from pcashrink.folder.documents import read_json, write_json
+from pcashrink.folder.documents import read_json
+from pcashrink.folder.terminal import what_was_read
 from pcashrink.pipeline.job import Job, logger, run
 
 
 def main(job: Job) -> None:
-    description = read_json(job.input.description)
-    write_json(job.output["dataset"], description)
-    shape = "{rows:,} rows, {features:,} features".format(**description)
-    notes = "".join(f"\n    {shorten(note, 200)}" for note in description["notes"])
-    classes = f", {len(description['classes'])} classes" if description["classes"] else ""
-    logger.info("%s%s%s", shape, classes, notes)
+    shutil.copyfile(job.files["description"], job.output["dataset"])
+    logger.info("%s", what_was_read(read_json(job.files["description"])))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 import shutil
 
 from pcashrink.folder.documents import write_json
-from pcashrink.pipeline.downloads import kept_copy
+from pcashrink.folder.downloads import kept_copy
 from pcashrink.pipeline.job import Job, run
 
 

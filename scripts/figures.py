@@ -1,15 +1,13 @@
+from pcashrink.folder.report_files import dataset_report, write_figure, write_figures
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.reported import dataset_results
-from pcashrink.report.figures import along_k, pairs, relations, views
-from pcashrink.report.figures.saving import save_figures
 
 
 def main(job: Job) -> None:
-    drawings = [*along_k.DRAWINGS, *relations.DRAWINGS, *pairs.DRAWINGS, *views.DRAWINGS]
-    results = dataset_results(
-        job.wildcards["dataset"], dict(job.input.items()), job.settings["goals"]
-    )
-    save_figures(drawings, results, job.output["figures"], results.name)
+    report = dataset_report(job.wildcards["dataset"], job.files, job.settings)
+    if figure := job.wildcards.get("figure"):
+        write_figure(report, figure, job.output)
+    else:
+        write_figures(report, job.output["figures"])
 
 
 if __name__ == "__main__":

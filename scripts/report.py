@@ -1,20 +1,10 @@
-from pathlib import Path
-
+from pcashrink.folder.report_files import write_page
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.reported import dataset_results
-from pcashrink.report.pages import dataset_page
 
 
 def main(job: Job) -> None:
-    name, inputs, out = job.wildcards["dataset"], dict(job.input.items()), job.settings["out"]
-    page = dataset_page(
-        dataset_results(name, inputs, job.settings["goals"]),
-        job.settings["metric"],
-        Path(job.input.figures),
-        projection=Path(out or "", job.input.projection),
-        in_study=out is None,
-    )
-    job.output["page"].write_text(page, encoding="utf-8")
+    name, projection = job.wildcards["dataset"], job.input.projection
+    write_page(name, job.files, job.settings, projection, job.output["page"])
 
 
 if __name__ == "__main__":

@@ -1,14 +1,11 @@
-from pathlib import Path
-
-from pcashrink.folder.documents import read_results
+from pcashrink.folder.report_files import study_report
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.reported import read_plain_table
 from pcashrink.report.pages import study_page
 
 
 def main(job: Job) -> None:
-    results = read_results(job.input.items(), read_plain_table)
-    page = study_page(results, Path(job.input.figures), "../" if job.wildcards["scope"] else "")
+    root = "../" if job.wildcards["scope"] else ""
+    page = study_page(study_report(job.files), job.files["figures"], root)
     job.output["page"].write_text(page, encoding="utf-8")
 
 

@@ -1,68 +1,66 @@
-"""The library's functions: arrays or data frames in, the workflow's tables out."""
+"""`analyze`: the one way from data to an answer."""
 
-from collections.abc import Sequence
+import os
+import shutil
+import tempfile
+import weakref
+from pathlib import Path
+from typing import Any
 
-import pandas as pd
-from numpy.typing import ArrayLike
+import numpy as np
+from joblib import effective_n_jobs
 
-from pcashrink.blas import one_blas_thread
-from pcashrink.certify.choices import Measured, choice_table, meet_goals
-from pcashrink.config.settings import Goals, Metric, Scoring, Settings
-from pcashrink.core.analysis import Analysis
-from pcashrink.measures.likelihood import Likelihood
-from pcashrink.measures.neighbors import Neighbors
-from pcashrink.measures.predictions import accuracy_table, regression_table, score_models
-from pcashrink.measures.shrinkage import Shrinkage
-from pcashrink.measures.spectrum import spectrum_table
-from pcashrink.request import (
-    CrossValidator,
-    Duplicates,
-    ModelChoice,
-    RandomState,
-    Request,
-    ScalingChoice,
-    as_models,
-    is_continuous,
-    listed,
-)
+from pcashrink.arguments.own_models import as_models, listed
+from pcashrink.arguments.own_splits import as_splits
+from pcashrink.certify.document import aim_of
+from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink.config.dataset import FILES, DatasetConfig
+from pcashrink.config.keys import types_of
+from pcashrink.config.resolve import checked
+from pcashrink.core.dataset import Dataset
+from pcashrink.errors import InputError
+from pcashrink.folder.downloads import kept_copy
+from pcashrink.io.in_memory import InMemory, as_data
+from pcashrink.io.sources.checksums import file_digests
+from pcashrink.io.sources.dataset import Loaded, load_dataset
+from pcashrink.result import Result
+from pcashrink.steps import choose, correlate, cross_validate, neighbors, project, search, shrinkage
+from pcashrink.steps.outputs import Outputs
 
-DEFAULT = Settings()
-ON_REQUEST = ("label_variance_lost", "label_variance", "roc_auc", "roc_auc_se", "ndcg")
+STEP_MODULES = (project, shrinkage, neighbors, search, cross_validate, correlate, choose)
+LIST_KEYS = [key for key, field in DatasetConfig.model_fields.items() if tuple in types_of(field)]
 
 
-def shrinkage_curve(
-    X: ArrayLike,
-    y: ArrayLike | None = None,
+def analyze(
+    data: Any = None,
+    target: Any = None,
     *,
-    scaling: ScalingChoice = "raw",
-    metric: Metric = "euclidean",
-    exact: bool = False,
-    n_jobs: int | None = None,
-    random_state: RandomState = 0,
-) -> pd.DataFrame:
-    """Reconstruction error and the shrinkage of pairwise distances, for every k.
+    n_jobs: int | None = -1,
+    temp_folder: str | os.PathLike[str] | None = None,
+    **keys: Any,
+) -> Result:
+    """How many principal components of the data to keep, and what that costs.
+
+    The data is read and checked at once. Everything else is computed when it is first read.
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
-        Finite numbers. Nothing is dropped or encoded.
-    y : array-like of shape (n_samples,), optional
-        A target adds `label_variance_lost`. Classes also add the shrinkage within and between them.
-    scaling : {"raw", "standardized", "auto"}, default="raw"
-        "auto" standardizes columns that look to be in different units, as the workflow does.
-    metric : {"euclidean", "cosine", "dot"}, default="euclidean"
-        Under "cosine" and "dot" the projection is uncentred, and is searched by inner product.
-    exact : bool, default=False
-        Take no sample, even beyond the work limit.
-    n_jobs : int, optional
+    data : path, DataFrame or array-like of shape (n_samples, n_features)
+        A data frame may hold text and gaps, and is read by the rules for files. Leave it out to
+        name a source, such as `bundled="wine"`.
+    target : str or array-like of shape (n_samples,), optional
+        A column's name, or the values. Without one, only the geometry is measured.
+    n_jobs : int, default=-1
         Threads, counted as in scikit-learn. They change no digit.
-    random_state : int, RandomState or None, default=0
-        Seeds every sample.
+    temp_folder : path, optional
+        Where a file of vectors is copied, to be read a block at a time. By default the system's.
+    **keys
+        Any key of a config, such as `missing="median"` or `goals={"accuracy": 0.02}`. `groups` and
+        `queries` also take the values, `classifiers` scikit-learn estimators, and `cv` a splitter.
 
     Returns
     -------
-    DataFrame
-        One row a k, with the columns of spectrum.csv and shrinkage.csv.
+    Result
 
     Raises
     ------
@@ -71,291 +69,72 @@ def shrinkage_curve(
 
     Examples
     --------
-    >>> from sklearn.datasets import load_iris
-    >>> shrinkage_curve(load_iris().data)["mean_shrinkage"].round(3).tolist()
-    [0.226, 0.071, 0.017, 0.0]
-    """
-    with one_blas_thread():
-        analysis = Request(
-            X,
-            y,
-            scaling=scaling,
-            metric=metric,
-            exact=exact,
-            n_jobs=n_jobs,
-            random_state=random_state,
-        ).analysis()
-        return _labelled(analysis, spectrum_table(analysis).merge(Shrinkage(analysis).run()))
-
-
-def neighbor_curve(
-    X: ArrayLike,
-    *,
-    queries: ArrayLike | None = None,
-    n_neighbors: int = DEFAULT.neighbors,
-    metric: Metric = "euclidean",
-    scaling: ScalingChoice = "raw",
-    exact: bool = False,
-    n_jobs: int | None = None,
-    random_state: RandomState = 0,
-) -> pd.DataFrame:
-    """Recall, trustworthiness and continuity, for every k.
-
-    Parameters
-    ----------
-    X : array-like of shape (n_samples, n_features)
-        The rows to search. A mapped array is read a block at a time, in its own precision.
-    queries : array-like of shape (n_queries, n_features), optional
-        Measure recall for these, and leave the rank measures empty. By default each row is
-        searched among the others.
-    n_neighbors : int, default=10
-    metric, scaling, exact, n_jobs, random_state
-        As in `shrinkage_curve`.
-
-    Returns
-    -------
-    DataFrame
-        One row a k, with the columns of neighbors.csv.
-
-    Examples
-    --------
     >>> from sklearn.datasets import load_digits
-    >>> X = load_digits().data
-    >>> curve = neighbor_curve(X[100:], queries=X[:100], metric="cosine")
-    >>> int(curve.query("recall >= 0.9")["k"].min())
-    29
-    """
-    request = Request(
-        X,
-        queries=queries,
-        n_neighbors=n_neighbors,
-        scaling=scaling,
-        metric=metric,
-        exact=exact,
-        n_jobs=n_jobs,
-        random_state=random_state,
-    )
-    with one_blas_thread():
-        analysis = request.analysis()
-        return _labelled(analysis, Neighbors(analysis).run().table)
-
-
-def accuracy_curve(
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    classifier: ModelChoice = "knn",
-    cv: CrossValidator = 5,
-    groups: ArrayLike | None = None,
-    duplicates: Duplicates = "auto",
-    scoring: Scoring | None = None,
-    scaling: ScalingChoice = "raw",
-    metric: Metric = "euclidean",
-    exact: bool = False,
-    n_jobs: int | None = None,
-    random_state: RandomState = 0,
-) -> pd.DataFrame:
-    """Cross-validated accuracy for every k, with scaling and PCA fitted inside each fold.
-
-    Parameters
-    ----------
-    X : array-like of shape (n_samples, n_features)
-    y : array-like of shape (n_samples,)
-        Class labels.
-    classifier : str or estimator, default="knn"
-        "knn", "lda" and "naive_bayes" are scored at every k. "logistic", "svm", "random_forest"
-        and any scikit-learn classifier are refitted on a grid of k.
-    cv : int, splitter or iterable of splits, default=5
-        As in scikit-learn: a number, or None, gives stratified and unshuffled folds.
-    groups : array-like of shape (n_samples,), optional
-        Rows that stay in one fold, and count as one unit in the errors.
-    duplicates : {"auto", "together", "apart"}, default="auto"
-        Whether copies of a row stay in one fold. Your own splits are taken as they are.
-    scoring : {"accuracy", "balanced_accuracy", "roc_auc"}, optional
-        "roc_auc" adds the columns of that name. The other two are always given.
-    scaling, metric, exact, n_jobs, random_state
-        As in `shrinkage_curve`.
-
-    Returns
-    -------
-    DataFrame
-        One row a k, with the columns of accuracy.csv.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_iris
-    >>> X, y = load_iris(return_X_y=True)
-    >>> accuracy_curve(X, y, classifier="lda")["accuracy"].round(2).tolist()
-    [0.93, 0.96, 0.99, 0.98]
-    """
-    request = Request(
-        X,
-        y,
-        False,
-        scoring=scoring,
-        scaling=scaling,
-        metric=metric,
-        cv=5 if cv is None else cv,
-        groups=groups,
-        duplicates=duplicates,
-        exact=exact,
-        n_jobs=n_jobs,
-        random_state=random_state,
-    )
-    models = as_models([classifier], continuous=False)
-    with one_blas_thread():
-        analysis = request.analysis()
-        return _labelled(analysis, accuracy_table(score_models(analysis, models)))
-
-
-def regression_curve(
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    model: ModelChoice = "linear",
-    cv: CrossValidator = 5,
-    groups: ArrayLike | None = None,
-    duplicates: Duplicates = "auto",
-    scaling: ScalingChoice = "raw",
-    metric: Metric = "euclidean",
-    exact: bool = False,
-    n_jobs: int | None = None,
-    random_state: RandomState = 0,
-) -> pd.DataFrame:
-    """Cross-validated R² for every k, with scaling and PCA fitted inside each fold.
-
-    Parameters
-    ----------
-    X : array-like of shape (n_samples, n_features)
-    y : array-like of shape (n_samples,)
-        Numbers.
-    model : str or estimator, default="linear"
-        "linear", which is principal component regression, and "knn" are scored at every k. "svm",
-        "random_forest" and any scikit-learn regressor are refitted on a grid of k.
-    cv, groups, duplicates
-        As in `accuracy_curve`, but the folds are not stratified.
-    scaling, metric, exact, n_jobs, random_state
-        As in `shrinkage_curve`.
-
-    Returns
-    -------
-    DataFrame
-        One row a k, with the columns of regression.csv. R² is that of all folds' predictions
-        together.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_diabetes
-    >>> curve = regression_curve(*load_diabetes(return_X_y=True))
-    >>> curve["r2"].round(2).tolist()[:4]
-    [0.3, 0.33, 0.36, 0.49]
-    """
-    request = Request(
-        X,
-        y,
-        True,
-        scaling=scaling,
-        metric=metric,
-        cv=5 if cv is None else cv,
-        groups=groups,
-        duplicates=duplicates,
-        exact=exact,
-        n_jobs=n_jobs,
-        random_state=random_state,
-    )
-    models = as_models([model], continuous=True)
-    with one_blas_thread():
-        analysis = request.analysis()
-        return _labelled(analysis, regression_table(score_models(analysis, models)))
-
-
-def choose_k(
-    X: ArrayLike,
-    y: ArrayLike | None = None,
-    *,
-    scaling: ScalingChoice = "raw",
-    metric: Metric = "euclidean",
-    groups: ArrayLike | None = None,
-    duplicates: Duplicates = "auto",
-    queries: ArrayLike | None = None,
-    cv: CrossValidator = None,
-    scoring: Scoring | None = None,
-    max_accuracy_loss: float = DEFAULT.goals.accuracy,
-    min_recall: float = DEFAULT.goals.recall,
-    max_shrinkage: float = DEFAULT.goals.shrinkage,
-    n_neighbors: int = DEFAULT.neighbors,
-    classifiers: Sequence[ModelChoice] = DEFAULT.classifiers,
-    exact: bool = False,
-    n_jobs: int | None = None,
-    random_state: RandomState = 0,
-) -> pd.DataFrame:
-    """The k that meets each goal on new rows with 95% confidence, beside the classic rules' k.
-
-    Parameters
-    ----------
-    X : array-like of shape (n_samples, n_features)
-    y : array-like of shape (n_samples,), optional
-        Class labels or a continuous target. `scoring` settles which, where the guess is wrong.
-    queries : array-like of shape (n_queries, n_features), optional
-        The recall goal then holds for new queries of their kind.
-    cv : int, splitter or iterable of splits, optional
-        As in `accuracy_curve`. By default the workflow's folds: 3 shuffled repeats of 5.
-    scoring : {"accuracy", "balanced_accuracy", "roc_auc", "r2"}, optional
-        What the accuracy goal measures. By default accuracy, or R² for a continuous target.
-    max_accuracy_loss : float, default=0.01
-    min_recall : float, default=0.9
-    max_shrinkage : float, default=0.05
-        95% of distances must shrink by less than this share.
-    classifiers : sequence of str or estimators, default=("knn", "lda", "naive_bayes")
-        The accuracy goal follows whichever does best. They are regressors for a continuous
-        target. Your own estimators are refitted only at the ks that the search needs.
-    scaling, metric, groups, duplicates, n_neighbors, exact, n_jobs, random_state
-        As in `accuracy_curve` and `neighbor_curve`.
-
-    Returns
-    -------
-    DataFrame
-        One row a rule, with the columns of choices.csv. Where no smaller k can be `certified`, a
-        goal's k is the rank, and `fallback_k` loses at most `fallback_loss`.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_digits
-    >>> choices = choose_k(*load_digits(return_X_y=True)).set_index("rule")
-    >>> int(choices["k"]["accuracy"]), bool(choices["certified"]["accuracy"])
+    >>> result = analyze(load_digits(as_frame=True).frame, target="target")
+    >>> result.k, result.certified
     (14, True)
     """
-    request = Request(
-        X,
-        y,
-        is_continuous(y, scoring, listed(classifiers)),
-        groups=groups,
-        duplicates=duplicates,
-        queries=queries,
-        cv=cv,
-        scaling=scaling,
-        metric=metric,
-        scoring=scoring,
-        goals=Goals.model_construct(
-            accuracy=max_accuracy_loss, recall=min_recall, shrinkage=max_shrinkage
-        ),
-        n_neighbors=n_neighbors,
-        exact=exact,
-        n_jobs=n_jobs,
-        random_state=random_state,
-    )
-    with one_blas_thread():
-        analysis = request.analysis()
-        models = as_models(listed(classifiers), analysis.data.continuous)
-        survivors = Neighbors(analysis).run()
-        curves = spectrum_table(analysis).merge(Shrinkage(analysis).run())
-        curves = curves.merge(survivors.table[["k", "recall"]]).merge(Likelihood(analysis).run())
-        tallies = score_models(analysis, [model for model in models if model.estimator is None])
-        outcomes = meet_goals(analysis, models, Measured(curves, tallies, survivors.recall))
-        return _labelled(analysis, choice_table(analysis, outcomes, curves))
+    keys = {key: value for key, value in (keys | {"target": target}).items() if value is not None}
+    if isinstance(data, str | os.PathLike):
+        data, keys = None, keys | {"path": data}
+    values = {key: keys.pop(key) for key in ("target", "groups", "queries") if _is_array(keys, key)}
+    own_models, own_cv = _take_own_models(keys), _take_own_cv(keys)
+    config = _config(keys, in_memory=[*values, *([] if data is None else ["data"])])
+
+    scratch = Path(tempfile.mkdtemp(prefix="pcashrink-", dir=temp_folder))
+    try:
+        loaded = _load(config, data, values, scratch)
+        dataset = loaded.dataset
+        aim_of(dataset, config)  # which refuses an aim that the data cannot serve
+        models = () if own_models is None else as_models(own_models, dataset.continuous)
+        splits = () if own_cv is None else as_splits(own_cv, dataset)
+        outputs = Outputs(STEP_MODULES, dataset, config, effective_n_jobs(n_jobs), models, splits)
+    except BaseException:
+        shutil.rmtree(scratch)
+        raise
+    weakref.finalize(outputs, shutil.rmtree, scratch, ignore_errors=True)
+    return Result(outputs, loaded, config)
 
 
-def _labelled(analysis: Analysis, table: pd.DataFrame) -> pd.DataFrame:
-    """With the scaling, and without those of the files' columns that were not asked for."""
-    kept = [name for name in table if name not in ON_REQUEST or table[name].notna().any()]
-    return table.assign(scaling=analysis.scaling)[["scaling", *kept]]
+def _is_array(keys: dict[str, Any], key: str) -> bool:
+    return key in keys and not isinstance(keys[key], str | os.PathLike | int | np.integer)
+
+
+def _take_own_models(keys: dict[str, Any]) -> list[Any] | None:
+    """`classifiers`, if a config could not name them all."""
+    if "classifiers" not in keys:
+        return None
+    models = listed(keys.pop("classifiers"))
+    if not all(isinstance(model, str) and model in CLASSIFIERS for model in models):
+        return models
+    keys["classifiers"] = set(models)
+    return None
+
+
+def _take_own_cv(keys: dict[str, Any]) -> Any:
+    return None if isinstance(keys.get("cv", {}), dict) else keys.pop("cv")
+
+
+def _config(keys: dict[str, Any], in_memory: list[str]) -> DatasetConfig:
+    lists = {key: [keys[key]] for key in LIST_KEYS if isinstance(keys.get(key), str)}
+    paths = {key: _absolute(keys[key], key) for key in FILES if key in keys}
+    config = checked(DatasetConfig, keys | lists | paths, "analyze")
+    if cause := config.misfit(in_memory):
+        raise InputError(f"analyze: {cause}")
+    return config
+
+
+def _absolute(path: object, key: str) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"analyze: `{key}` takes the path of a file")
+    return str(path) if "://" in str(path) else str(Path(path).expanduser().absolute())
+
+
+def _load(config: DatasetConfig, data: Any, values: dict[str, Any], scratch: Path) -> Loaded:
+    if isinstance(data, Dataset):  # of a function that takes clean arrays
+        return Loaded(data, source={})
+    download = None
+    if config.uci:
+        download = kept_copy(config.uci, config.uci_url, config.sha256, scratch)
+    in_memory = InMemory(None if data is None else as_data(data), **values)
+    return load_dataset(config, file_digests(config), scratch, download, in_memory)

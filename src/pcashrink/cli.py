@@ -1,23 +1,30 @@
 """The `pcashrink` command: the workflow from any folder, and one file to an answer.
 
-Snakemake and pydantic are imported by the commands that need them, so the others start at once.
+Each command imports the libraries that it needs, so the others start at once.
 """
 
+import logging
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import click
 
+import pcashrink
 from pcashrink.config.dataset import FILES, SOURCES, DatasetConfig
 from pcashrink.config.keys import choices_of, parts_of, types_of
 from pcashrink.errors import InputError
-from pcashrink.folder import analyze_config as analyzed
-from pcashrink.folder.layout import ANALYZE_CONFIG, DATASETS
+from pcashrink.folder.analyze_config import default_folder
+from pcashrink.folder.layout import TEMPORARY, workflow_root
+from pcashrink.folder.lock import working_in
+from pcashrink.folder.terminal import last_lines, shown, what_was_read
 from pcashrink.pipeline.environment import check_writable, spare_read_only_home
-from pcashrink.pipeline.layout import workflow_root
+from pcashrink.report.captions import DATASET_CAPTIONS
+from pcashrink.steps.outline import file_of
 from pcashrink.transform.command import transform
 
 Command = Callable[..., None]
@@ -49,7 +56,7 @@ def init() -> None:
         if (path := Path(name)).exists():
             click.echo(f"Kept your {name}")
             continue
-        _check_folder(path.parent, "work in another")
+        _check_folder(path.parent)
         with _one_line_errors():
             shutil.copyfile(workflow_root() / name, path)
         click.echo(f"Wrote {name}")
@@ -109,6 +116,12 @@ def _metavar(name: str, types: set[object]) -> str | None:
     metavar="K",
     help="Also export the rows and the projection at K components.",
 )
+@click.option(
+    "--figure",
+    type=click.Choice(list(DATASET_CAPTIONS)),
+    multiple=True,
+    help="Also draw a figure that the page leaves out. Repeat for more.",
+)
 @click.option("--cores", type=click.IntRange(1), help="[default: all]")
 @_key_options
 def analyze(
@@ -116,6 +129,7 @@ def analyze(
     out: Path | None,
     goal: tuple[str, ...],
     export: tuple[int, ...],
+    figure: tuple[str, ...],
     cores: int | None,
     **options: Given,
 ) -> None:
@@ -124,40 +138,57 @@ def analyze(
     FILE is a table (CSV or other delimited text, xlsx, Parquet or ARFF), a file of vectors (.npy,
     .npz, .safetensors or .fvecs), or a folder of shards.
     """
-    from pcashrink.config.resolve import resolve
-    from pcashrink.pipeline.rollback import undone_on_failure
-
+    keys = _keys(options, _pairs(goal, "--goal"))
     with _one_line_errors():
-        out = out or analyzed.default_folder(file)
-        name = analyzed.dataset_name(out, file)
-        entry = {"name": name} | _entry(file, options, _pairs(goal, "--goal"))
-        scalings = resolve({"datasets": [entry]})[1][name].scalings
-    _check_folder(out, "choose another with --out")
-    exports = [f"projections/{scaling}/k{k}.npz" for scaling in scalings for k in export]
-    targets = (str(DATASETS / name / target) for target in ["report.html", *exports])
-    config = str((out / ANALYZE_CONFIG).absolute())
-    with _one_line_errors(), undone_on_failure(out, name):
-        analyzed.add_entry(out, entry)
-        _snakemake(*targets, "--configfile", config, "--cores", str(cores or "all"), folder=out)
+        out = out or default_folder(file)
+        with _workplace(out) as temp_folder:
+            result = pcashrink.analyze(file, n_jobs=cores or -1, temp_folder=temp_folder, **keys)
+            click.echo(what_was_read(result.outputs.dataset.describe()), err=True)
+            folder = result.save(out, export, figure)
+    scalings = result.outputs.settings.scalings
+    for k, scaling in product(export, scalings):
+        click.echo(
+            f"Projection: {shown(folder / file_of('export_arrays').format(scaling=scaling, k=k))}"
+        )
+    for name in figure:
+        click.echo(f"Figure: {shown(folder / file_of('png').format(figure=name))}")
+    click.echo("\n".join(last_lines(folder)))
 
 
-def _entry(file: Path, options: Mapping[str, Given], goals: dict[str, str]) -> dict[str, object]:
-    """The dataset's entry in a config, from the options that were given."""
-    entry: dict[str, object] = {"path": str(file.absolute()), "goals": goals, "relabel": {}}
+@contextmanager
+def _workplace(out: Path) -> Iterator[str]:
+    """Progress on the terminal, and a temporary folder on the disk that the results go to."""
+    logger, terminal = logging.getLogger("pcashrink"), logging.StreamHandler()
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(working_in(out))
+            shutil.rmtree(out / TEMPORARY, ignore_errors=True)  # of a run that was killed
+            (out / TEMPORARY).mkdir(parents=True)
+        except OSError as error:
+            sys.exit(_unwritable(out, error, "choose another with --out"))
+        stack.callback(shutil.rmtree, out / TEMPORARY, ignore_errors=True)
+        spare_read_only_home(out)
+        logger.setLevel(logging.INFO)
+        logger.addHandler(terminal)
+        stack.callback(logger.removeHandler, terminal)
+        yield str(out / TEMPORARY)
+
+
+def _keys(options: Mapping[str, Given], goals: dict[str, str]) -> dict[str, Any]:
+    """The config's keys, from the options that were given."""
+    keys: dict[str, Any] = {"goals": goals}
     for name, value in options.items():
         if value in (None, False, ()):
             continue
         if isinstance(value, tuple) and dict in types_of(KEYS[name]):
-            entry[name] = _pairs(value, f"--{name}")
-        elif isinstance(value, tuple):
-            entry[name] = [] if value in (("",), ("[]",)) else list(value)
+            keys[name] = _pairs(value, f"--{name}")
         else:
-            entry[name] = str(Path(str(value)).expanduser().absolute()) if name in FILES else value
+            keys[name] = [] if value in (("",), ("[]",)) else value
     if len(goals) == 1 and goals.keys() <= set(choices_of(KEYS["aim"])):
-        entry.setdefault("aim", *goals)
-    if entry.get("metric", "euclidean") != "euclidean":
-        entry.setdefault("scalings", ["raw"])  # embeddings are searched as they are
-    return entry
+        keys.setdefault("aim", *goals)
+    if keys.get("metric", "euclidean") != "euclidean":
+        keys.setdefault("scalings", ["raw"])  # embeddings are searched as they are
+    return keys
 
 
 def _pairs(values: tuple[str, ...], option: str) -> dict[str, str]:
@@ -167,14 +198,12 @@ def _pairs(values: tuple[str, ...], option: str) -> dict[str, str]:
     return {key: value for key, _, value in pairs}
 
 
-def _snakemake(*arguments: str, folder: Path | None = None) -> None:
+def _snakemake(*arguments: str) -> None:
     root = workflow_root()
     options = ["--snakefile", root / "Snakefile", "--workflow-profile", root / "profiles/default"]
-    if folder:
-        options += ["--directory", folder.absolute()]
-    elif not any(each.startswith(("-d", "--dir")) for each in arguments):
-        _check_folder(Path(".snakemake"), "work in another")
-    spare_read_only_home(folder or Path())
+    if not any(each.startswith(("-d", "--dir")) for each in arguments):
+        _check_folder(Path(".snakemake"))
+    spare_read_only_home(Path())
     with _one_line_errors():
         import snakemake.cli
 
@@ -187,13 +216,19 @@ def _one_line_errors() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: there is not enough memory; free some, or use fewer cores")
     except KeyboardInterrupt:
-        sys.exit("\nerror: interrupted; run the same command again to go on")
+        sys.exit("\nerror: interrupted; run the same command again")
 
 
-def _check_folder(folder: Path, remedy: str) -> None:
+def _check_folder(folder: Path) -> None:
     try:
         check_writable(folder)
     except OSError as error:
-        place = str(folder.absolute())
-        sys.exit(f"error: the folder {place!r} cannot be written ({error.strerror}); {remedy}")
+        sys.exit(_unwritable(folder, error, "work in another"))
+
+
+def _unwritable(folder: Path, error: OSError, remedy: str) -> str:
+    place = str(folder.absolute())
+    return f"error: the folder {place!r} cannot be written ({error.strerror}); {remedy}"

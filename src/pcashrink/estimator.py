@@ -1,6 +1,6 @@
 """PCA that picks its own number of components, as a scikit-learn transformer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -9,27 +9,15 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from pcashrink.arguments.clean_arrays import is_continuous, refuse_masked
+from pcashrink.arguments.own_models import ModelChoice, listed
+from pcashrink.arguments.own_splits import CrossValidator
 from pcashrink.arrays import Array
 from pcashrink.blas import one_blas_thread
-from pcashrink.certify.budgets import common_k
-from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
-from pcashrink.certify.outcome import Outcome
-from pcashrink.certify.refitting import search_accuracy
-from pcashrink.certify.sentences import joint_sentence
-from pcashrink.config.settings import Goals, Metric, Scoring, Settings
-from pcashrink.core.analysis import Analysis
+from pcashrink.config.settings import Aim, Metric, Scoring, Settings
 from pcashrink.errors import InputError
-from pcashrink.measures.predictions import score_models
-from pcashrink.request import (
-    CrossValidator,
-    ModelChoice,
-    RandomState,
-    Request,
-    ScalingChoice,
-    as_models,
-    is_continuous,
-    listed,
-)
+from pcashrink.sklearn_style import RandomState, ScalingChoice, analyze_arrays, default_scaling
+from pcashrink.steps.choose import meet_all
 
 DEFAULT = Settings()
 
@@ -48,7 +36,9 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         The share of a new row's nearest neighbours that survives, on average.
     max_accuracy_loss : float, optional
         The accuracy, or R², that may be lost. It needs `y`.
-    scoring, classifiers, cv, n_neighbors, scaling, metric, n_jobs, random_state
+    scaling : {"raw", "standardized", "auto"}, optional
+        By default "auto" if `fit` is given a target, as in a `Pipeline`, and otherwise "raw".
+    scoring, classifiers, cv, n_neighbors, metric, n_jobs, random_state
         As in `choose_k`. Under "cosine" and "dot", search the output by inner product.
 
     Attributes
@@ -58,6 +48,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         Whether a k below the rank is certified for every budget.
     fallback_ : dict or None
         If not, and for a single budget, a smaller `k` and the `loss` that can be promised for it.
+    scaling_ : {"raw", "standardized"}
     sentence_ : str
         The answer in plain words.
     components_ : ndarray of shape (n_components_, n_features)
@@ -85,7 +76,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         classifiers: Sequence[ModelChoice] = DEFAULT.classifiers,
         cv: CrossValidator = None,
         n_neighbors: int = DEFAULT.neighbors,
-        scaling: ScalingChoice = "raw",
+        scaling: ScalingChoice | None = None,
         metric: Metric = "euclidean",
         n_jobs: int | None = None,
         random_state: RandomState = 0,
@@ -108,15 +99,29 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """Fit PCA and choose k. Only `max_accuracy_loss` reads `y`. Groups stay in one fold."""
         if self.max_accuracy_loss is not None and y is None:
             raise InputError("max_accuracy_loss requires y to be passed, but the target y is None")
-        with one_blas_thread():
-            analysis = self._request(X, y, groups).analysis()
-            outcomes = list(self._outcomes(analysis))
-            k = common_k(analysis, outcomes)
-        pca = analysis.projection
+        budgets = self._budgets()
+        scaled = analyze_arrays(
+            self._validated(X, ensure_min_samples=2, ensure_all_finite=False),
+            y if "accuracy" in budgets else None,
+            continuous=is_continuous(y, self.scoring, listed(self.classifiers)),
+            classifiers=self.classifiers if "accuracy" in budgets else None,
+            scoring=self.scoring,
+            goals=budgets,
+            neighbors=self.n_neighbors,
+            cv=self.cv,
+            groups=groups,
+            duplicates="auto",
+            scaling=default_scaling(self.scaling, y),
+            metric=self.metric,
+            n_jobs=self.n_jobs,
+            random_state=self.random_state,
+            fewest_rows=2,
+        )
+        k, self.sentence_, fallback = meet_all(scaled, list(budgets))
+        pca = scaled.projection
         self._pca = pca.first(k)
         self.n_components_ = self._n_features_out = k
-        self.certified_, self.sentence_ = k < pca.rank, joint_sentence(analysis, outcomes, k)
-        fallback = outcomes[0].answer.fallback if len(outcomes) == 1 else None
+        self.certified_, self.scaling_ = k < pca.rank, scaled.scaling
         self.fallback_ = fallback and {"k": fallback.k, "loss": fallback.loss}
         self.components_ = self._pca.components
         self.explained_variance_ratio_ = self._pca.eigenvalues / pca.eigenvalues.sum()
@@ -141,45 +146,15 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return tags
 
     def _validated(self, X: ArrayLike, **checks: object) -> Array:
-        if np.ma.is_masked(X):  # scikit-learn would read what lies under the mask
-            raise InputError(
-                "X is a masked array with hidden values; fill them, or drop their rows"
-            )
+        refuse_masked(X, "X")
         precisions = [np.float64, np.float32, np.float16]
         return np.asarray(validate_data(self, X, dtype=precisions, **checks))
 
-    def _request(self, X: ArrayLike, y: ArrayLike | None, groups: ArrayLike | None) -> Request:
-        budgets = {
+    def _budgets(self) -> dict[Aim, float]:
+        levels: dict[Aim, float | None] = {
             "accuracy": self.max_accuracy_loss,
             "recall": self.min_recall,
             "shrinkage": self.max_shrinkage,
         }
-        return Request(
-            self._validated(X, ensure_min_samples=2, ensure_all_finite=False),
-            None if self.max_accuracy_loss is None else y,
-            is_continuous(y, self.scoring, listed(self.classifiers)),
-            groups=groups,
-            duplicates="auto",
-            cv=self.cv,
-            scaling=self.scaling,
-            metric=self.metric,
-            scoring=self.scoring,
-            goals=Goals.model_construct(
-                None, **{aim: level for aim, level in budgets.items() if level is not None}
-            ),
-            n_neighbors=self.n_neighbors,
-            n_jobs=self.n_jobs,
-            random_state=self.random_state,
-            fewest_rows=2,
-        )
-
-    def _outcomes(self, analysis: Analysis) -> Iterator[Outcome]:
-        if self.max_accuracy_loss is not None:
-            models = as_models(listed(self.classifiers), analysis.data.continuous)
-            named = [model for model in models if model.estimator is None]
-            yield search_accuracy(analysis, models, score_models(analysis, named))
-        if self.min_recall is not None:
-            yield recall_goal(analysis)
-        no_budget = self.max_accuracy_loss is None and self.min_recall is None
-        if self.max_shrinkage is not None or no_budget:
-            yield shrinkage_goal(analysis)
+        given = {aim: level for aim, level in levels.items() if level is not None}
+        return given or {"shrinkage": DEFAULT.goals.shrinkage}

@@ -10,12 +10,11 @@ rule download:
         ENV
     threads: 1
     resources:
-        mem_mb=study.mem_mb("download"),
-        runtime=study.runtime("download"),
+        **study.resources("download"),
         # Not a param: another mirror is no reason to run again.
         uci_url=study.uci_url,
     params:
-        settings=study.settings("download", "uci", "sha256"),
+        settings=study.download_settings,
     script:
         "../../scripts/download.py"
 
@@ -25,18 +24,14 @@ rule prepare:
     input:
         unpack(study.if_uci(rules.download.output)),
     output:
-        X=DATASET / "work/X.npy",
-        prepared=DATASET / "work/prepared.npz",
-        description=DATASET / "work/description.json",
-        size=DATASET / "work/size.json",
+        **outputs_of("prepare"),
     log:
         LOG / "prepare.log",
     conda:
         ENV
     threads: 1
     resources:
-        mem_mb=study.mem_mb("prepare"),
-        runtime=study.runtime("prepare"),
+        **study.resources("prepare"),
     params:
         settings=study.reading_settings,
     script:
@@ -46,9 +41,9 @@ rule prepare:
 rule describe:
     """Publish what was loaded. Apart from `prepare`, so that bad input costs no earlier result."""
     input:
-        description=rules.prepare.output.description,
+        unpack(study.inputs("describe")),
     output:
-        dataset=DATASET / "dataset.json",
+        **outputs_of("describe"),
     log:
         LOG / "describe.log",
     # First, with all that it needs, so that bad input shows at once.
@@ -58,8 +53,7 @@ rule describe:
         ENV
     threads: 1
     resources:
-        mem_mb=study.mem_mb("describe"),
-        runtime=study.runtime("describe"),
+        **study.resources("describe"),
     params:
         settings=study.settings("describe"),
     script:

@@ -1,27 +1,8 @@
-from pcashrink.report.captions import DATASET_CAPTIONS, STUDY_CAPTIONS
-
-
 # A job's files in work/figures are also copied to figures/, which users may add to.
 rule figures:
     """Draw a dataset's figures, as PNG and PDF."""
     input:
-        dataset=rules.describe.output.dataset,
-        spectrum=rules.project.output.spectrum,
-        loadings=rules.project.output.loadings,
-        column_correlations=rules.project.output.column_correlations,
-        plane=rules.project.output.plane,
-        shrinkage=rules.shrinkage.output.shrinkage,
-        pairs=rules.shrinkage.output.pairs,
-        collisions=rules.shrinkage.output.collisions,
-        neighbors=rules.neighbors.output.neighbors,
-        search=search_table,
-        accuracy=rules.cross_validate.output.accuracy,
-        regression=rules.cross_validate.output.regression,
-        methods=rules.cross_validate.output.methods,
-        ppca=rules.cross_validate.output.ppca,
-        choices=rules.choose.output.choices,
-        answer=rules.choose.output.answer,
-        correlations=rules.correlate.output.correlations,
+        unpack(study.inputs("figures")),
     output:
         figures=report(
             directory(DATASET / "work/figures"),
@@ -36,44 +17,40 @@ rule figures:
         ENV
     threads: 1
     resources:
-        mem_mb=study.mem_mb("figures"),
-        runtime=study.runtime("figures"),
+        **study.resources("figures"),
     params:
-        settings=study.settings("figures", "goals"),
+        settings=study.settings("figures"),
         captions=DATASET_CAPTIONS,
     script:
         "../../scripts/figures.py"
 
 
+use rule figures as figure with:
+    output:
+        **outputs_of("figure"),
+    log:
+        LOG / "figure_{figure}.log",
+    wildcard_constraints:
+        figure="|".join(drawn_on_request(DATASET_CAPTIONS)),
+    params:
+        settings=study.settings("figure"),
+
+
 rule report:
     """Write a dataset's page."""
     input:
-        dataset=rules.describe.output.dataset,
-        spectrum=rules.project.output.spectrum,
-        shrinkage=rules.shrinkage.output.shrinkage,
-        theorems=rules.shrinkage.output.theorems,
-        collisions=rules.shrinkage.output.collisions,
-        neighbors=rules.neighbors.output.neighbors,
-        search=search_table,
-        accuracy=rules.cross_validate.output.accuracy,
-        regression=rules.cross_validate.output.regression,
-        correlations=rules.correlate.output.correlations,
-        choices=rules.choose.output.choices,
-        answer=rules.choose.output.answer,
-        projection=rules.choose.output.projection,
-        figures=rules.figures.output.figures,
+        unpack(study.inputs("report")),
     output:
-        page=DATASET / "report.html",
+        **outputs_of("report"),
     log:
         LOG / "report.log",
     conda:
         ENV
     threads: 1
     resources:
-        mem_mb=study.mem_mb("report"),
-        runtime=study.runtime("report"),
+        **study.resources("report"),
     params:
-        settings=page_settings,
+        settings=study.settings("report", out=ANALYZED_INTO),
     script:
         "../../scripts/report.py"
 
@@ -102,25 +79,34 @@ rule study_figures:
         ENV
     threads: 1
     resources:
-        mem_mb=study.mem_mb("study_figures"),
-        runtime=study.runtime("study_figures"),
+        **study.resources("study_figures"),
     params:
-        settings=study.settings("study_figures"),
+        settings=study.drawing_settings("study_figures"),
         captions=STUDY_CAPTIONS,
     script:
         "../../scripts/study_figures.py"
 
 
+use rule study_figures as study_figure with:
+    output:
+        png="results/{scope}figures/{figure}.png",
+        pdf="results/{scope}figures/{figure}.pdf",
+    log:
+        "logs/{scope}figure_{figure}.log",
+    wildcard_constraints:
+        figure="|".join(drawn_on_request(STUDY_CAPTIONS)),
+
+
 rule study_report:
     """Write the study's page."""
     input:
+        **study.across("page"),
         summary=rules.summarize.output.summary,
         answers=rules.summarize.output.answers,
         rules=rules.summarize.output.rules,
         claims=rules.summarize.output.claims,
         provenance=rules.summarize.output.provenance,
         figures=rules.study_figures.output.figures,
-        pages=study.across(rules.report.output.page),
     output:
         page="results/{scope}report.html",
     log:
@@ -129,10 +115,9 @@ rule study_report:
         ENV
     threads: 1
     resources:
-        mem_mb=study.mem_mb("study_report"),
-        runtime=study.runtime("study_report"),
+        **study.resources("study_report"),
     params:
-        settings=study.settings("study_report"),
+        settings=study.drawing_settings("study_report"),
     script:
         "../../scripts/study_report.py"
 

@@ -1,21 +1,16 @@
 """Every goal's and every classic rule's k, beside what that k costs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict
 
 import pandas as pd
 
-from pcashrink.arrays import Array
 from pcashrink.certify.classic_rules import classic_rules
-from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
 from pcashrink.certify.outcome import Judge, Outcome
 from pcashrink.certify.recommend import Z_FIXED_SEQUENCE
-from pcashrink.certify.refitting import search_accuracy
 from pcashrink.certify.sentences import note
-from pcashrink.config.catalog import Model
 from pcashrink.config.settings import Aim
 from pcashrink.core.analysis import Analysis
-from pcashrink.measures.tally import Tally
 
 COSTS = ["explained_variance", "mean_relative_shrinkage", "relative_p95", "recall"]
 COLUMNS = [
@@ -25,24 +20,6 @@ COLUMNS = [
 ]
 MAY_BE_UNKNOWN = ("certified", "costs_accuracy")
 WHOLE_NUMBERS = dict.fromkeys(("k", "fallback_k", "reference_k"), "Int64")
-
-
-@dataclass(frozen=True)
-class Measured:
-    """What the measures found on all rows."""
-
-    curves: pd.DataFrame  # one row a k, of spectrum, shrinkage, neighbours and likelihood
-    tallies: Mapping[str, Tally] = field(default_factory=dict)
-    query_recall: Array | None = None
-
-
-def meet_goals(
-    analysis: Analysis, models: Sequence[Model], measured: Measured
-) -> dict[Aim, Outcome]:
-    outcomes = [recall_goal(analysis, measured.query_recall), shrinkage_goal(analysis)]
-    if analysis.data.y is not None:
-        outcomes.insert(0, search_accuracy(analysis, models, measured.tallies))
-    return {outcome.aim: outcome for outcome in outcomes}
 
 
 def choice_table(

@@ -4,12 +4,10 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.certify.outcome import Outcome
-from pcashrink.certify.sentences import sentence
 from pcashrink.config.settings import Aim, Settings
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.dataset import Dataset
 from pcashrink.errors import InputError
-from pcashrink.index.cheapest import cheapest, describe
 
 
 def aim_of(data: Dataset, settings: Settings) -> Aim:
@@ -25,10 +23,10 @@ def answer_document(
     analysis: Analysis,
     outcome: Outcome,
     choice: "pd.Series[float]",
+    sentence: str,
     scaling_reason: str,
-    search: pd.DataFrame | None,
 ) -> dict[str, object]:
-    """`choice` is the outcome's row of choices.csv. `search` has the rows of search.csv."""
+    """`choice` is the outcome's row of choices.csv."""
     settings, answer, judge = analysis.settings, outcome.answer, outcome.judge
     goal, fallback = getattr(settings.goals, outcome.aim), answer.fallback
     searched_by = "documents" if analysis.data.queries is None else "queries"
@@ -37,13 +35,13 @@ def answer_document(
     costs |= {"score": choice["accuracy"], "score_loss": round(loss, 12)}
     low, high = outcome.interval if judge else (np.nan, np.nan)
     costs |= {"score_low": low, "score_high": high}
-    document: dict[str, object] = {
+    return {
         "aim": outcome.aim,
         "scaling": analysis.scaling,
         "k": answer.k,
         "rank": answer.rank,
         "certified": answer.certified,
-        "sentence": sentence(analysis, outcome),
+        "sentence": sentence,
         "fallback": {"k": fallback.k, "loss": fallback.loss} if fallback else None,
         "goal": goal,
         "level": float(outcome.level) if judge else goal,
@@ -55,8 +53,3 @@ def answer_document(
         "searched_by": searched_by if outcome.aim == "recall" else None,
         "costs": {name: None if np.isnan(cost) else float(cost) for name, cost in costs.items()},
     }
-    if search is not None:
-        document["cheapest"] = row = cheapest(search, settings.goals.recall)
-        if outcome.aim == "recall":
-            document["sentence"] = f"{document['sentence']} {describe(row, goal)}"
-    return document

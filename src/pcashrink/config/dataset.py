@@ -1,5 +1,6 @@
 """A dataset's entry in a config: where its data comes from, how it is read, and its settings."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,15 +13,15 @@ from pcashrink.errors import listing
 
 FILES = ("path", "labels", "queries", "relevance")  # the keys that name a user's file
 TABLE_KEYS = ("target", "groups", "sha256")
-FILE_KEYS = (
-    *("labels", "queries", "relevance", "vectors", "query_vectors"),
-    *("transpose", "sheet", "encoding", "separator", "decimal", "header"),
-)
-SOURCES = {  # each with the keys that have no use beside it
+FORMAT_KEYS = ("query_vectors", "transpose", "sheet", "encoding", "separator", "header")
+FILE_KEYS = ("labels", "queries", "relevance", "vectors", "decimal", *FORMAT_KEYS)
+SOURCES = ("bundled", "control", "uci", "path")
+UNUSED = {  # the keys that are refused beside each source; "data" is a data frame or an array
     "bundled": FILE_KEYS + TABLE_KEYS,
     "control": FILE_KEYS + TABLE_KEYS,
     "uci": FILE_KEYS,
     "path": (),
+    "data": (*FORMAT_KEYS, "sha256"),
 }
 
 
@@ -72,15 +73,19 @@ class StudyConfig(Settings):
 
 
 class DatasetConfig(StudyConfig, ReadOptions, Source):
-    def misfit(self) -> str | None:
-        """Why its keys do not go together, if they do not."""
-        given = self.model_fields_set
-        sources = [key for key in SOURCES if key in given]
+    def misfit(self, in_memory: Collection[str] = ()) -> str | None:
+        """Why its keys do not go together, if they do not. `in_memory` names any others."""
+        given = self.model_fields_set.union(in_memory)
+        sources = [key for key in UNUSED if key in given]
         if len(sources) != 1:
             found = f"has the sources {listing(sources)}" if sources else "has no source"
             return f"{found}; give exactly one of {listing(SOURCES)}"
-        if unused := [key for key in SOURCES[sources[0]] if key in given]:
+        if unused := [key for key in UNUSED[sources[0]] if key in given]:
             return f"{listing(unused)} has no use with `{sources[0]}`; remove it"
+        if "target" in in_memory and "labels" in given:
+            return "both `target` and `labels` give the target's values; remove one"
+        if "uci" in given and in_memory:
+            return f"with `uci`, {listing(in_memory)} takes the name of a column"
         if "relevance" in given and not given & {"queries", "query_vectors"}:
             return "`relevance` judges queries; give their file as `queries`"
         return None

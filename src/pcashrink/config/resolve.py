@@ -15,6 +15,14 @@ Checked = TypeVar("Checked", bound=Keys)
 EXAMPLE = "{name: wine, bundled: wine}"
 
 
+class RefusedValue(InputError):
+    """With its parts, for a caller who knows the key under another name."""
+
+    key: str
+    value: object
+    cause: str
+
+
 def resolve(config: Mapping[str, object]) -> tuple[StudyConfig, dict[str, DatasetConfig]]:
     """The study's settings, and each dataset's by name."""
     shared = {str(name): value for name, value in config.items() if name != "datasets"}
@@ -37,7 +45,7 @@ def checked(model: type[Checked], given: Mapping[str, object], place: str) -> Ch
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        raise InputError(_explained(error.errors(), model, place)) from None
+        raise _explained(error.errors(), model, place) from None
 
 
 def _dataset(entry: object, number: int, study: StudyConfig) -> DatasetConfig:
@@ -58,22 +66,25 @@ def _dataset(entry: object, number: int, study: StudyConfig) -> DatasetConfig:
     return dataset
 
 
-def _explained(problems: list[ErrorDetails], model: type[Keys], place: str) -> str:
+def _explained(problems: list[ErrorDetails], model: type[Keys], place: str) -> InputError:
     # A misspelt key comes first, as it may be the cause of the rest.
     problem = min(problems, key=lambda each: each["type"] != "extra_forbidden")
     name, *within = map(str, problem["loc"])
     fields = model.model_fields
     if name not in fields:
-        return f"{place}: {_unknown(name, model)}"
+        return InputError(f"{place}: {_unknown(name, model)}")
     field, parts = fields[name], parts_of(fields[name])
     if parts and within:
         if within[0] not in parts:
-            return f"{place}, key `{name}`: {_unknown(within[0], type(field.default))}"
+            return InputError(f"{place}, key `{name}`: {_unknown(within[0], type(field.default))}")
         name, field = f"{name}.{within[0]}", parts[within[0]]
     elif parts:
-        return f"{place}, key `{name}`: write a mapping with any of {listing(parts)}"
+        return InputError(f"{place}, key `{name}`: write a mapping with any of {listing(parts)}")
     is_of_a_union = bool(within) and not parts and isinstance(problem["loc"][1], str)
-    return f"{place}, key `{name}`: {_cause(problem, is_of_a_union)}. {field.description}"
+    cause = f"{_cause(problem, is_of_a_union)}. {field.description}"
+    refusal = RefusedValue(f"{place}, key `{name}`: {cause}")
+    refusal.key, refusal.value, refusal.cause = name, problem["input"], cause
+    return refusal
 
 
 def _unknown(name: str, model: type[Keys]) -> str:

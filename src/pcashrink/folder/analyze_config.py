@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from pcashrink.config.dataset import DatasetConfig
 from pcashrink.digests import sha256
 from pcashrink.folder.documents import read_json
 from pcashrink.folder.layout import ANALYZE_CONFIG, DATASETS
@@ -29,16 +30,35 @@ def default_folder(file: Path) -> Path:
     return next(folder for folder in folders if _is_free(folder, name, file))
 
 
-def dataset_name(folder: Path, file: Path) -> str:
-    return next(name for name in _numbered(plain_name(file), "_") if _is_free(folder, name, file))
+def default_name(config: DatasetConfig) -> str:
+    if "name" in config.model_fields_set:
+        return config.name
+    if config.path:
+        return plain_name(Path(config.path))
+    return config.bundled or config.control or (f"uci_{config.uci}" if config.uci else config.name)
 
 
-def add_entry(folder: Path, entry: Entry) -> None:
+def dataset_name(folder: Path, config: DatasetConfig) -> str:
+    """The name that was given, or else one under which no other file's results lie."""
+    _entries(folder)  # which refuses a user's own file in the config's place
+    if "name" in config.model_fields_set:
+        return config.name
+    file = Path(config.path) if config.path else None
+    return next(n for n in _numbered(default_name(config), "_") if _is_free(folder, n, file))
+
+
+def record(folder: Path, name: str, config: DatasetConfig) -> None:
     """Files that were analyzed into this folder before stay in its config, and so in place."""
-    others = [each for each in _entries(folder) if not _is_called(each, str(entry["name"]))]
-    draft = folder / f".{ANALYZE_CONFIG}.draft"
-    draft.write_text(_as_text([*others, entry]), encoding="utf-8")
-    draft.replace(folder / ANALYZE_CONFIG)
+    entries = [each for each in _entries(folder) if not _is_called(each, name)]
+    if config.path:
+        given = config.model_dump(mode="json", exclude_unset=True)
+        entries.append({"goals": {}, "relabel": {}} | given | {"name": name})
+    if not entries:
+        (folder / ANALYZE_CONFIG).unlink(missing_ok=True)
+    elif entries != _entries(folder):
+        draft = folder / f".{ANALYZE_CONFIG}.draft"
+        draft.write_text(_as_text(entries), encoding="utf-8")
+        draft.replace(folder / ANALYZE_CONFIG)
 
 
 def _numbered(name: str, joint: str) -> Iterator[str]:
@@ -46,10 +66,12 @@ def _numbered(name: str, joint: str) -> Iterator[str]:
     yield from (f"{name}{joint}{number}" for number in count(2))
 
 
-def _is_free(folder: Path, name: str, file: Path) -> bool:
+def _is_free(folder: Path, name: str, file: Path | None) -> bool:
     """Whether no other file's results lie there under this name."""
     paths = [Path(str(each["path"])) for each in _entries(folder) if _is_called(each, name)]
-    if not paths or paths[0].resolve() == file.resolve():
+    if not paths or file is None:
+        return not paths
+    if paths[0].resolve() == file.resolve():
         return True
     with suppress(OSError, ValueError, KeyError):  # the same file may have been moved
         described = read_json(folder / DATASETS / name / "dataset.json")

@@ -13,11 +13,19 @@ STAGING = RESULTS / ".staging"
 DOWNLOADS = Path("downloads")
 LOGS = Path("logs")
 ANALYZE_CONFIG = Path("analyze.yaml")  # in a folder that `pcashrink analyze` made
+FIGURE_FORMATS = ("png", "pdf")
 LOCK = Path(".snakemake/pcashrink.lock")
 PRIVATE = Path(".snakemake/pcashrink")  # what only saves time
+TEMPORARY = PRIVATE / "temporary"
 WORK = "work"  # beside the results of a dataset or a study: what steps pass to each other
 SCRATCH_PREFIX = "job-"  # of a private folder in STAGING
 STAMP = ".snakemake_timestamp"  # marks a folder that is a rule's output
+
+
+def workflow_root() -> Path:
+    """The folder with the Snakefile: inside an installed package, or the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
 
 
 def free_name(path: Path) -> Path:
@@ -37,12 +45,17 @@ def remove_empty_folders(folder: Path) -> None:
             os.removedirs(each)
 
 
+def owner_of(path: str) -> str | None:
+    """The dataset that a result belongs to. None stands for the study."""
+    prefix = f"{DATASETS.as_posix()}/"
+    return path.removeprefix(prefix).partition("/")[0] if path.startswith(prefix) else None
+
+
 def home(path: str) -> Path:
     """The folder of the dataset or the study that a result belongs to."""
-    result = Path(path)
-    if result.is_relative_to(DATASETS):
-        return Path(*result.parts[: len(DATASETS.parts) + 1])
-    return next(folder for folder in (PARTIAL, OUTDATED, RESULTS) if result.is_relative_to(folder))
+    if dataset := owner_of(path):
+        return DATASETS / dataset
+    return next(each for each in (PARTIAL, OUTDATED, RESULTS) if Path(path).is_relative_to(each))
 
 
 def is_work(path: str) -> bool:

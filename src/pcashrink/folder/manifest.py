@@ -5,12 +5,12 @@ Paths are relative to the study's folder, so a study can be copied or moved.
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pcashrink.errors import InputError, listing
-from pcashrink.folder.layout import DATASETS, RECORD, RESULTS
+from pcashrink.folder.layout import RECORD, RESULTS
 
 FORMAT_VERSION = 3  # version 0.1 kept no record, and version 0.2 a file for each result
 Digests = Mapping[str, str]  # each file's sha256, by its path
@@ -44,8 +44,7 @@ class Manifest:
         for path in paths:
             if entry := self.entry_of.pop(path, None):
                 others = {p: content for p, content in entry.outputs.items() if p not in paths}
-                rest = replace(entry, outputs=others, inputs={}, settings="")
-                self.entry_of |= dict.fromkeys(others, rest)
+                self.entry_of |= dict.fromkeys(others, Entry(others))
 
     @classmethod
     def read(cls, file: Path) -> "Manifest":
@@ -69,12 +68,6 @@ class Manifest:
         draft.write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
         file.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(file)
-
-
-def owner_of(path: str) -> str | None:
-    """The dataset that a result belongs to. None stands for the study."""
-    prefix = f"{DATASETS.as_posix()}/"
-    return path.removeprefix(prefix).partition("/")[0] if path.startswith(prefix) else None
 
 
 def manifest_path(owner: str | None) -> Path:

@@ -10,10 +10,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pcashrink.digests import sha256
-from pcashrink.folder import logs
 from pcashrink.folder.layout import (
     DATASETS,
-    LOGS,
     OUTDATED,
     PARTIAL,
     RECORD,
@@ -135,13 +133,6 @@ def _written_by_0_1(folder: Path) -> Iterator[str]:
         if known:
             known += _figures(place / "figures", figures)
         yield from (file.relative_to(folder).as_posix() for file in known)
-
-
-def is_earlier_log(log: Path, folder: Path) -> bool:
-    """Such a log ends with how its job ended, or with its progress."""
-    if not (log.is_file() and (folder / LOGS / "datasets").is_dir()):
-        return False
-    return bool(re.fullmatch(r"done|error: .+|.+% done, .+ left", logs.last_line(log)))
 
 
 def _recognised(place: Path, beginnings: Mapping[str, str]) -> Iterator[Path]:

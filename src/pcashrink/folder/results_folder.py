@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Self
 
@@ -13,8 +14,17 @@ from filelock import SoftFileLock
 from pcashrink.digests import file_digest, sha256
 from pcashrink.errors import InputError
 from pcashrink.folder import migrations
-from pcashrink.folder.layout import RECORD, SCRATCH_PREFIX, STAGING, STAMP, is_work, shown_at
-from pcashrink.folder.manifest import Digests, Entry, Manifest, manifest_path, owner_of
+from pcashrink.folder.layout import (
+    FIGURE_FORMATS,
+    RECORD,
+    SCRATCH_PREFIX,
+    STAGING,
+    STAMP,
+    is_work,
+    owner_of,
+    shown_at,
+)
+from pcashrink.folder.manifest import Digests, Entry, Manifest, manifest_path
 
 LONGEST_WAIT = 300  # seconds, for a manifest. A new run removes the locks of jobs that were killed
 
@@ -68,6 +78,10 @@ class ResultsFolder:
         ) as name:
             yield Path(name)
 
+    def relative(self, path: str) -> str:
+        """A rule's path as the manifests spell it."""
+        return Path(os.path.relpath(path, self.root)).as_posix()
+
     def datasets(self) -> list[str]:
         return sorted(file.stem for file in (self.root / RECORD).glob("datasets/*.json"))
 
@@ -109,6 +123,11 @@ class ResultsFolder:
                 return True
         return False
 
+    def is_current(self, outputs: Collection[str], settings: str) -> bool:
+        """Whether all of a job's outputs are there, are ours, and are not stale."""
+        are_there = all(self.recorded_under([p]) and (self.root / p).exists() for p in outputs)
+        return are_there and not self.is_stale(outputs, settings)
+
     def is_whole(self, path: str, seen: set[str]) -> bool:
         """Whether a result exists, with all that it was made from. A failed job loses its own."""
         if path in seen:
@@ -120,7 +139,7 @@ class ResultsFolder:
 
     def claim(self, path: str) -> None:
         """Refuse a name that we need, if writing there would cost a file that is not ours."""
-        file = self.root / path
+        claim_folder((file := self.root / path).parent)
         if not os.path.lexists(file) or file.name == STAMP:
             return
         if file.is_dir() and is_work(path):  # Snakemake would empty it
@@ -133,6 +152,11 @@ class ResultsFolder:
                 f"{str(file)!r} was changed after pcashrink wrote it, and would be overwritten; "
                 "rename or delete it, and run again"
             )
+
+    def claim_figures(self, folder: str, names: Iterable[str]) -> None:
+        """The copies that users see of the figures in a job's output folder."""
+        for name, suffix in product(names, FIGURE_FORMATS):
+            self.claim(f"{shown_at(folder)}/{name}.{suffix}")
 
     def publish(
         self, staged: Mapping[str, Path], inputs: Digests, settings: str, scratch: Path
@@ -178,6 +202,13 @@ class ResultsFolder:
             f"{str(self.root / path)!r}, from your files; copy the record back, or move those "
             "results away to compute them anew"
         )
+
+
+def claim_folder(folder: Path) -> None:
+    """Refuse it if a file stands in its place, or in that of a folder above it."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    if not nearest.is_dir():
+        raise in_the_way(nearest)
 
 
 def in_the_way(file: Path) -> InputError:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from pcashrink.errors import listing
 from pcashrink.folder.layout import (
     DATASETS,
     OUTDATED,
@@ -22,8 +23,9 @@ from pcashrink.folder.layout import (
     free_name,
     home,
     is_work,
+    owner_of,
 )
-from pcashrink.folder.manifest import Entry, owner_of
+from pcashrink.folder.manifest import Entry
 from pcashrink.folder.results_folder import ResultsFolder
 
 STUDY_PAGE = (RESULTS / "report.html").as_posix()
@@ -66,6 +68,10 @@ def tidy(results: ResultsFolder, asked: Collection[str], datasets: Collection[st
     with suppress(OSError):  # a user's files may lie there
         (results.root / STAGING).rmdir()
     return folders
+
+
+def notice(folders: Iterable[str]) -> str:
+    return f"Results that are no longer current were moved to {listing(folders, most=3)}."
 
 
 def _outdated(results: ResultsFolder, owner: str | None, verdicts: dict[str, bool]) -> list[str]:

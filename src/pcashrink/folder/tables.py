@@ -1,19 +1,26 @@
 """Result tables: tidy CSV at full precision, in which users' text stays text."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from pcashrink.folder.documents import TEXT, USER_TEXT
 from pcashrink.io.exact_csv import read_csv
 from pcashrink.io.formulas import escaped
 
+USER_TEXT = ("class", "first_class", "second_class", "feature", "x", "y")
+TEXT = (
+    *USER_TEXT,
+    *("dataset", "scaling", "classifier", "rule", "check", "covers", "strength", "note"),
+    *("spearman_strength", "target", "model", "predictor", "aim", "scoring", "sentence"),
+)
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
+
+def write_table(path: Path, table: pd.DataFrame, append: bool = False) -> None:
     text = (name for name in USER_TEXT if name in table)
     quoted = {name: escaped(table[name]) for name in text}
-    table.assign(**quoted).to_csv(path, index=False, lineterminator="\n")
+    table.assign(**quoted).to_csv(
+        path, mode="a" if append else "w", header=not append, index=False, lineterminator="\n"
+    )
 
 
 def read_table(path: Path | str) -> pd.DataFrame:
@@ -22,13 +29,6 @@ def read_table(path: Path | str) -> pd.DataFrame:
     for name in set(TEXT) & set(table):
         table[name] = table[name].fillna("").str.removeprefix("'")
     return table
-
-
-def stack(tables: Mapping[str, pd.DataFrame], key: str = "scaling") -> pd.DataFrame:
-    """One table from several, with a first column that tells them apart."""
-    labelled = [table.assign(**{key: name})[[key, *table]] for name, table in tables.items()]
-    filled = [table for table in labelled if len(table)]  # an empty one would blur the types
-    return pd.concat(filled or labelled, ignore_index=True)
 
 
 def rows_for(table: pd.DataFrame, scaling: str) -> pd.DataFrame:

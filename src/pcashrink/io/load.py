@@ -1,8 +1,9 @@
-"""A user's dataset, from its files: a table, an array or a collection of vectors."""
+"""A user's dataset, from files or from memory: a table, an array or a collection of vectors."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,58 +15,102 @@ from pcashrink.errors import InputError, listing
 from pcashrink.io.clean.identifiers import is_id_name, is_key_name
 from pcashrink.io.clean.prepare import prepare, prepare_matrix
 from pcashrink.io.encoding import Encoding, Substitutions
+from pcashrink.io.in_memory import InMemory, checked_queries, table_of
 from pcashrink.io.matrix import numeric_matrix
-from pcashrink.io.read.files import explained, map_array, read_pieces, read_table, suffix_of
+from pcashrink.io.read.files import (
+    array_as_table,
+    explained,
+    map_array,
+    read_pieces,
+    read_table,
+    suffix_of,
+)
 from pcashrink.io.read.label_files import read_labels
+from pcashrink.io.read.lists import unpack_cells
+from pcashrink.io.read.typed import frame_as_table
 from pcashrink.io.table import Table, column_names, matching
 from pcashrink.io.vectors.collection import Vectors, holds_vectors, mapped_copy, open_vectors
 from pcashrink.io.vectors.judgments import Judged, read_relevance
 from pcashrink.io.vectors.queries import read_queries
 
 
-def load_files(files: Mapping[str, Path], options: ReadOptions, scratch: Path) -> Dataset:
-    """`files` has the `path` and any of `labels`, `queries` and `relevance`."""
-    path, X, features, array_name = files["path"], None, [], None
+class _Matrix(NamedTuple):
+    """Features that need no cleaning. `name` is that of their array or column in the file."""
+
+    X: Array
+    features: list[str]
+    name: str = ""
+
+
+def load_files(
+    files: Mapping[str, Path], options: ReadOptions, scratch: Path, given: InMemory | None = None
+) -> Dataset:
+    """`files` has any of `path`, `labels`, `queries` and `relevance`, and `given` the rest."""
+    given = given or InMemory()
     if options.query_vectors:
-        files = {"queries": path, **files}
-    if holds_vectors(path, options, searched="queries" in files):
-        vectors = open_vectors(path, options, [file for file in files.values() if file != path])
-        table = _beside(vectors, options, labelled="labels" in files)
-        X, features = mapped_copy(vectors, scratch), vectors.features
-        array_name = vectors.name
-    elif (X := _plain_array(path, options, labelled="labels" in files)) is not None:
-        table = Table(pd.DataFrame(index=range(len(X))), features_only=True)
-        features = column_names([""] * X.shape[1])
+        files = {"queries": files["path"], **files}
+    labelled = "labels" in files or given.target is not None
+    if given.data is None:
+        table, matrix = _read(files, options, scratch, labelled)
+    elif isinstance(given.data, pd.DataFrame):
+        table, matrix = table_of(given.data, options), None
+    elif _needs_no_cleaning(given.data, options, labelled):
+        table, matrix = _nothing_beside(given.data)
     else:
-        table = read_table(path, options)
-    labels = None
+        table, matrix = array_as_table(given.data), None
+
+    labels = given.column("target", table)
+    if (groups := given.column("groups", table)) is not None:
+        table = replace(table, frame=pd.concat([table.frame, groups], axis=1))
+        options = options.replace(groups=groups.name)
     if "labels" in files:
         table, labels = read_labels(files["labels"], table, options)
-    if X is None:
+    if matrix is None:
         dataset = prepare(table, options, labels)
     else:
-        dataset = prepare_matrix(X, features, table, options, labels)
-    if "queries" not in files:
-        if "relevance" in files:
-            raise InputError("`relevance` judges queries, and there are none; set `queries`")
-        return dataset
-    documents = None
-    if files["queries"].samefile(path):
-        used = (name for name, columns in table.vectors.items() if columns[0] in dataset.features)
-        documents = array_name or next(used, "")
-    return _with_queries(dataset, table, files, options, documents)
+        dataset = prepare_matrix(matrix.X, matrix.features, table, options, labels)
+
+    if given.queries is not None:
+        dataset, query_ids = _with_given_queries(dataset, given.queries, options)
+    elif "queries" in files:
+        documents = _documents_beside_queries(files, matrix, table, dataset)
+        dataset, query_ids = _with_queries(dataset, files["queries"], options, documents)
+    elif "relevance" in files:
+        raise InputError("`relevance` judges queries, and there are none; set `queries`")
+    if "relevance" in files:
+        return _with_relevance(dataset, files["relevance"], table, query_ids, options)
+    return dataset
 
 
-def _plain_array(path: Path, options: ReadOptions, labelled: bool) -> Array | None:
-    """A `.npy` file, mapped, unless a key or a missing value calls for work on its columns."""
+def _read(
+    files: Mapping[str, Path], options: ReadOptions, scratch: Path, labelled: bool
+) -> tuple[Table, _Matrix | None]:
+    """A table or, for a matrix, the columns beside it. A matrix is mapped from our own copy."""
+    path = files["path"]
+    if holds_vectors(path, options, searched="queries" in files):
+        vectors = open_vectors(path, options, [file for file in files.values() if file != path])
+        table = _beside(vectors, options, labelled)
+        return table, _Matrix(mapped_copy(vectors, scratch), vectors.features, vectors.name)
+    if suffix_of(path) == ".npy":
+        with explained(path, options):
+            X = numeric_matrix(map_array(path).T if options.transpose else map_array(path))
+        if _needs_no_cleaning(X, options, labelled):
+            np.save(scratch / "X.npy", np.ascontiguousarray(X))
+            return _nothing_beside(map_array(scratch / "X.npy"))
+    return read_table(path, options), None
+
+
+def _needs_no_cleaning(X: Array, options: ReadOptions, labelled: bool) -> bool:
+    """Unless a key or a missing value calls for work on its columns."""
     by_column = options.drop or options.categories or options.groups or options.missing_values
-    if suffix_of(path) != ".npy" or by_column or (options.target and not labelled):
-        return None
-    with explained(path, options):
-        X = numeric_matrix(map_array(path).T if options.transpose else map_array(path))
-    if any(np.isnan(X[block]).any() for block in row_blocks(X)):
-        return None
-    return np.ascontiguousarray(X)
+    if by_column or (options.target and not labelled):
+        return False
+    return not any(np.isnan(X[block]).any() for block in row_blocks(X))
+
+
+def _nothing_beside(X: Array) -> tuple[Table, _Matrix]:
+    table = Table(pd.DataFrame(index=range(len(X))), features_only=True)
+    return table, _Matrix(X, column_names([""] * X.shape[1]))
 
 
 def _beside(vectors: Vectors, options: ReadOptions, labelled: bool) -> Table:
@@ -92,32 +137,63 @@ def _beside(vectors: Vectors, options: ReadOptions, labelled: bool) -> Table:
     return Table(pd.DataFrame(columns, index=range(vectors.shape[0])), notes)
 
 
+def _documents_beside_queries(
+    files: Mapping[str, Path], matrix: _Matrix | None, table: Table, dataset: Dataset
+) -> str | None:
+    """The name of the documents' array or column, if the queries are in the same file."""
+    if "path" not in files or not files["queries"].samefile(files["path"]):
+        return None
+    used = (name for name, columns in table.vectors.items() if columns[0] in dataset.features)
+    return matrix.name if matrix and matrix.name else next(used, "")
+
+
 def _with_queries(
-    dataset: Dataset,
-    table: Table,
-    files: Mapping[str, Path],
-    options: ReadOptions,
-    documents: str | None,
-) -> Dataset:
-    """`documents` names their array or column, if the queries' file is the documents' own."""
-    encoding, substitutions = Encoding.from_arrays(dataset.encoding), Substitutions()
+    dataset: Dataset, path: Path, options: ReadOptions, documents: str | None
+) -> tuple[Dataset, pd.DataFrame]:
+    """And the queries' identifiers."""
+    encoding = Encoding.from_arrays(dataset.encoding)
     are_raw_rows = any(encoding.feature_levels) or any(encoding.feature_units)
     if are_raw_rows and documents is None and not options.query_vectors:
-        pieces = list(read_pieces(files["queries"], encoding.options, encoding.expected()))
-        queries = np.vstack([encoding.encode(piece, substitutions) for piece in pieces])
-        query_ids = pd.concat([_keys(piece, dataset) for piece in pieces])
+        return _with_encoded(
+            dataset, list(read_pieces(path, encoding.options, encoding.expected()))
+        )
+    queries, query_ids = read_queries(path, options, list(dataset.features), documents)
+    return replace(dataset, queries=queries), query_ids
+
+
+def _with_given_queries(
+    dataset: Dataset, queries: object, options: ReadOptions
+) -> tuple[Dataset, pd.DataFrame]:
+    if isinstance(queries, pd.DataFrame):
+        piece = unpack_cells(frame_as_table(queries), options, limited=False)
+        dataset, query_ids = _with_encoded(dataset, [piece])
+        queries = dataset.queries
     else:
-        queries, query_ids = read_queries(files["queries"], options, dataset.features, documents)
+        query_ids = pd.DataFrame()
+    checked = checked_queries(queries, len(dataset.features), options.metric)
+    return replace(dataset, queries=checked), query_ids
+
+
+def _with_encoded(dataset: Dataset, pieces: list[Table]) -> tuple[Dataset, pd.DataFrame]:
+    """For queries that are raw rows, like the dataset's own."""
+    encoding, substitutions = Encoding.from_arrays(dataset.encoding), Substitutions()
+    queries = np.vstack([encoding.encode(piece, substitutions) for piece in pieces])
     notes = [*dataset.notes, *(f"In the queries: {line}" for line in substitutions.sentences())]
-    if "relevance" not in files:
-        return replace(dataset, queries=queries, notes=notes)
-    asked = Judged("query", len(queries), query_ids)
+    query_ids = pd.concat([_keys(piece, dataset) for piece in pieces])
+    return replace(dataset, queries=queries, notes=notes), query_ids
+
+
+def _with_relevance(
+    dataset: Dataset, path: Path, table: Table, query_ids: pd.DataFrame, options: ReadOptions
+) -> Dataset:
+    assert dataset.queries is not None
+    notes, asked = list(dataset.notes), Judged("query", len(dataset.queries), query_ids)
     searched = Judged("row", int(table.frame.index[-1]) + 1, _keys(table, dataset))
-    relevance = read_relevance(files["relevance"], options, asked, searched, notes).copy()
+    relevance = read_relevance(path, options, asked, searched, notes).copy()
     relevance[:, 1] = pd.Index(dataset.rows).get_indexer(pd.Index(relevance[:, 1].astype(int)))
     if lost := np.count_nonzero(relevance[:, 1] < 0):
         notes.append(f"Left out {lost:,} judgments: their rows were dropped.")
-    return replace(dataset, queries=queries, relevance=relevance[relevance[:, 1] >= 0], notes=notes)
+    return replace(dataset, relevance=relevance[relevance[:, 1] >= 0], notes=notes)
 
 
 def _keys(table: Table, dataset: Dataset) -> pd.DataFrame:

@@ -11,9 +11,10 @@ from snakemake.rules import Rule
 from snakemake.workflow import Workflow
 
 from pcashrink.folder import stale_results
+from pcashrink.folder.lock import run_lock, take
 from pcashrink.folder.results_folder import ResultsFolder
 from pcashrink.pipeline import processes
-from pcashrink.pipeline.ending import Ending
+from pcashrink.pipeline.console import Console
 from pcashrink.pipeline.environment import stopping_cleanly
 from pcashrink.pipeline.guard import Guard
 from pcashrink.pipeline.study import Study
@@ -30,7 +31,7 @@ class Hooks:
         self.host_rules, self.host_target = list(workflow.rules), workflow.default_target
         self.rules: list[Rule] = []
         self.working_folder = Path.cwd()
-        self.lock = processes.run_lock(self.working_folder)
+        self.lock = run_lock(self.working_folder)
         self.has_begun = self.was_refused = self.is_tidy = False
         self.services = ExitStack()
         self.set_aside: list[Path] = []
@@ -60,7 +61,7 @@ class Hooks:
             return
         self.was_refused = True
         with stopping_cleanly():
-            processes.take(self.lock)
+            take(self.lock)
             jobs = [job for job in self.workflow.dag.needrun_jobs() if job.rule in self.rules]
             jobs.sort(key=lambda job: self.rules.index(job.rule))
             for job in jobs:
@@ -81,7 +82,7 @@ class Hooks:
             return
         self.is_tidy = True
         jobs = (job for job in self.workflow.dag.jobs if job.rule in self.rules)
-        asked = {self.guard.relative(path) for job in jobs for path in job.output}
+        asked = {self.study.results.relative(path) for job in jobs for path in job.output}
         if asked:  # a host's run may need none of our rules
             with stopping_cleanly(), suppress(Timeout), self.lock.acquire(blocking=False):
                 results = ResultsFolder(self.study.folder)  # as the jobs have left it
@@ -110,12 +111,12 @@ class Hooks:
         if not is_planned or self.was_refused:
             return
         with chdir(self.working_folder):
-            ending = Ending(self.workflow, self.study.folder, self.rules)
+            console = Console(self.workflow, self.study.folder, self.rules)
             if any(self.workflow.dag.needrun_jobs()):
-                ending.tell_failure()
+                console.tell_failure()
             else:
                 self.succeed()
-                ending.tell_success(self.set_aside)
+                console.tell_success(self.set_aside)
 
 
 class _Provisional(str):

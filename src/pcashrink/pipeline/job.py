@@ -1,7 +1,6 @@
 """Runs a script as a job: its log, one line for its error, and outputs that appear whole or not."""
 
 import errno
-import os
 import signal
 import sys
 from collections.abc import Callable
@@ -11,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from pcashrink.digests import digest
 from pcashrink.errors import InputError
-from pcashrink.folder.logs import DONE, FAILED, logger, open_log
 from pcashrink.folder.results_folder import ResultsFolder
+from pcashrink.pipeline.logs import DONE, FAILED, logger, open_log
 from pcashrink.pipeline.processes import end_with_the_run
 
 if TYPE_CHECKING:
@@ -20,9 +19,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Job", "logger", "run"]
 
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 REMEDIES = {
     errno.ENOSPC: "free some disk space",
     errno.EDQUOT: "free some disk space",
@@ -43,6 +39,15 @@ class Job:
     resources: "ResourceList"
     scratch: Path
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """The inputs that are one file each, by name."""
+        return {name: Path(path) for name, path in self.input.items() if isinstance(path, str)}
+
+    def many(self, name: str) -> list[Path]:
+        """An input that is a list of files, if the rule has it."""
+        return [Path(path) for path in self.input.get(name, ())]
+
 
 def run(main: Callable[[Job], None], snakemake: "Snakemake") -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C needs no traceback
@@ -50,7 +55,6 @@ def run(main: Callable[[Job], None], snakemake: "Snakemake") -> None:
     try:
         subject = snakemake.wildcards.get("dataset", "study")
         open_log(Path(snakemake.log[0]), f"{subject}, {snakemake.rule}")
-        keep_blas_on_one_thread()
         _run_and_publish(main, snakemake)
     except Exception as error:
         logger.debug("%s%s", FAILED, " ".join(_cause(error, snakemake.rule).splitlines()))
@@ -58,23 +62,9 @@ def run(main: Callable[[Job], None], snakemake: "Snakemake") -> None:
     logger.debug(DONE)
 
 
-def keep_blas_on_one_thread() -> None:
-    """BLAS rounds differently on different thread counts, so all threading is our own."""
-    if ONE_THREAD.items() <= os.environ.items():
-        return
-    from threadpoolctl import threadpool_limits
-
-    threadpool_limits(1)  # for the libraries that are loaded
-    os.environ.update(ONE_THREAD)  # and for those that are not yet
-
-
 def _run_and_publish(main: Callable[[Job], None], snakemake: "Snakemake") -> None:
     results = ResultsFolder(Path(snakemake.params.folder))
-
-    def relative(path: str) -> str:
-        return Path(os.path.relpath(path, results.root)).as_posix()
-
-    inputs = results.recorded_under(map(relative, snakemake.input))
+    inputs = results.recorded_under(map(results.relative, snakemake.input))
     with results.scratch() as scratch:
         job = Job(
             input=snakemake.input,
@@ -86,7 +76,7 @@ def _run_and_publish(main: Callable[[Job], None], snakemake: "Snakemake") -> Non
             scratch=scratch,
         )
         main(job)
-        staged = {relative(path): job.output[key] for key, path in snakemake.output.items()}
+        staged = {results.relative(p): job.output[key] for key, p in snakemake.output.items()}
         results.publish(staged, inputs, digest(job.settings), scratch)
 
 

@@ -1,9 +1,5 @@
-"""Where the workflow lies."""
+"""For a Snakefile that uses ours as a module: where ours lies."""
 
-from pathlib import Path
+from pcashrink.folder.layout import workflow_root
 
-
-def workflow_root() -> Path:
-    """The folder with the Snakefile: inside an installed package, or the checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
+__all__ = ["workflow_root"]

@@ -1,32 +1,15 @@
-"""A run and its jobs: one run in a folder at a time, and no job that outlives it."""
+"""A run and its jobs: no job outlives its run."""
 
 import os
 import signal
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
-from filelock import BaseFileLock, FileLock, Timeout
-
-from pcashrink.errors import InputError
-from pcashrink.folder.layout import LOCK
 
 RUN_VARIABLE = "PCASHRINK_RUN"  # the process id of the run that a local job belongs to
 SECONDS_BETWEEN_CHECKS = 0.25
-
-
-def run_lock(folder: Path) -> BaseFileLock:
-    """Snakemake's own lock outlives a killed run. The operating system's does not."""
-    return FileLock((folder / LOCK).resolve(), thread_local=False, is_singleton=True)
-
-
-def take(lock: BaseFileLock) -> None:
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError("another run is working in this folder; wait for it, or stop it") from None
 
 
 def announce_run() -> None:

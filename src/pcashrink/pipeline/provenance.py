@@ -4,13 +4,13 @@ import platform
 from collections.abc import Mapping
 from typing import Any
 
-from pcashrink.pipeline.fingerprint import LIBRARIES, library_version
+from pcashrink.folder.made_from import DRAWING_LIBRARIES, LIBRARIES, library_version
 
 
 def provenance(
     settings: Mapping[str, Any], descriptions: Mapping[str, Any], sampled: list[str]
 ) -> dict[str, Any]:
-    packages = ["pcashrink", "snakemake", "ucimlrepo", *LIBRARIES.values()]
+    packages = ["pcashrink", "snakemake", "ucimlrepo", *sorted(LIBRARIES + DRAWING_LIBRARIES)]
     datasets = settings["datasets"]
     return {
         "versions": {"python": platform.python_version()}

@@ -1,19 +1,24 @@
 """Threads, memory and time for a job, from the size of its dataset.
 
-The constants are the benchmarks' measurements with room to spare. Each retry doubles the memory
-and the time.
+The constants are the benchmarks' measurements with room to spare.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil
+from pathlib import Path
 
+from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink.config.settings import Settings
 from pcashrink.io.limits import CELLS
+from pcashrink.io.vectors.shards import SUFFIXES
 
 BASE_MB = 700  # the interpreter, the libraries and the compiler
 STREAMING_MB = 3_000  # beyond CELLS, rows are read a block at a time
 BASE_MINUTES = 5
 TERMS_PER_MINUTE = 2e10  # (pair, k) terms on one slow thread
 FLOPS_PER_MINUTE = 1e11
+UNPACKED = {".gz": 4, ".xlsx": 4, ".parquet": 2}  # how many times as large the text would be
 SAMPLED_TERMS = 5e10  # about the most that a step does without `exact`
 
 
@@ -45,23 +50,37 @@ class Cost:
             return 1
         return 4 if size.terms < 2e10 else 8
 
-    def mem_mb(self, size: Size, attempt: int) -> int:
+    def mem_mb(self, size: Size) -> int:
         held = self.copies * size.cells * 8e-6
         if size.cells > CELLS:
             held = min(held, STREAMING_MB + size.rows * 2e-4)
-        return int(2 ** (attempt - 1) * ceil(BASE_MB + held))
+        return ceil(BASE_MB + held)
 
-    def minutes(self, size: Size, exact: bool, share: float, threads: int, attempt: int) -> int:
+    def minutes(self, size: Size, exact: bool, share: float, threads: int) -> int:
         """`share` counts the scalings, divided by the shards."""
         terms = size.terms if exact else min(size.terms, max(SAMPLED_TERMS, 500.0 * size.cells))
         flops = 4 * size.cells * min(size.rows, size.features)
         work = self.passes * terms / TERMS_PER_MINUTE + self.fits * flops / FLOPS_PER_MINUTE
-        return int(2 ** (attempt - 1) * ceil(BASE_MINUTES + work * share / threads))
+        return ceil(BASE_MINUTES + work * share / threads)
 
 
-def step_cost(step: str, folds: int, repeats: int, refitted: int) -> Cost:
-    """`refitted` counts the classifiers that are fitted anew for each k."""
-    splits = folds * repeats
+def source_cost(files: Iterable[Path]) -> tuple[int, int]:
+    """The megabytes and the minutes for reading these. Vectors are streamed, and tables held."""
+    tables = vectors = 0.0
+    for path in filter(Path.exists, files):
+        if path.is_dir():
+            vectors += sum(file.stat().st_size for file in path.iterdir() if file.is_file()) / 1e6
+        elif path.suffix in UNPACKED or path.suffix not in SUFFIXES:
+            tables += path.stat().st_size * UNPACKED.get(path.suffix, 1) / 1e6
+        else:
+            vectors += path.stat().st_size / 1e6
+    memory = BASE_MB + 12 * tables + min(12 * vectors, STREAMING_MB)
+    return int(memory), int(BASE_MINUTES + (tables + vectors) / 100)
+
+
+def cost_of(step: str, settings: Settings) -> Cost:
+    repeats, splits = settings.cv.repeats, settings.cv.folds * settings.cv.repeats
+    refitted = sum(not CLASSIFIERS[name].nested for name in settings.classifiers)
     return {
         "project": Cost(copies=7, fits=3),
         "export": Cost(copies=4),

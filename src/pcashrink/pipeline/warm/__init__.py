@@ -16,10 +16,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pcashrink.pipeline.job import ONE_THREAD
-
 OPT_OUT = "PCASHRINK_FRESH_JOBS"
 FEWEST_WARM_JOBS = 6  # fewer save too little time to repay the memory of one more process
+# A process with a pool of threads is not safe to fork.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 LONGEST_ADDRESS = 100  # bytes, of a Unix socket
 
 

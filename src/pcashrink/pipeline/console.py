@@ -1,7 +1,6 @@
 """The last lines of a run: the answer, or the cause of a failure."""
 
 import re
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,9 +10,10 @@ from snakemake.rules import Rule
 from snakemake.settings.enums import Quietness
 from snakemake.workflow import Workflow
 
-from pcashrink.errors import listing
-from pcashrink.folder import layout, logs
+from pcashrink.folder import layout, stale_results
 from pcashrink.folder.documents import read_json
+from pcashrink.folder.terminal import last_lines, shown
+from pcashrink.pipeline import logs
 from snakemake_logger_plugin_pcashrink import LogHandler
 
 REFUSAL = re.compile(r"sbatch failed.*?The error message was '(.*?)'\.\n", re.DOTALL)
@@ -21,16 +21,16 @@ LIMIT = re.compile("OUT_OF_MEMORY|TIMEOUT|FAILED")
 ADVICE = "For further error details"  # which Snakemake adds to whatever a scheduler says
 
 
-class Ending:
+class Console:
     def __init__(self, workflow: Workflow, folder: Path, rules: Sequence[Rule]) -> None:
         self.workflow, self.folder, self.rules = workflow, folder, rules
         handlers = workflow.logger_manager.get_log_handlers()
-        self.console = next((each for each in handlers if isinstance(each, LogHandler)), None)
+        self.handler = next((each for each in handlers if isinstance(each, LogHandler)), None)
+        self.launched_in = self.handler.launched_in if self.handler else Path.cwd()
 
     def tell_success(self, set_aside: Sequence[Path]) -> None:
         if set_aside:
-            folders = listing(map(self._shown, set_aside), most=3)
-            print(f"Results that are no longer current were moved to {folders}.", file=sys.stderr)
+            print(stale_results.notice(map(self._shown, set_aside)), file=sys.stderr)
         if Quietness.ALL not in (self.workflow.output_settings.quiet or ()):
             for line in self._results():
                 print(line)
@@ -38,7 +38,7 @@ class Ending:
     def tell_failure(self) -> None:
         dag = self.workflow.dag
         left = [job for job in dag.needrun_jobs() if job.rule in self.rules]
-        if self.console and self.console.was_interrupted:
+        if self.handler and self.handler.was_interrupted:
             print("\nerror: interrupted; run the same command again to go on", file=sys.stderr)
             return
         unfinished = set(left)
@@ -62,7 +62,7 @@ class Ending:
     def _cause(self, job: Job) -> str | None:
         """The job's own word or, if it had none, the scheduler's."""
         log = Path(job.log[0])
-        said = self.console.failures.get(job.jobid) if self.console else None
+        said = self.handler.failures.get(job.jobid) if self.handler else None
         if refusal := REFUSAL.search(said or ""):
             words = " ".join(refusal[1].split())
             return f"the scheduler refused the job: {words}; correct your profile, and run again"
@@ -89,20 +89,10 @@ class Ending:
                 yield f"Projection: {self._shown(path)}"
         if len(of_datasets) == 1 or not of_studies:
             for page in of_datasets:
-                yield from self._answer(page)
-
-    def _answer(self, page: Path) -> Iterator[str]:
-        yield f"\nReport: {self._shown(page)}"
-        if (answer := page.with_name("answer.json")).exists():
-            projection = shlex.quote(self._shown(page.with_name("projection.npz")))
-            yield f"To apply it: pcashrink transform {projection} FILE --out scores.csv"
-            yield f"\n{read_json(answer)['sentence']}"
+                yield from last_lines(page.parent, self.launched_in)
 
     def _shown(self, path: Path) -> str:
-        """As seen from where the command was typed."""
-        here, path = self.console.launched_in if self.console else Path.cwd(), path.absolute()
-        shown = str(path.relative_to(here) if path.is_relative_to(here) else path)
-        return f"./{shown}" if shown.startswith("-") else shown
+        return shown(path, self.launched_in)
 
 
 def _has_headline(part: object) -> bool:

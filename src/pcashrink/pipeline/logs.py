@@ -1,7 +1,10 @@
 """A job's log. Its first line says that it is ours, and its last line how the job ended."""
 
 import logging
+import re
 from pathlib import Path
+
+from pcashrink.folder.layout import LOGS
 
 HEADING = "pcashrink: "
 DONE = "done"
@@ -30,6 +33,13 @@ def is_ours(log: Path) -> bool:
         return False
     with log.open("rb") as file:
         return file.read(len(HEADING)) in (b"", HEADING.encode())
+
+
+def is_of_version_0_1(log: Path, folder: Path) -> bool:
+    """Such a log ends with how its job ended, or with its progress."""
+    if not (log.is_file() and (folder / LOGS / "datasets").is_dir()):
+        return False
+    return bool(re.fullmatch(r"done|error: .+|.+% done, .+ left", last_line(log)))
 
 
 def last_line(log: Path) -> str:

@@ -1,0 +1,177 @@
+"""A dataset's results folder, written by one process as Snakemake's jobs would write it.
+
+Steps whose files are current are passed over. The others' files are drafted first, and renamed
+into place only once all of them are whole, so a failure changes nothing.
+"""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from pcashrink.config.dataset import DatasetConfig
+from pcashrink.digests import digest
+from pcashrink.folder import analyze_config, stale_results
+from pcashrink.folder.layout import DATASETS, STAGING
+from pcashrink.folder.lock import working_in
+from pcashrink.folder.made_from import reading_settings, step_settings
+from pcashrink.folder.report_files import dataset_report, write_figure, write_figures, write_page
+from pcashrink.folder.results_folder import ResultsFolder
+from pcashrink.folder.step_files import Files, readers, write_export, write_outputs, write_prepared
+from pcashrink.io.export import exported_arrays
+from pcashrink.io.sources.dataset import Loaded
+from pcashrink.parallel import logger
+from pcashrink.report.captions import DATASET_CAPTIONS, caption_of, drawn_by_default
+from pcashrink.steps.outline import ON_REQUEST, STEPS, applies, file_of
+from pcashrink.steps.outputs import Outputs
+
+# Stands for the settings of results that no config could give, so that they never pass as current.
+FROM_MEMORY = "made from objects in memory"
+
+
+def save(
+    outputs: Outputs,
+    loaded: Loaded,
+    config: DatasetConfig,
+    folder: Path,
+    exports: Sequence[int],
+    figures: Sequence[str],
+) -> Path:
+    """It gives the dataset's own folder."""
+    for k, scaling in product(exports, config.scalings):  # refused now, and not after the work
+        exported_arrays(outputs.under(scaling).projection, k, ())
+    on_request = [name for name in figures if not caption_of(name).default]
+    with working_in(folder):
+        name = analyze_config.dataset_name(folder, config)
+        set_aside = _Saver(outputs, loaded, config, folder, name).save(exports, on_request)
+        analyze_config.record(folder, name, config)
+    if set_aside:
+        logger.warning("%s", stale_results.notice(map(str, set_aside)))
+    return folder / DATASETS / name
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A step, with its files as the manifests spell them."""
+
+    step: str
+    settings: dict[str, Any]
+    inputs: dict[str, str]
+    outputs: dict[str, str]
+    wildcards: Mapping[str, Any] = field(default_factory=dict)
+
+
+class _Saver:
+    def __init__(
+        self, outputs: Outputs, loaded: Loaded, config: DatasetConfig, folder: Path, name: str
+    ) -> None:
+        self.outputs, self.loaded, self.config, self.name = outputs, loaded, config, name
+        self.results = ResultsFolder(folder).migrate()
+
+    def save(self, exports: Sequence[int], figures: Sequence[str]) -> list[Path]:
+        """It gives the folders that results which are no longer current were moved to."""
+        jobs = list(self._jobs(exports, figures))
+        if not (pending := self._pending(jobs)):
+            logger.info("Nothing to be done: the results are current.")
+        for path in (path for job in pending for path in job.outputs.values()):
+            self.results.claim(path)
+        if any(job.step == "figures" for job in pending):
+            self.results.claim_figures(self._path("figures"), drawn_by_default(DATASET_CAPTIONS))
+        stale_results.clear_staging(self.results.root)
+        try:
+            with self.results.scratch() as scratch:
+                self._publish(pending, self._draft(jobs, pending, scratch), scratch)
+        finally:
+            with suppress(OSError):  # a user's files may lie there
+                (self.results.root / STAGING).rmdir()
+        asked = [path for job in jobs for path in job.outputs.values()]
+        return stale_results.tidy(self.results, asked, [self.name])
+
+    def _jobs(self, exports: Sequence[int], figures: Sequence[str]) -> Iterator[_Job]:
+        config = self.config
+        yield from (self._job(step) for step in STEPS if applies(step, config.metric))
+        for k in dict.fromkeys(exports):
+            yield from (self._job("export", scaling=scaling, k=k) for scaling in config.scalings)
+        yield from (self._job("figure", figure=figure) for figure in dict.fromkeys(figures))
+
+    def _job(self, name: str, **wildcards: object) -> _Job:
+        step, config = (STEPS | ON_REQUEST)[name], self.config
+        if name == "prepare":
+            settings = reading_settings(config, self.loaded.digests or {})
+        elif name == "report":
+            settings = step_settings(name, config, out=self.results.root.resolve().name)
+        else:
+            settings = step_settings(name, config)
+        inputs = {each: self._path(each) for each in step.inputs(config.metric)}
+        outputs = {each: self._path(each, **wildcards) for each in step.gives}
+        return _Job(name, settings, inputs, outputs, wildcards)
+
+    def _path(self, output: str, **wildcards: object) -> str:
+        return (DATASETS / self.name / file_of(output).format(**wildcards)).as_posix()
+
+    def _made_from(self, job: _Job) -> str:
+        has_own_objects = self.outputs.own_models or self.outputs.own_splits
+        return (
+            FROM_MEMORY if has_own_objects or self.loaded.digests is None else digest(job.settings)
+        )
+
+    def _pending(self, jobs: list[_Job]) -> list[_Job]:
+        """Those whose files are missing or stale, and all that follow from them."""
+        pending, remade = [], set[str]()
+        for job in jobs:
+            paths, made_from = list(job.outputs.values()), self._made_from(job)
+            is_current = made_from != FROM_MEMORY and self.results.is_current(paths, made_from)
+            if not is_current or not remade.isdisjoint(job.inputs.values()):
+                pending.append(job)
+                remade.update(paths)
+        return pending
+
+    def _draft(self, jobs: list[_Job], pending: list[_Job], scratch: Path) -> dict[str, Path]:
+        """The pending jobs' files, by the paths that they are meant for."""
+        root, outputs = self.results.root, self.outputs
+        drafts = {path: scratch / path for job in pending for path in job.outputs.values()}
+        current = {n: root / p for job in jobs for n, p in job.outputs.items() if p not in drafts}
+        outputs.stored = readers(current)
+        try:
+            measured = (
+                name for job in pending for name in job.outputs if name in outputs.functions
+            )
+            outputs.compute(list(measured))
+            for job in pending:
+                inputs = {name: drafts.get(path, root / path) for name, path in job.inputs.items()}
+                files = {name: drafts[path] for name, path in job.outputs.items()}
+                for file in files.values():
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                self._write(job, inputs, files)
+        finally:
+            outputs.stored = {}  # the folder may change after this
+        return drafts
+
+    def _write(self, job: _Job, inputs: Files, files: Files) -> None:
+        wildcards = job.wildcards
+        match job.step:
+            case "prepare":
+                write_prepared(self.loaded, files)
+            case "describe":
+                shutil.copyfile(inputs["description"], files["dataset"])
+            case "export":
+                write_export(self.outputs.under(wildcards["scaling"]), wildcards["k"], files)
+            case "figures":
+                write_figures(dataset_report(self.name, inputs, job.settings), files["figures"])
+            case "figure":
+                report = dataset_report(self.name, inputs, job.settings)
+                write_figure(report, wildcards["figure"], files)
+            case "report":
+                write_page(self.name, inputs, job.settings, job.inputs["projection"], files["page"])
+            case _:
+                write_outputs(self.outputs, files)
+
+    def _publish(self, pending: list[_Job], drafts: Mapping[str, Path], scratch: Path) -> None:
+        self.results.save_migration()
+        for job in pending:
+            staged = {path: drafts[path] for path in job.outputs.values()}
+            inputs = self.results.recorded_under(job.inputs.values())
+            self.results.publish(staged, inputs, self._made_from(job), scratch)

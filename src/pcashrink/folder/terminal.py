@@ -1,0 +1,31 @@
+"""What the terminal says of a dataset, in the command and in the workflow alike."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+
+from pcashrink.folder.documents import read_json
+
+
+def what_was_read(description: Mapping[str, Any]) -> str:
+    shape = "{rows:,} rows, {features:,} features".format(**description)
+    classes = f", {len(description['classes'])} classes" if description["classes"] else ""
+    notes = "".join(f"\n    {shorten(note, 200)}" for note in description["notes"])
+    return shape + classes + notes
+
+
+def last_lines(folder: Path, here: Path | None = None) -> Iterator[str]:
+    """Of a dataset whose page is written. They end with its answer."""
+    projection = shlex.quote(shown(folder / "projection.npz", here))
+    yield f"\nReport: {shown(folder / 'report.html', here)}"
+    yield f"To apply it: pcashrink transform {projection} FILE --out scores.csv"
+    yield f"\n{read_json(folder / 'answer.json')['sentence']}"
+
+
+def shown(path: Path, here: Path | None = None) -> str:
+    """As seen from where the command was typed."""
+    here, path = here or Path.cwd(), path.absolute()
+    text = str(path.relative_to(here) if path.is_relative_to(here) else path)
+    return f"./{text}" if text.startswith("-") else text

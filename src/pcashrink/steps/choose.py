@@ -1,0 +1,95 @@
+"""Certify a k for each goal, set the classic rules beside them, and give the one answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from pcashrink.arrays import Array
+from pcashrink.blas import one_blas_thread
+from pcashrink.certify import sentences
+from pcashrink.certify.budgets import common_k
+from pcashrink.certify.choices import choice_table
+from pcashrink.certify.document import aim_of, answer_document
+from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
+from pcashrink.certify.outcome import Outcome
+from pcashrink.certify.recommend import Fallback
+from pcashrink.certify.refitting import search_accuracy
+from pcashrink.config.settings import Aim
+from pcashrink.index.cheapest import cheapest, describe
+from pcashrink.io.export import exported_arrays
+from pcashrink.measures.tally import Tally
+from pcashrink.steps.outline import applies
+from pcashrink.steps.outputs import Scaled, output
+
+
+def outcome(scaled: Scaled, aim: Aim | None = None) -> Outcome:
+    """What a goal comes to. By default it is the one that the answer serves."""
+    goals = {"accuracy": _accuracy_goal, "recall": _recall_goal, "shrinkage": _shrinkage_goal}
+    return goals[aim or aim_of(scaled.dataset, scaled.settings)](scaled)
+
+
+@one_blas_thread()
+def meet_all(scaled: Scaled, aims: Sequence[Aim]) -> tuple[int, str, Fallback | None]:
+    """One k for several goals, its sentence, and the fallback that only a lone goal has."""
+    outcomes = [outcome(scaled, aim) for aim in aims]
+    k = common_k(scaled.analysis, outcomes)
+    fallback = outcomes[0].answer.fallback if len(aims) == 1 else None
+    return k, sentences.joint_sentence(scaled.analysis, outcomes, k), fallback
+
+
+@output
+def choices(scaled: Scaled) -> pd.DataFrame:
+    curves = scaled["spectrum"].merge(scaled["shrinkage"]).merge(scaled["ppca"])
+    curves = curves.merge(scaled["neighbors"][["k", "recall"]])
+    aims: list[Aim] = ["recall", "shrinkage"]
+    if scaled.dataset.y is not None:
+        aims.insert(0, "accuracy")
+    return choice_table(scaled.analysis, {aim: outcome(scaled, aim) for aim in aims}, curves)
+
+
+@output
+def sentence(scaled: Scaled) -> str:
+    served, settings = outcome(scaled), scaled.settings
+    text = sentences.sentence(scaled.analysis, served)
+    if served.aim == "recall" and applies("search", settings.metric):
+        return f"{text} {describe(_cheapest_index(scaled), settings.goals.recall)}"
+    return text
+
+
+@output
+def answer(scaled: Scaled) -> dict[str, Any]:
+    served, table = outcome(scaled), scaled["choices"]
+    choice = table[table["rule"] == served.aim].iloc[0]
+    reason = scaled.outputs.scaling_choice[1]
+    document = answer_document(scaled.analysis, served, choice, sentence(scaled), reason)
+    if applies("search", scaled.settings.metric):
+        document["cheapest"] = _cheapest_index(scaled)
+    return document
+
+
+@output
+def projection(scaled: Scaled) -> dict[str, Array]:
+    dataset, k = scaled.dataset, outcome(scaled).answer.k
+    return exported_arrays(scaled.projection, k, dataset.features, dataset.encoding)
+
+
+@output
+def _accuracy_goal(scaled: Scaled) -> Outcome:
+    known = {name: Tally(**arrays) for name, arrays in scaled["tallies"].items()}
+    return search_accuracy(scaled.analysis, scaled.outputs.models, known)
+
+
+@output
+def _recall_goal(scaled: Scaled) -> Outcome:
+    return recall_goal(scaled.analysis, scaled["query_recall"])
+
+
+@output
+def _shrinkage_goal(scaled: Scaled) -> Outcome:
+    return shrinkage_goal(scaled.analysis)
+
+
+@output
+def _cheapest_index(scaled: Scaled) -> Any:
+    return cheapest(scaled["search"], scaled.settings.goals.recall)

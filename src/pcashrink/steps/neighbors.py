@@ -1,0 +1,27 @@
+"""Measure recall, trustworthiness and continuity for every k."""
+
+import pandas as pd
+
+from pcashrink.arrays import Array
+from pcashrink.measures.neighbors import Neighbors, Survivors
+from pcashrink.steps.outputs import Scaled, output
+
+
+def measures(scaled: Scaled) -> list[Neighbors]:
+    return [Neighbors(scaled.analysis)]
+
+
+@output
+def neighbors(scaled: Scaled) -> pd.DataFrame:
+    return _neighborhoods(scaled).table
+
+
+@output
+def query_recall(scaled: Scaled) -> Array | None:
+    """Of each separate query, at each k."""
+    return None if scaled.dataset.queries is None else _neighborhoods(scaled).recall
+
+
+@output
+def _neighborhoods(scaled: Scaled) -> Survivors:
+    return scaled.total(*measures(scaled))

@@ -1,0 +1,130 @@
+"""A dataset's steps: the keys that each reads, the outputs that it needs, and those that it gives.
+
+Snakemake's rules and `Result.save` both follow this. Importing it loads no numeric library.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pcashrink.config.dataset import Source
+from pcashrink.config.reading import ReadOptions
+
+Stage = Literal["read", "measure", "draw"]
+
+
+@dataclass(frozen=True)
+class Step:
+    keys: tuple[str, ...]
+    needs: tuple[str, ...]
+    gives: tuple[str, ...]
+    stage: Stage = "measure"
+
+    def inputs(self, metric: str) -> list[str]:
+        return [name for name in self.needs if applies(name, metric)]
+
+
+READING_KEYS = tuple(key for key in Source.model_fields | ReadOptions.model_fields if key != "name")
+MODEL_KEYS = ("scalings", "metric", "classifiers", "scoring", "cv", "exact", "seed")
+NEIGHBOR_KEYS = ("scalings", "metric", "neighbors", "exact", "seed")
+PROJECTED = ("X", "prepared", "pca")
+CURVES = ("spectrum", "shrinkage", "neighbors", "search", "accuracy", "regression")
+SHOWN = ("dataset", "answer", "choices", "correlations", "collisions", *CURVES)
+DRAWN = (*SHOWN, "loadings", "column_correlations", "plane", "pairs", "methods", "ppca")
+SUMMARIZED = (
+    "spectrum",
+    "shrinkage",
+    "neighbors",
+    "accuracy",
+    "regression",
+    "correlations",
+    "choices",
+)
+
+STEPS = {
+    "prepare": Step(
+        keys=READING_KEYS,
+        needs=(),
+        gives=("X", "prepared", "description", "size"),
+        stage="read",
+    ),
+    "describe": Step(keys=(), needs=("description",), gives=("dataset",), stage="read"),
+    "project": Step(
+        keys=("scalings", "metric", "seed"),
+        needs=("X", "prepared"),
+        gives=("pca", "spectrum", "loadings", "column_correlations", "plane"),
+    ),
+    "shrinkage": Step(
+        keys=("scalings", "exact", "seed"),
+        needs=PROJECTED,
+        gives=("shrinkage", "theorems", "pairs", "collisions"),
+    ),
+    "neighbors": Step(keys=NEIGHBOR_KEYS, needs=PROJECTED, gives=("neighbors", "query_recall")),
+    "search": Step(
+        keys=(*NEIGHBOR_KEYS, "goals"),
+        needs=(*PROJECTED, "neighbors", "query_recall"),
+        gives=("search", "search_projection"),
+    ),
+    "cross_validate": Step(
+        keys=MODEL_KEYS,
+        needs=PROJECTED,
+        gives=("folds", "accuracy", "regression", "methods", "ppca", "tallies", "unit_scores"),
+    ),
+    "correlate": Step(
+        keys=("scalings", "seed"),
+        needs=("X", "prepared", "spectrum", "shrinkage", "accuracy", "methods", "unit_scores"),
+        gives=("correlations",),
+    ),
+    "choose": Step(
+        keys=(*MODEL_KEYS, "aim", "goals", "neighbors"),
+        needs=(
+            *PROJECTED,
+            *("spectrum", "shrinkage", "neighbors", "query_recall", "search", "tallies", "ppca"),
+        ),
+        gives=("choices", "answer", "projection"),
+    ),
+    "figures": Step(keys=("scalings", "goals"), needs=DRAWN, gives=("figures",), stage="draw"),
+    "report": Step(
+        keys=("scalings", "goals", "metric"),
+        needs=(*SHOWN, "theorems", "projection", "figures"),
+        gives=("page",),
+        stage="draw",
+    ),
+}
+ON_REQUEST = {
+    "export": Step(keys=(), needs=PROJECTED, gives=("export_rows", "export_arrays")),
+    "figure": Step(keys=("scalings", "goals"), needs=DRAWN, gives=("png", "pdf"), stage="draw"),
+}
+
+# Within the dataset's folder. Any other output is a table, under its own name.
+_FILES = {
+    "X": "work/X.npy",
+    "prepared": "work/prepared.npz",
+    "description": "work/description.json",
+    "size": "work/size.json",
+    "dataset": "dataset.json",
+    "pca": "work/pca.npz",
+    "query_recall": "work/query_recall.npz",
+    "search_projection": "search.npz",
+    "tallies": "work/tallies.npz",
+    "unit_scores": "work/unit_scores.npz",
+    "answer": "answer.json",
+    "projection": "projection.npz",
+    "figures": "work/figures",
+    "page": "report.html",
+    "export_rows": "projections/{scaling}/k{k}.csv",
+    "export_arrays": "projections/{scaling}/k{k}.npz",
+    "png": "figures/{figure}.png",
+    "pdf": "figures/{figure}.pdf",
+}
+TABLES = [name for step in STEPS.values() for name in step.gives if name not in _FILES]
+# A dataset has these once, for its answer's scaling. It has the others for each scaling.
+ONE_A_DATASET = ("folds", "answer", "projection", "search_projection")
+
+
+def file_of(output: str) -> str:
+    return _FILES.get(output, f"{output}.csv")
+
+
+def applies(name: str, metric: str) -> bool:
+    """Of a step or an output: only a search by inner product has indexes to try."""
+    return name != "search" or metric != "euclidean"

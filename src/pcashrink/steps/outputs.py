@@ -1,0 +1,153 @@
+"""What the steps give for one dataset. Each output is computed when it is first read."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import InitVar, dataclass, field
+from functools import cached_property, wraps
+from types import ModuleType
+from typing import Any, TypeVar
+
+import pandas as pd
+import scipy.linalg  # noqa: F401  Its BLAS must be loaded before a limit on threads can reach it.
+
+from pcashrink.blas import one_blas_thread
+from pcashrink.certify.auto_scaling import choose_scaling
+from pcashrink.config.catalog import Model, models_for
+from pcashrink.config.settings import Scaling, Settings
+from pcashrink.core.analysis import Analysis, Folds
+from pcashrink.core.dataset import Dataset
+from pcashrink.core.folds import Split
+from pcashrink.core.measure import Measure, Part
+from pcashrink.core.pca import PCA
+from pcashrink.steps.outline import ONE_A_DATASET, STEPS
+
+Value = TypeVar("Value")
+Reader = Callable[[Scaling], Any]
+
+
+@dataclass(eq=False, repr=False)
+class Outputs:
+    """`steps` are the modules whose outputs may be computed. `stored` reads any others."""
+
+    steps: InitVar[Iterable[ModuleType]]
+    dataset: Dataset
+    settings: Settings
+    threads: int = 1
+    own_models: Sequence[Model] = ()  # a caller's, in place of `classifiers`
+    own_splits: Sequence[Split] = ()  # and in place of `cv`
+    stored: Mapping[str, Reader] = field(default_factory=dict)
+    shards: Sequence[Mapping[str, Part]] = ()  # by scaling, the parts that other jobs measured
+
+    def __post_init__(self, steps: Iterable[ModuleType]) -> None:
+        self.functions: dict[str, Callable[[Scaled], Any]] = {}
+        for module in steps:
+            step = STEPS[module.__name__.rpartition(".")[2]]
+            self.functions |= {name: getattr(module, name) for name in step.gives}
+        self.values: dict[tuple[str, Scaling], Any] = {}
+        self.held: dict[Scaling, dict[str, Any]] = {}
+
+    def under(self, scaling: Scaling) -> "Scaled":
+        return Scaled(self, scaling)
+
+    @property
+    def answered(self) -> "Scaled":
+        return self.under(self.scaling_choice[0])
+
+    @cached_property
+    def scaling_choice(self) -> tuple[Scaling, str]:
+        """The answer's scaling, and a sentence that says why."""
+        return choose_scaling(self.dataset.X, self.settings.metric, self.settings.scalings)
+
+    @cached_property
+    def folds(self) -> Folds:
+        return Folds(self.dataset, self.settings, self.own_splits)
+
+    @cached_property
+    def models(self) -> Sequence[Model]:
+        return self.own_models or models_for(self.settings.classifiers, self.dataset.continuous)
+
+    def compute(self, names: Collection[str]) -> None:
+        """One scaling after the other, so that each is fitted once."""
+        for scaling in self.settings.scalings:
+            for name in names:
+                if name not in ONE_A_DATASET or scaling == self.scaling_choice[0]:
+                    self.under(scaling)[name]
+
+    def whole(self, name: str) -> Any:
+        """An output as its file holds it: a table has every scaling's rows."""
+        if name in ONE_A_DATASET:
+            return self.answered[name]
+        by_scaling = {scaling: self.under(scaling)[name] for scaling in self.settings.scalings}
+        is_table = all(isinstance(each, pd.DataFrame) for each in by_scaling.values())
+        return stack(by_scaling) if is_table else by_scaling
+
+
+def output(function: Callable[["Scaled"], Value]) -> Callable[["Scaled"], Value]:
+    """Marks a function whose value is computed once, and then kept under the function's name."""
+
+    @wraps(function)
+    def once(scaled: "Scaled") -> Value:
+        values, key = scaled.outputs.values, (function.__name__, scaled.scaling)
+        if key not in values:
+            with one_blas_thread():
+                values[key] = function(scaled)
+        value: Value = values[key]
+        return value
+
+    return once
+
+
+def held(function: Callable[["Scaled"], Value]) -> Callable[["Scaled"], Value]:
+    """The same for a value that may take gigabytes: it goes when another scaling needs its own."""
+
+    @wraps(function)
+    def once(scaled: "Scaled") -> Value:
+        if scaled.scaling not in scaled.outputs.held:
+            scaled.outputs.held = {scaled.scaling: {}}
+        values = scaled.outputs.held[scaled.scaling]
+        if function.__name__ not in values:
+            values[function.__name__] = function(scaled)
+        value: Value = values[function.__name__]
+        return value
+
+    return once
+
+
+class Scaled:
+    """A dataset under one scaling: what each function of a step is given."""
+
+    def __init__(self, outputs: Outputs, scaling: Scaling) -> None:
+        self.outputs, self.scaling = outputs, scaling
+        self.dataset, self.settings = outputs.dataset, outputs.settings
+
+    def __getitem__(self, name: str) -> Any:
+        """An output of this step or of an earlier one."""
+        outputs, key = self.outputs, (name, self.scaling)
+        if key not in outputs.values and name in outputs.stored:
+            outputs.values[key] = outputs.stored[name](self.scaling)
+        return outputs.values[key] if key in outputs.values else outputs.functions[name](self)
+
+    @property
+    def projection(self) -> PCA:
+        return PCA.from_arrays(self["pca"])
+
+    @property
+    @held
+    def analysis(self) -> Analysis:
+        """With the scores and the folds' fits, which the steps share."""
+        threads, folds, pca = self.outputs.threads, self.outputs.folds, self.projection
+        return Analysis(
+            self.dataset, self.settings, self.scaling, threads, folds=folds, projection=pca
+        )
+
+    def total(self, measure: Measure[Value]) -> Value:
+        """From the shards' parts, if there are any."""
+        shards = (shard.get(self.scaling, {}) for shard in self.outputs.shards)
+        parts = [shard.get(type(measure).__name__, {}) for shard in shards]
+        return measure.total(parts) if parts else measure.run()
+
+
+def stack(tables: Mapping[Any, pd.DataFrame], key: str = "scaling") -> pd.DataFrame:
+    """One table from several, with a first column that tells them apart."""
+    labelled = [table.assign(**{key: name})[[key, *table]] for name, table in tables.items()]
+    filled = [table for table in labelled if len(table)]  # an empty one would blur the types
+    return pd.concat(filled or labelled, ignore_index=True)

@@ -1,0 +1,34 @@
+"""Measure recall against bytes, and export the components that build any of its indexes."""
+
+import pandas as pd
+
+from pcashrink.arrays import Array
+from pcashrink.certify.geometry_goals import recall_answer
+from pcashrink.io.export import exported_arrays
+from pcashrink.measures.score import mean_score
+from pcashrink.measures.search import Search
+from pcashrink.steps.outputs import Scaled, output
+
+
+def measures(scaled: Scaled) -> list[Search]:
+    return [Search(scaled.analysis, _certified_k(scaled))]
+
+
+@output
+def search(scaled: Scaled) -> pd.DataFrame:
+    return scaled.total(*measures(scaled))
+
+
+@output
+def search_projection(scaled: Scaled) -> dict[str, Array]:
+    dataset, pca = scaled.dataset, scaled.projection
+    return exported_arrays(pca, pca.rank, dataset.features, dataset.encoding)
+
+
+def _certified_k(scaled: Scaled) -> int:
+    """The answer's k for separate queries. For documents, a guess that lies a little below it."""
+    goal, rank = scaled.settings.goals.recall, scaled.analysis.rank
+    if (recall := scaled["query_recall"]) is not None:
+        return recall_answer(mean_score(recall), goal, rank - 1).k
+    curve = scaled["neighbors"]
+    return int(min(curve["k"][curve["recall"] >= goal], default=rank))
