@@ -1,15 +1,13 @@
+from pathlib import Path
+
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.reported import dataset_results
-from pcashrink.report.figures import along_k, pairs, relations, views
-from pcashrink.report.figures.saving import save_figures
+from pcashrink.pipeline.reported import dataset_report, save_default_figures
 
 
 def main(job: Job) -> None:
-    drawings = [*along_k.DRAWINGS, *relations.DRAWINGS, *pairs.DRAWINGS, *views.DRAWINGS]
-    results = dataset_results(
-        job.wildcards["dataset"], dict(job.input.items()), job.settings["goals"]
-    )
-    save_figures(drawings, results, job.output["figures"], results.name)
+    folder = Path(job.input.dataset).parent
+    report = dataset_report(folder, job.settings["goals"], searched=bool(job.input.search))
+    save_default_figures(report, job.output["figures"])
 
 
 if __name__ == "__main__":

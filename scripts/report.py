@@ -1,14 +1,14 @@
 from pathlib import Path
 
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.reported import dataset_results
+from pcashrink.pipeline.reported import dataset_report
 from pcashrink.report.pages import dataset_page
 
 
 def main(job: Job) -> None:
-    name, inputs, out = job.wildcards["dataset"], dict(job.input.items()), job.settings["out"]
+    folder, out = Path(job.input.dataset).parent, job.settings["out"]
     page = dataset_page(
-        dataset_results(name, inputs, job.settings["goals"]),
+        dataset_report(folder, job.settings["goals"], searched=bool(job.input.search)),
         job.settings["metric"],
         Path(job.input.figures),
         projection=Path(out or "", job.input.projection),

@@ -1,13 +1,11 @@
-from pcashrink.pipeline.documents import read_results
+from pathlib import Path
+
 from pcashrink.pipeline.job import Job, run
-from pcashrink.pipeline.reported import read_plain_table
-from pcashrink.report.figures.saving import save_figures
-from pcashrink.report.figures.study import DRAWINGS, Study
+from pcashrink.pipeline.reported import save_default_figures, study_report
 
 
 def main(job: Job) -> None:
-    read = read_results(job.input.items(), read_plain_table)
-    save_figures(DRAWINGS, Study(read.pop("claims"), read), job.output["figures"])
+    save_default_figures(study_report(Path(job.input.claims).parent), job.output["figures"])
 
 
 if __name__ == "__main__":

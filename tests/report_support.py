@@ -1,32 +1,51 @@
-"""Results blown up to awkward sizes, and the geometry of a drawn figure."""
+"""Reports read from a folder or made up at awkward sizes, and the geometry of a drawn figure."""
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from itertools import combinations, cycle
+import json
+from dataclasses import replace
+from functools import cache
+from itertools import combinations, cycle, product
 
-import pypdfium2 as pdfium
+import numpy as np
+import pandas as pd
+from matplotlib.text import Text
 
-from pcashrink.pipeline.documents import read_results
-from pcashrink.pipeline.reported import dataset_results, read_plain_table
-from pcashrink.report.table import Table
+from pcashrink.findings.losses import PREDICTORS
+from pcashrink.pipeline.tables import read_table
+from pcashrink.report.results import DatasetReport, StudyReport
 
 GOALS = {"accuracy": 0.01, "recall": 0.9, "shrinkage": 0.05}
-COLUMN = 89 / 25.4 * 72  # a journal's column, in points
+SCALINGS = ["raw", "standardized"]
+MODELS = ["knn", "lda", "naive_bayes"]
 LEGIBLE = 6  # points
 
 
-def files_in(folder):
-    return [(path.stem, str(path)) for path in folder.glob("*.*")]
+def read_json(path):
+    return json.loads(path.read_text(encoding="utf-8"))
 
 
 def read_dataset(folder):
-    search = list(folder.glob("search.csv"))
-    return dataset_results(folder.name, dict(files_in(folder)) | {"search": search}, GOALS)
+    @cache
+    def rows(stem, scaling):
+        if stem == "search" and not (folder / "search.csv").exists():
+            return pd.DataFrame()
+        table = read_table(folder / f"{stem}.csv")
+        return table[table["scaling"] == scaling].drop(columns="scaling")
+
+    dataset, answer = (read_json(folder / f"{name}.json") for name in ("dataset", "answer"))
+    scalings = list(read_table(folder / "spectrum.csv")["scaling"].unique())
+    return DatasetReport(folder.name, dataset, answer, GOALS, scalings, rows)
 
 
 def read_study(folder):
-    read = read_results(files_in(folder), read_plain_table)
-    return read | {"levels": read["losses_by_level"]}
+    documents = {name: read_json(folder / f"{name}.json") for name in ("claims", "provenance")}
+    tables = {path.stem: read_table(path) for path in folder.glob("*.csv")}
+    tables["levels"] = tables.pop("losses_by_level")
+    return StudyReport(documents, tables)
+
+
+def changed(report, change):
+    """With `change(stem, rows)` in place of each table's rows."""
+    return replace(report, rows=lambda stem, scaling: change(stem, report.rows(stem, scaling)))
 
 
 def awkward_names(count):
@@ -37,105 +56,101 @@ def awkward_names(count):
             "W" * 70 + "{}",
             "測定された温度の平均値その{}番目のセンサーによる",
             "Средняя концентрация вещества № {} в пробе воды из реки",
-            "$a_{}$ <b>\n\\frac{{",
+            "_$a_{}$ <b>\n$\\frac{{$",
         ]
     )
     return [form.format(number) for number, form in zip(range(count), forms, strict=False)]
 
 
-def with_rank(results, rank):
-    """Every curve stretched over more components, with noise in the digits as real curves have."""
-
-    def stretched(table, series):
-        for rows in table.groups(series).values():
-            for k in range(1, rank + 1):
-                row = rows.rows[(k - 1) * len(rows) // rank]
-                factor = 1 - (k * 7919 % 101) / 1e4
-                yield {c: v * factor if type(v) is float else v for c, v in row.items()} | {"k": k}
-
-    curves = dict.fromkeys(("spectrum", "shrinkage", "neighbors", "ppca"), "scaling")
-    tables = dict(results.tables)
-    for name, series in (curves | {"accuracy": "classifier", "methods": "method"}).items():
-        parts = tables[name].groups("scaling").values()
-        tables[name] = Table(row for part in parts for row in stretched(part, series))
-    return replace(results, tables=tables, answer=results.answer | {"rank": rank})
+def grid(random=(), **columns):
+    """Every combination of the columns' values, and random shares in the other columns."""
+    table = pd.DataFrame(product(*columns.values()), columns=list(columns))
+    table[list(random)] = np.random.default_rng(0).random((len(table), len(random)))
+    return table
 
 
-def with_names(results, classes, features):
-    """As many classes and columns as there are names."""
-    tables, scalings = dict(results.tables), list(results.ranks)
-    named = zip(tables["plane"], cycle(classes))
-    tables["plane"] = Table({**row, "class": name} for row, name in named)
-    tables["loadings"] = Table(
-        {"scaling": scaling, "component": component, "feature": name, "loading": 0.3}
-        for scaling in scalings
-        for component in range(1, 7)
-        for name in features
-    )
-    tables["column_correlations"] = Table(
-        {"scaling": scaling, "stage": stage, "x": x, "y": y, "correlation": float(x == y)}
-        for scaling in scalings
-        for stage in ("before", "after")
-        for x in features
-        for y in features
-    )
-    dataset = results.dataset | {"classes": dict.fromkeys(classes, 4)}
-    return replace(results, tables=tables, dataset=dataset)
-
-
-def with_datasets(study, dataset, names):
-    """A study in which one dataset's rows stand under each of the names."""
-    return {
-        key: Table(
-            {**row, "dataset": name} for name in names for row in table.where(dataset=dataset)
-        )
-        for key, table in study.items()
-        if isinstance(table, Table) and table.filled("dataset")
+def made_up_dataset(rank=3, classes=("a", "b"), features=("x", "y", "z"), name="toy", unit=1.0):
+    """Tables of the right shape. `unit` is the size of a distance."""
+    k = np.arange(1, rank + 1)
+    lost = (1 - k / rank) ** 3
+    along_k = pd.DataFrame({"k": k})
+    plane = grid(["pc_1", "pc_2", "fisher_1", "fisher_2"], row=range(4), **{"class": classes})
+    tables = {
+        "spectrum": along_k.assign(
+            explained_variance=1 - lost, reconstruction_error=unit**2 * lost, label_variance=lost
+        ),
+        "shrinkage": along_k.assign(mean_shrinkage=unit * lost, mean_shrinkage_se=0.0, pairs=99),
+        "accuracy": grid(["accuracy"], classifier=MODELS, k=k).assign(accuracy_se=0.02),
+        "choices": grid(["score"], rule=["accuracy"], k=[2], certified=[True], goal=[0.9]).assign(
+            classifier="lda", score_low=0.1, score_high=0.9
+        ),
+        "plane": plane,
+        "loadings": grid(["loading"], component=range(1, 7), feature=features),
+        "column_correlations": grid(
+            ["correlation"], stage=["before", "after"], x=features, y=features
+        ),
     }
+    dataset = {"classes": dict.fromkeys(classes, 4), "target_is": "classes"}
+    dataset["feature_names"] = list(features)
+    answer = {"aim": "accuracy", "scaling": "raw", "k": rank, "rank": rank, "fallback": {"k": 1}}
+    return DatasetReport(
+        name, dataset, answer, GOALS, SCALINGS, lambda stem, _: tables.get(stem, pd.DataFrame())
+    )
 
 
-@dataclass(frozen=True)
-class Label:
-    text: str
-    size: float
-    left: float
-    bottom: float
-    right: float
-    top: float
-    baseline: float
-
-    def touches(self, other):
-        apart_x = self.right <= other.left or other.right <= self.left
-        return not (apart_x or self.top <= other.bottom or other.top <= self.bottom)
-
-
-def labels_in(pdf):
-    """The page's width and height, and each piece of its text with the box that its ink fills."""
-    with pdfium.PdfDocument(pdf) as document:
-        page = document[0]
-        pieces = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_TEXT], textpage=page.get_textpage())
-        labels = [
-            Label(p.extract().strip(), p.get_font_size(), *p.get_bounds(), p.get_matrix().f)
-            for p in pieces
-        ]
-        return page.get_size(), labels
+def made_up_study(names):
+    """The last dataset is a control."""
+    each = {"dataset": names, "scaling": SCALINGS}
+    coefficients = ["pearson", "spearman", "inverse_k_pearson", "random_pearson"]
+    costs = ["reconstruction_error", "mean_shrinkage"]
+    correlations = grid(
+        coefficients, **each, classifier=MODELS, x=costs, y=["accuracy", "mean_shrinkage"]
+    )
+    r = correlations["pearson"]
+    setting = {"target": ["classes"], "model": MODELS, "kept_variance": [0.8, 0.9, 0.95, 0.99]}
+    tables = {
+        "summary": grid(**each).assign(control=lambda table: table["dataset"] == names[-1]),
+        "correlations": correlations.assign(
+            pearson_low=r - 0.2, pearson_high=r, strength=np.where(r > 0.9, "strong", "unclear")
+        ),
+        "levels": grid(["score_loss", *PREDICTORS], **each, **setting, k=[1], rank=[2]),
+        "predictors": grid(["spearman"], scaling=SCALINGS, **setting, predictor=PREDICTORS).assign(
+            low=-0.2, high=1.0
+        ),
+    }
+    claims = {"strong": 0.7, "claim_1": {"noise_baseline": {"pearson": 0.98}}}
+    return StudyReport({"claims": claims}, tables)
 
 
-def lines_in(pdf):
-    """The text on each baseline. A PDF cuts a label wherever its font changes."""
-    lines = defaultdict(str)
-    for label in labels_in(pdf)[1]:
-        lines[round(label.baseline, 1)] += label.text
-    return list(lines.values())
+def legend_of(figure):
+    return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
 
 
-def faults_in(pdf):
-    (width, height), labels = labels_in(pdf)
-    assert len(labels) > 3
-    faults = [f"{a.text!r} touches {b.text!r}" for a, b in combinations(labels, 2) if a.touches(b)]
-    for label in labels:
-        if min(label.left, label.bottom, width - label.right, height - label.top) < 0:
-            faults.append(f"{label.text!r} leaves the figure")
-        if label.size * COLUMN / width < LEGIBLE:
-            faults.append(f"{label.text!r} is too small")
-    return [f"{pdf.name}: {fault}" for fault in faults]
+def row_names(figure):
+    return [text.get_text() for text in figure.axes[0].get_yticklabels()]
+
+
+def drawn_texts(figure):
+    """Each text that a drawing puts on the paper, with its box."""
+    texts = figure.findobj(Text)
+    for text in texts:
+        text.stale = True
+    figure.draw_without_rendering()
+    drawn = (text for text in dict.fromkeys(texts) if text.get_text() and not text.stale)
+    return [(text, text.get_window_extent()) for text in drawn]
+
+
+def faults_in(figure):
+    texts = drawn_texts(figure)
+    assert len(texts) > 3
+    faults = [
+        f"{a.get_text()!r} touches {b.get_text()!r}"
+        for (a, first), (b, second) in combinations(texts, 2)
+        if first.overlaps(second)
+    ]
+    for text, box in texts:
+        if not all(figure.bbox.contains(*corner) for corner in box.corners()):
+            faults.append(f"{text.get_text()!r} leaves the figure")
+        if text.get_size() < LEGIBLE:
+            faults.append(f"{text.get_text()!r} is too small")
+    return [f"{figure.get_suptitle()}: {fault}" for fault in faults]

@@ -1,78 +1,191 @@
-"""The parts that every figure is made of, checked on the drawn PDF and PNG."""
+"""Figures of made-up results: awkward sizes and names, fonts, and the caller's Matplotlib."""
 
+import io
+import subprocess
+import sys
+from dataclasses import replace
+
+import matplotlib as mpl
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from PIL import Image
-from report_support import awkward_names, faults_in, labels_in
-
-from pcashrink.report.figures.fonts import text_width
-from pcashrink.report.figures.labels import fit_names
-from pcashrink.report.figures.panel import Look
-from pcashrink.report.figures.rulers import Ruler, Span
-from pcashrink.report.figures.saving import DPI, save_figures
-from pcashrink.report.figures.sheet import Sheet
-
-
-def drawn(sheet, folder, subject=""):
-    def scree(_):
-        return sheet
-
-    save_figures([scree], None, folder / "figures", subject)
-    return folder / "figures/scree.pdf"
-
-
-@pytest.mark.parametrize(("scale", "x", "text"), [("linear", 600, "600"), ("log", 10, "10")])
-def test_a_point_stands_where_the_rulers_say(tmp_path, scale, x, text):
-    sheet = Sheet(1, 1)
-    (panel,) = sheet.rows[0]
-    panel.xs, panel.y = Span(scale), Ruler(percent=True)
-    panel.plot([1, 1000], [0, 1], Look(line=""))
-    panel.plot(x, 0.5, Look("#ff0000", marker="o", size=5))
-    panel.plot(x, 1, Look("#0000ff", marker="o", size=5))
-    pdf = drawn(sheet, tmp_path)
-    (_, height), labels = labels_in(pdf)
-    ticks = {label.text: label for label in labels}
-    pixels = np.array(Image.open(pdf.with_suffix(".png")).convert("RGB"), int)
-    for colour, y in ((255, 0, 0), "50%"), ((0, 0, 255), "100%"):
-        down, across = np.argwhere(np.abs(pixels - colour).sum(2) < 40).mean(0) * 72 / DPI
-        assert across == pytest.approx((ticks[text].left + ticks[text].right) / 2, abs=1)
-        assert height - down == pytest.approx((ticks[y].bottom + ticks[y].top) / 2, abs=1)
-
-
-@pytest.mark.parametrize(
-    "values", [(0, 0), (5, 5), (1e-30, 3e-30), (-4e17, 9e18), (1e6, 1e6 + 0.01), (np.nan, np.inf)]
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from matplotlib.font_manager import fontManager
+from matplotlib.image import imread
+from report_support import (
+    awkward_names,
+    faults_in,
+    legend_of,
+    made_up_dataset,
+    made_up_study,
+    row_names,
 )
-def test_rulers_fit_numbers_of_any_size(tmp_path, values):
-    sheet = Sheet(2, 2)
-    for place, panel in enumerate(panel for row in sheet.rows for panel in row):
-        panel.plot(values, values, Look(label=f"A line with a long name, number {place}"))
-        panel.title, panel.x, panel.y = "A title " * 5, Ruler(f"x {place} " * 9), Ruler("y" * place)
-    assert faults_in(drawn(sheet, tmp_path, "W" * 100)) == []
-    marks = Ruler().marks(sheet.rows[0][0].ys, 78, lambda y, _: (y, y + 8)).values()
-    assert len(set(marks)) == len(marks) >= 2
+
+from pcashrink.report.captions import STUDY_CAPTIONS
+from pcashrink.report.figures import draw, save_figure
+
+pytestmark = pytest.mark.filterwarnings("error:Glyph", "error:Tight layout")
 
 
-def test_the_check_of_geometry_can_fail(tmp_path):
-    sheet = Sheet(1, 1)
-    for x, size in (0.5, 8), (0.52, 8), (0.97, 4):
-        sheet.figure.text(x, 0.5, "label", size=size)
-    faults = " ".join(faults_in(drawn(sheet, tmp_path)))
-    assert all(kind in faults for kind in ("touches", "leaves", "too small"))
+@pytest.fixture
+def bundled_fonts(monkeypatch):
+    """As on a machine with no fonts but Matplotlib's."""
+    own = [font for font in fontManager.ttflist if font.fname.startswith(mpl.get_data_path())]
+    monkeypatch.setattr(fontManager, "ttflist", own)
+
+
+@pytest.fixture
+def japanese_font(bundled_fonts, tmp_path):
+    """Installs a font in which 日 and 本 are triangles."""
+    pen = TTGlyphPen(None)
+    pen.moveTo((0, 0))
+    pen.lineTo((450, 800))
+    pen.lineTo((900, 0))
+    pen.closePath()
+    glyphs = dict.fromkeys([".notdef", "triangle"], pen.glyph())
+    font = FontBuilder(1000)
+    font.setupGlyphOrder(list(glyphs))
+    font.setupCharacterMap(dict.fromkeys(map(ord, "日本"), "triangle"))
+    font.setupGlyf(glyphs)
+    font.setupHorizontalMetrics(dict.fromkeys(glyphs, (1000, 0)))
+    font.setupHorizontalHeader(ascent=800, descent=-200)
+    font.setupNameTable({"familyName": "Triangles", "styleName": "Regular", "psName": "Triangles"})
+    font.setupOS2()
+    font.setupPost()
+    font.save(tmp_path / "triangles.ttf")
+    fontManager.addfont(tmp_path / "triangles.ttf")
+
+
+def pixels(figure):
+    figure.savefig(file := io.BytesIO(), format="rgba")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("rank", "unit"), [(3, 1e-7), (40, 280), (400, 3e9)])
+def test_any_number_of_components_and_any_unit_fit(rank, unit):
+    report = made_up_dataset(rank, unit=unit)
+    names = "answer", "scree", "label_variance", "curves", "error_shrinkage"
+    assert [fault for name in names for fault in faults_in(draw(name, report))] == []
+
+
+def test_many_classes_and_awkward_names_stay_distinct():
+    classes, features = awkward_names(26), awkward_names(20)
+    report = made_up_dataset(classes=classes, features=features, name=classes[1])
+    plane, *heatmaps = (draw(name, report) for name in ("plane", "loadings", "column_correlations"))
+    assert [fault for figure in (plane, *heatmaps) for fault in faults_in(figure)] == []
+    assert len(set(legend_of(plane))) == 26
+    assert [len(set(row_names(figure))) for figure in heatmaps] == [20, 20]
 
 
 def test_shortened_names_show_where_they_differ():
     names = [f"mean_concentration_of_compound_{n}_in_the_second_sample" for n in (7, 12, 13)]
-    labels = fit_names([*names, "hue"], 90)
-    assert labels["hue"] == "hue"
-    assert all(f"_{n}_" in labels[name] for n, name in zip((7, 12, 13), names, strict=True))
+    labels = row_names(draw("loadings", made_up_dataset(features=[*names, "hue", "hue "])))
+    assert all(f"_{n}_" in label for n, label in zip((7, 12, 13), labels, strict=False))
+    assert labels[3:] == ["4. hue", "5. hue"]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.text(max_size=5), max_size=8), st.sampled_from(["", "a very long name " * 5]))
-def test_any_names_get_distinct_labels_that_fit(middles, padding):
-    names = {padding + middle + padding for middle in middles} | {"a", "a ", *awkward_names(5)}
-    labels = fit_names(sorted(names), 80)
-    assert len(set(labels.values())) == len(names)
-    assert max(map(text_width, labels.values())) <= 80.5
+@pytest.mark.parametrize("count", [4, 40])
+def test_few_and_many_datasets_stay_distinct(count):
+    report = made_up_study(awkward_names(count))
+    names = STUDY_CAPTIONS if count == 40 else ["error_shrinkage_across", "forest_error"]
+    figures = {name: draw(name, report) for name in names}
+    assert [fault for figure in figures.values() for fault in faults_in(figure)] == []
+    assert len(set(row_names(figures["forest_error"]))) == count
+
+
+def test_a_forest_puts_each_r_in_its_datasets_row_and_the_control_last():
+    report = made_up_study(["a", "b", "c", "control"])
+    figure = draw("forest_error", report)
+    names = row_names(figure)
+    marked = [line for line in figure.axes[0].lines if line.get_marker() != "None"]
+    drawn = {(names[round(y)], r) for line in marked for r, y in line.get_xydata()}
+    rows = report.tables["correlations"].query(
+        "scaling == 'raw' and x == 'reconstruction_error' and y == 'accuracy'"
+    )
+    assert drawn == set(zip(rows["dataset"], rows["pearson"], strict=True))
+    assert names[-1] == "control"
+
+
+def test_the_check_of_geometry_can_fail():
+    figure = draw("scree", made_up_dataset())
+    for x, size in (0.5, 8), (0.52, 8), (0.99, 4):
+        figure.text(x, 0.5, "label", size=size)
+    faults = " ".join(faults_in(figure))
+    assert all(kind in faults for kind in ("touches", "leaves", "too small"))
+
+
+def test_japanese_is_drawn_in_an_installed_font(japanese_font, tmp_path):
+    report = made_up_dataset(classes=["日本", "猫"], features=["x", "本日"], name="日")
+    plane = draw("plane", report)
+    assert legend_of(plane) == ["日本", "class 2"]
+    assert plane.get_suptitle().endswith(": 日")
+    save_figure(plane, tmp_path / "f.png", tmp_path / "f.pdf")
+    assert b"Triangles" in (tmp_path / "f.pdf").read_bytes()
+    loadings = draw("loadings", report)
+    assert row_names(loadings) == ["x", "本日"]
+    assert faults_in(loadings) == []
+
+
+def test_without_a_font_japanese_gets_a_numbered_stand_in(bundled_fonts):
+    report = made_up_dataset(classes=["Ωμέγα", "日本"], features=["x", "ё", "温度"], name="日本")
+    plane = draw("plane", report)
+    assert legend_of(plane) == ["Ωμέγα", "class 2"]
+    assert plane.get_suptitle() == "The rows on the first axes"
+    assert row_names(draw("loadings", report)) == ["x", "ё", "column 3"]
+    assert "dataset 2" in row_names(draw("forest_error", made_up_study(["a", "日本"])))
+
+
+@pytest.mark.parametrize("name", ["plane", "loadings"])
+def test_a_figure_saved_later_looks_the_same_and_sets_no_formula(name, tmp_path):
+    texts = ["$a_b$", "$\\bad{$"]
+    figure = draw(name, made_up_dataset(classes=texts, features=texts, name=texts[1]))
+    with mpl.rc_context({"font.size": 20, "text.parse_math": True, "xtick.labelsize": 20}):
+        later = pixels(figure)
+    save_figure(figure, tmp_path / "f.png", tmp_path / "f.pdf")
+    assert later == np.uint8(np.round(255 * imread(tmp_path / "f.png"))).tobytes()
+    assert (legend_of if name == "plane" else row_names)(figure) == texts
+
+
+def test_the_callers_style_is_neither_used_nor_changed():
+    plain = pixels(draw("answer", made_up_dataset()))
+    with mpl.rc_context({"axes.grid": True, "font.size": 20, "figure.autolayout": True}):
+        before = dict(mpl.rcParams.copy())
+        figure = draw("answer", made_up_dataset())
+        assert dict(mpl.rcParams.copy()) == before
+    assert pixels(figure) == plain
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_files_are_one_column_wide_embed_their_font_and_repeat_exactly(tmp_path):
+    for run in "ab":
+        figure = draw("answer", made_up_dataset())
+        save_figure(figure, tmp_path / f"{run}.png", tmp_path / f"{run}.pdf")
+    for kind in "png", "pdf":
+        assert (tmp_path / f"a.{kind}").read_bytes() == (tmp_path / f"b.{kind}").read_bytes()
+    pdf = (tmp_path / "a.pdf").read_bytes()
+    assert b"/MediaBox [ 0 0 252 " in pdf  # points: 89 mm
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf
+    assert b"Date" not in pdf
+
+
+def test_the_answer_asks_only_for_what_it_shows():
+    report, asked = made_up_dataset(), set()
+    draw("answer", replace(report, rows=lambda *key: asked.add(key) or report.rows(*key)))
+    assert asked == {("accuracy", "raw"), ("choices", "raw")}
+
+
+def test_a_figure_that_does_not_apply_is_none_and_an_unknown_one_an_error():
+    assert draw("frontier", made_up_dataset()) is None
+    with pytest.raises(ValueError, match=r"no figure 'losses'; choose from answer, scree"):
+        draw("losses", made_up_dataset())
+
+
+def test_imports_stay_light():
+    code = """
+import sys, pcashrink.report.captions
+print(*{"numpy", "pandas", "matplotlib"} & set(sys.modules), end="")
+import pcashrink.report.pages
+print(*{"numba", "sklearn", "matplotlib.pyplot"} & set(sys.modules), end="")
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == ""

@@ -15,24 +15,12 @@ import pandas as pd
 import pytest
 import yaml
 from playwright.sync_api import expect, sync_playwright
-from report_support import (
-    awkward_names,
-    faults_in,
-    labels_in,
-    lines_in,
-    read_dataset,
-    read_study,
-    with_datasets,
-    with_names,
-    with_rank,
-)
+from report_support import changed, faults_in, legend_of, read_dataset, read_study
 from support import BIN, Project, blob_frame, blobs, rng
 
-from pcashrink.report.captions import CAPTIONS
-from pcashrink.report.figures import along_k, relations, study, views
-from pcashrink.report.figures.saving import save_figures
-from pcashrink.report.pages import dataset_page, study_page
-from pcashrink.report.table import Table
+from pcashrink.report.captions import CAPTIONS, DATASET_CAPTIONS, STUDY_CAPTIONS
+from pcashrink.report.figures import draw
+from pcashrink.report.pages import dataset_page, notebook_view, study_page
 
 HOSTILE = ["</script><b>x</b>", "=1+1", "$a_b$", "日本"]
 DATASETS = "classes", "prices", "vectors"
@@ -108,13 +96,13 @@ def words_of(page):
     return " ".join(html.unescape(re.sub(r'<img alt="(.*?)".*?>|<.*?>', r"\1", page)).split())
 
 
-def texts_in(pdf):
-    return [label.text for label in labels_in(pdf)[1]]
+def page_from(report, figures=Path("none"), in_study=False):
+    return dataset_page(report, "euclidean", figures, Path("it's here/projection.npz"), in_study)
 
 
-def redrawn(results, figures, drawings=along_k.DRAWINGS):
-    save_figures(drawings, results, figures)
-    return dataset_page(results, "euclidean", figures, Path("it's here/projection.npz"), False)
+def line_of(axes, label):
+    (line,) = (line for line in axes.lines if line.get_label() == label)
+    return line
 
 
 def readout(page):
@@ -122,61 +110,139 @@ def readout(page):
     return {name: cells for name, *cells in rows}
 
 
-def test_every_figure_has_a_png_and_a_pdf_with_sound_labels(project):
-    folders = [project.results / "figures", *project.results.glob("datasets/*/figures")]
-    pdfs = [pdf for folder in folders for pdf in folder.glob("*.pdf")]
-    assert {pdf.stem for pdf in pdfs} == set(CAPTIONS) - {"predictors"}  # it needs six datasets
-    assert all(pdf.with_suffix(".png").is_file() for pdf in pdfs)
-    assert [fault for pdf in pdfs for fault in faults_in(pdf)] == []
-    assert "Glyph" not in (project.folder / "logs/datasets/classes/figures.log").read_text()
+@pytest.mark.parametrize("name", [*DATASETS, None])
+def test_default_figures_are_saved_and_shown_and_the_others_listed(project, name):
+    folder = folder_of(project, name) if name else project.results
+    report = read_dataset(folder) if name else read_study(folder)
+    captions = DATASET_CAPTIONS if name else STUDY_CAPTIONS
+    figures = {each: figure for each in captions if (figure := draw(each, report))}
+    lacking = {
+        "classes": {"frontier"},
+        "prices": {"frontier", "accuracy_correlations", "class_shrinkage"},
+        "vectors": {"label_variance", "accuracy_correlations", "class_shrinkage"},
+        None: {"predictors"},  # it needs six datasets
+    }
+    assert set(captions) - set(figures) == lacking[name]
+    assert [fault for figure in figures.values() for fault in faults_in(figure)] == []
+
+    defaults = {each for each in figures if CAPTIONS[each].default}
+    for kind in "png", "pdf":
+        assert {path.stem for path in folder.glob(f"figures/*.{kind}")} == defaults
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert set(re.findall(r'<figure id="figure-(\w+)"', page)) == defaults
+    target = f"snakemake --cores 1 {folder.relative_to(project.folder).as_posix()}/figures/"
+    assert set(re.findall(target + r"(\w+)\.png", page)) == set(figures) - defaults
+    assert not re.search(r'</h2>\s*(<div class="figures">\s*</div>\s*)?</section>', page)
 
 
 @pytest.mark.parametrize(("name", "score"), [("classes", "Accuracy"), ("prices", "R²")])
 def test_curves_mark_the_recommended_k_and_its_goal(project, name, score):
-    k = answer_of(project, name)["k"]
-    for figure in "answer", "curves":
-        texts = texts_in(folder_of(project, name) / f"figures/{figure}.pdf")
-        assert {score, "Goal", f"Recommended, k = {k}"} <= set(texts)
+    report = read_dataset(folder_of(project, name))
+    k, column = report.answer["k"], report.scalings.index(report.answer["scaling"])
+    panels = (
+        draw("answer", report).axes[0],
+        draw("curves", report).axes[column - len(report.scalings)],
+    )
+    assert panels[0].get_ylabel() == score
+    for axes in panels:
+        assert line_of(axes, f"Recommended, k = {k}").get_xdata()[0] == k
+        assert line_of(axes, "Goal").get_ydata()[0] == pytest.approx(report.answer["level"])
 
 
-def test_thirty_classes_and_awkward_names_stay_distinct(project, tmp_path):
-    results = read_dataset(folder_of(project, "classes"))
-    classes, features = awkward_names(30), awkward_names(20)
-    save_figures(views.DRAWINGS, with_names(results, classes, features), tmp_path / "f", classes[0])
-    assert [fault for pdf in tmp_path.glob("f/*.pdf") for fault in faults_in(pdf)] == []
-    lines = lines_in(tmp_path / "f/loadings.pdf")
-    assert len(set(lines)) == len(lines) > len(features)
-    key = " ".join(texts_in(tmp_path / "f/plane.pdf")).partition("Fisher axis 1")[2]
-    assert {*re.findall(r"\d+", key)} >= {str(number) for number in range(30)}
+def test_what_is_drawn_equals_the_tables(project):
+    report = read_dataset(folder_of(project, "classes"))
+
+    def raw(table):
+        return project.table("classes", table).query("scaling == 'raw'")
+
+    spectrum, shrinkage = raw("spectrum"), raw("shrinkage")
+    error, _, mean, *_ = draw("curves", report).axes
+    scree = draw("scree", report).axes[0]
+    for line, x, y in (
+        (error.lines[0], spectrum["k"], spectrum["reconstruction_error"]),
+        (mean.lines[0], shrinkage["k"], shrinkage["mean_shrinkage"]),
+        (scree.lines[0], spectrum["k"], spectrum["explained_variance"]),
+        (
+            draw("shepard", report).axes[0].lines[0],
+            raw("pairs")["distance"],
+            raw("pairs")["projected_distance"],
+        ),
+    ):
+        np.testing.assert_allclose(line.get_xydata(), np.column_stack([x, y]))
+    bars = scree.collections[0].get_paths()[0]
+    for k, share in enumerate(spectrum["eigenvalue"] / spectrum["eigenvalue"].sum(), 1):
+        assert list(bars.contains_points([(k, 0.99 * share), (k, 1.01 * share)])) == [True, False]
+    points = line_of(draw("plane", report).axes[0], "$a_b$").get_xydata()
+    np.testing.assert_allclose(points, raw("plane").query("`class` == '$a_b$'")[["pc_1", "pc_2"]])
+    cells = draw("loadings", report).axes[0].collections[0].get_array()
+    np.testing.assert_allclose(cells[:, 1], raw("loadings").query("component == 2")["loading"])
 
 
-@pytest.mark.parametrize("rank", [400, 5000])
-def test_many_components_fit_the_figures_and_the_page(project, tmp_path, rank):
-    results = with_rank(read_dataset(folder_of(project, "classes")), rank)
-    shutil.copytree(folder_of(project, "classes") / "figures", tmp_path / "all")
-    save_figures([*along_k.DRAWINGS, *relations.DRAWINGS], results, tmp_path / "f")
-    assert [fault for pdf in tmp_path.glob("f/*.pdf") for fault in faults_in(pdf)] == []
-    shutil.copytree(tmp_path / "f", tmp_path / "all", dirs_exist_ok=True)
-    page = dataset_page(results, "euclidean", tmp_path / "all", Path("projection.npz"), False)
+@pytest.mark.parametrize("name", DATASETS)
+def test_tables_from_memory_give_the_same_page_and_figure(project, name):
+    def nullable(_, rows):
+        return rows.replace("", np.nan).convert_dtypes()
+
+    report = read_dataset(folder_of(project, name))
+    from_memory, figures = changed(report, nullable), folder_of(project, name) / "figures"
+    assert page_from(from_memory, figures) == page_from(report, figures)
+    assert notebook_view(from_memory) == notebook_view(report)
+
+
+def test_a_studys_tables_from_memory_give_the_same_page(project):
+    report = read_study(project.results)
+    tables = {name: t.replace("", np.nan).convert_dtypes() for name, t in report.tables.items()}
+    pages = [
+        study_page(each, Path("none"), "") for each in (report, replace(report, tables=tables))
+    ]
+    assert pages[0] == pages[1]
+
+
+def test_many_components_fit_the_page(project):
+    def stretched(stem, rows, rank=5000):
+        if stem not in ("spectrum", "shrinkage", "neighbors", "accuracy"):
+            return rows
+        series = len(rows) // rows["k"].max()
+        rows = rows.iloc[np.arange(series * rank) * len(rows) // (series * rank)]
+        noise = 1 - rng(0).random(len(rows)) / 100  # in the digits, as real curves have
+        noisy = rows.select_dtypes(float).mul(noise, axis=0)
+        return rows.assign(**noisy, k=np.tile(np.arange(1, rank + 1), series))
+
+    report = changed(read_dataset(folder_of(project, "classes")), stretched)
+    report = replace(report, answer=report.answer | {"rank": 5000})
+    page = page_from(report, folder_of(project, "classes") / "figures")
+    assert '"ks":5000' in page
     assert len(page.encode()) < 2.5e6
 
 
-def test_forty_datasets_stay_distinct(project, tmp_path):
-    read, names = read_study(project.results), awkward_names(40)
-    tables = with_datasets(read, "classes", names)
-    found = {"spearman": 0.5, "low": 0.1, "high": 0.8}
-    tables["predictors"] = Table({**row, **found} for row in read["predictors"])
-    save_figures(study.DRAWINGS, study.Study(read["claims"], tables), tmp_path / "f")
-    assert {pdf.stem for pdf in tmp_path.glob("f/*.pdf")} == {d.__name__ for d in study.DRAWINGS}
-    assert [fault for pdf in tmp_path.glob("f/*.pdf") for fault in faults_in(pdf)] == []
-    lines = lines_in(tmp_path / "f/forest_error.pdf")
-    assert len(set(lines)) == len(lines) > len(names)
+def test_a_page_resolves_the_stand_ins_of_its_figures(project):
+    report = read_dataset(folder_of(project, "classes"))
+    name = "\U0003134a"  # a character too new for fonts
+    dataset = report.dataset | {"classes": {"a": 9, name: 9}, "feature_names": [name]}
+    page = words_of(page_from(replace(report, dataset=dataset)))
+    assert f"class 2 is {name}, column 1 is {name}." in page
+
+
+def test_the_notebook_view_gives_the_answer_and_touches_nothing_else(project):
+    report = read_dataset(folder_of(project, "classes"))
+    answer, scalings = report.answer, set()
+    spied = replace(
+        report,
+        dataset=report.dataset | {"notes": [HOSTILE[0]]},
+        rows=lambda stem, scaling: scalings.add(scaling) or report.rows(stem, scaling),
+    )
+    view = notebook_view(spied)
+    costs = (f"{answer['costs'][key]:.1%}" for key in ("score", "recall", "explained_variance"))
+    assert all(text in words_of(view) for text in (answer["sentence"], HOSTILE[0], *costs))
+    assert view.count('src="data:image/png;base64,') == 1
+    assert not re.search(r"</?(script|style|link)|<b>x", view)
+    assert scalings == {answer["scaling"]}
 
 
 def test_the_studys_page_tabulates_the_predictors(project):
     read = read_study(project.results)
     rho = {"mean": 0.65, "low": 0.43, "high": 0.79, "lowest": -0.2, "highest": 0.9, "clear": 19}
-    read["claims"]["prediction"]["results"][0] |= {
+    read.documents["claims"]["prediction"]["results"][0] |= {
         "settings": 24,
         "predictors": {"recall_lost": rho},
     }
@@ -195,13 +261,14 @@ def test_a_page_speaks_only_of_what_its_data_has(project):
     assert not re.search(r"\b(None(?! below| of)|nan|True|False)\b", classes + prices + vectors)
 
 
-def test_an_uncertified_answer_shows_what_its_fallback_costs(project, tmp_path):
-    results = read_dataset(folder_of(project, "classes"))
+def test_an_uncertified_answer_shows_what_its_fallback_costs(project):
+    report = read_dataset(folder_of(project, "classes"))
     answer = {"k": 6, "certified": False, "fallback": {"k": 2, "loss": 0.1}, "scaling": "raw"}
-    page = words_of(redrawn(replace(results, answer=results.answer | answer), tmp_path / "f"))
+    report = replace(report, answer=report.answer | answer)
+    page = words_of(page_from(report))
     kept = project.table("classes", "spectrum").set_index(["scaling", "k"])["explained_variance"]
     assert f"{kept['raw', 2]:.1%} at k = 2" in page
-    assert "Fallback, k = 2" in texts_in(tmp_path / "f/answer.pdf")
+    assert "Fallback, k = 2" in legend_of(draw("answer", report))
     assert shlex.join(["transform", "it's here/projection.npz"]) in page
 
 
@@ -216,12 +283,10 @@ def test_the_command_on_the_page_runs(project, tmp_path):
     assert scores.shape == (120, answer_of(project, "classes")["k"])
 
 
-def test_in_the_folder_of_analyze_the_command_names_it_and_no_study_is_linked(project, tmp_path):
-    copy = project.copy(tmp_path / "my out")
-    (copy.folder / "analyze.yaml").touch()
-    copy.run("results/datasets/prices/report.html")
-    page = page_of(copy, "prices").read_text(encoding="utf-8")
-    assert "transform 'my out/results/datasets/prices/projection.npz' FILE" in words_of(page)
+def test_outside_a_study_figures_are_asked_for_by_option_and_no_study_is_linked(project):
+    page = words_of(page_from(read_dataset(folder_of(project, "prices")), in_study=False))
+    assert "Distances before and after projection --figure shepard" in page
+    assert "snakemake" not in page
     assert "The whole study" not in page
 
 
@@ -238,7 +303,7 @@ def test_a_study_without_classes_has_no_section_on_them(project, tmp_path, name)
 
 def test_snakemakes_own_report_has_the_captions(project, tmp_path):
     project.run("--report", tmp_path / "report.html")
-    assert "A Shepard diagram of a seeded sample" in (tmp_path / "report.html").read_text()
+    assert "Bars give each component" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize("width", [360, 1280])
@@ -247,7 +312,7 @@ def test_each_page_opens_with_its_answer_and_fits_the_screen(project, visit, wid
         page = visit(page_of(project, name) if name else project.results / "report.html", width)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
-        assert len(widths) >= 4
+        assert len(widths) >= 2
         assert min(widths) > 0
         if name:
             expect(page.locator(".sentence")).to_have_text(answer_of(project, name)["sentence"])
@@ -286,10 +351,11 @@ def test_any_k_can_be_picked_by_keyboard_mouse_and_touch(project, visit):
 
 
 def test_a_k_between_those_that_were_scored_gets_no_made_up_score(project, tmp_path, visit):
-    results = read_dataset(folder_of(project, "classes"))
-    grid = Table(row for row in results.tables["accuracy"] if row["k"] in (1, 2, 6))
-    results = replace(results, tables=results.tables | {"accuracy": grid})
-    (tmp_path / "page.html").write_text(redrawn(results, tmp_path / "f", []), encoding="utf-8")
+    def on_a_grid(stem, rows):
+        return rows.query("k in (1, 2, 6)") if stem == "accuracy" else rows
+
+    report = changed(read_dataset(folder_of(project, "classes")), on_a_grid)
+    (tmp_path / "page.html").write_text(page_from(report), encoding="utf-8")
     page = visit(tmp_path / "page.html")
     page.fill("#k", "3")
     value, nearest = list(readout(page).values())[1]
@@ -298,9 +364,9 @@ def test_a_k_between_those_that_were_scored_gets_no_made_up_score(project, tmp_p
 
 
 def test_users_text_stays_text(project, tmp_path, visit):
-    results = read_dataset(folder_of(project, "classes"))
-    results = replace(results, name=HOSTILE[0], answer=results.answer | {"sentence": HOSTILE[0]})
-    (tmp_path / "page.html").write_text(redrawn(results, tmp_path / "f", []), encoding="utf-8")
+    report = read_dataset(folder_of(project, "classes"))
+    report = replace(report, name=HOSTILE[0], answer=report.answer | {"sentence": HOSTILE[0]})
+    (tmp_path / "page.html").write_text(page_from(report, in_study=True), encoding="utf-8")
     page = visit(tmp_path / "page.html")
     assert page.locator("b", has_text=re.compile("^x$")).count() == 0
     assert all(name in page.inner_text("#data") for name in HOSTILE)

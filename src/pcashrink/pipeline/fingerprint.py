@@ -15,10 +15,8 @@ from pcashrink.pipeline.digests import sha256
 PACKAGE = Path(__file__).resolve().parents[1]
 # The libraries whose version can change a result, by the name that imports them.
 LIBRARIES = {
-    "anyascii": "anyascii",
     "arff": "liac-arff",
     "chartkick": "chartkick",
-    "fontTools": "fonttools",
     "jinja2": "jinja2",
     "matplotlib": "matplotlib",
     "ml_dtypes": "ml-dtypes",
@@ -27,9 +25,7 @@ LIBRARIES = {
     "numpy": "numpy",
     "openpyxl": "openpyxl",
     "pandas": "pandas",
-    "PIL": "pillow",
     "pyarrow": "pyarrow",
-    "pypdfium2": "pypdfium2",
     "safetensors": "safetensors",
     "scipy": "scipy",
     "sklearn": "scikit-learn",

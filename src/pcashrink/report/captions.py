@@ -10,6 +10,7 @@ class Caption(NamedTuple):
     title: str
     text: str
     tables: tuple[str, ...]
+    default: bool = False  # drawn unasked, and shown on the page
 
 
 DATASET_CAPTIONS = {
@@ -17,36 +18,42 @@ DATASET_CAPTIONS = {
         "The recommended k and its goal",
         "The measure that the answer serves, at each k. Any band is a 95% interval.",
         ("choices",),
+        default=True,
     ),
     "scree": Caption(
         "Variance by component",
         "Bars give each component's share of the variance. The line is the share that the first "
         "k components keep together.",
         ("spectrum",),
+        default=True,
     ),
     "label_variance": Caption(
         "Which components carry the target",
         "Above, each component's share of the columns' variance, by which PCA orders them. Below, "
         "the share of the target's variance that it explains.",
         ("spectrum",),
+        default=True,
     ),
     "curves": Caption(
         "The costs at each k",
         "Reconstruction error is the mean squared distance of a row from its reconstruction. "
         "Shrinkage is how much the distance between two rows falls, averaged over pairs.",
         ("spectrum", "shrinkage"),
+        default=True,
     ),
     "frontier": Caption(
         "Recall against bytes",
         "Each line stores the first k components in one precision, for growing k. A star stores "
         "every dimension, with no PCA.",
         ("search",),
+        default=True,
     ),
     "error_shrinkage": Caption(
         "Error against shrinkage",
         "One point for each k below the rank. Both can only fall as k grows, so they correlate on "
         "any data, even on noise.",
         ("spectrum", "shrinkage", "correlations"),
+        default=True,
     ),
     "accuracy_correlations": Caption(
         "Accuracy against error and shrinkage",
@@ -118,6 +125,7 @@ STUDY_CAPTIONS = {
         "Pearson's r along k for each dataset. The dashed line is the same correlation on Gaussian "
         "noise. Any controls stand last, below a rule.",
         ("correlations",),
+        default=True,
     ),
     "forest_error": Caption(
         "Error against accuracy, across datasets",
@@ -125,6 +133,7 @@ STUDY_CAPTIONS = {
         "lies in a shaded band. Negative r means that accuracy falls as error grows. Any controls "
         "stand last, below a rule.",
         ("correlations",),
+        default=True,
     ),
     "forest_shrinkage": Caption(
         "Shrinkage against accuracy, across datasets",
@@ -150,6 +159,7 @@ STUDY_CAPTIONS = {
         "Spearman's correlation across datasets between each predictor and the score that is lost. "
         "The 95% intervals hold for all the comparisons at once.",
         ("predictors",),
+        default=True,
     ),
 }
 CAPTIONS = DATASET_CAPTIONS | STUDY_CAPTIONS

@@ -13,6 +13,8 @@ COLOURS = {
     "mean_relative_shrinkage": "#D55E00",
     "recall": "#332288",
     "recall_lost": "#332288",
+    "trustworthiness": PALE,
+    "continuity": "#E69F00",
     "renormalized": "#44AA99",
     "label_variance_lost": "#117733",
     "pca": "#332288",

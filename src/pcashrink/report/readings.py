@@ -1,11 +1,14 @@
 """Values read off the curves: at a few k for the page's text, and at every k for its charts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from pcashrink.answer.bounds import Z_95
 from pcashrink.arrays import Array
-from pcashrink.report.results import Curve, Measure, Results
+from pcashrink.report.curves import Curve, MeasureCurves
 
 CHARTED = ("accuracy", "recall", "shrinkage", "variance")
 LISTED_KS = 14
@@ -18,12 +21,12 @@ class Reading:
     interval: str = ""
 
 
-def reading(measure: Measure, curve: Curve, k: int) -> Reading | None:
+def reading(measure: MeasureCurves, curve: Curve, k: int) -> Reading | None:
     """None at a k that the curve skips."""
     if not len(places := np.flatnonzero(curve.ks == k)):
         return None
     place = places[0]
-    low, high = (measure.show(end[place]) for end in measure.band(curve))
+    low, high = (measure.show(end[place]) for end in curve.band(measure.kind))
     return Reading(measure.show(curve.values[place]), f"{low} to {high}" * (low != high))
 
 
@@ -31,7 +34,7 @@ def nearest_k(curve: Curve, k: int) -> int:
     return int(curve.ks[np.abs(curve.ks - k).argmin()])
 
 
-def first_at_goal(measure: Measure) -> int | None:
+def first_at_goal(measure: MeasureCurves) -> int | None:
     """The smallest k at which the measure's leading curve meets its goal, as measured."""
     if measure.goal is None:
         return None
@@ -40,10 +43,8 @@ def first_at_goal(measure: Measure) -> int | None:
     return int(ks[0]) if len(ks) else None
 
 
-def listed_ks(results: Results) -> list[int]:
+def listed_ks(answer: Mapping[str, Any], measures: Mapping[str, MeasureCurves]) -> list[int]:
     """The k for a printed table: the answer's, and a spread of those that every curve has."""
-    answer = results.answer
-    measures = results.measures[answer["scaling"]]
     ks = min((measures[name].curves[0].ks for name in CHARTED if name in measures), key=len)
     if len(ks) > LISTED_KS:
         ks = ks[np.searchsorted(ks, np.geomspace(ks[0], ks[-1], LISTED_KS).round())]
@@ -51,20 +52,24 @@ def listed_ks(results: Results) -> list[int]:
     return sorted({*ks.tolist(), answer["k"], *fallback})
 
 
-def chart_data(results: Results) -> dict[str, object]:
+def chart_data(
+    answer: Mapping[str, Any],
+    ranks: Mapping[str, int],
+    measures_by_scaling: Mapping[str, Mapping[str, MeasureCurves]],
+) -> dict[str, object]:
     """What explorer.js draws and reads."""
-    answer = results.answer
     return {
         "answer": {key: value for key, value in answer.items() if key != "cheapest"},
-        "ranks": results.ranks,
+        "ranks": ranks,
+        "z95": Z_95,
         "measures": {
             scaling: [_packed(measure) for measure in measures.values()]
-            for scaling, measures in results.measures.items()
+            for scaling, measures in measures_by_scaling.items()
         },
     }
 
 
-def _packed(measure: Measure) -> dict[str, object]:
+def _packed(measure: MeasureCurves) -> dict[str, object]:
     return vars(measure) | {
         "floor": measure.floor,
         "curves": [
@@ -82,7 +87,7 @@ def _ks(curve: Curve) -> int | list[int]:
     )
 
 
-def _packed_values(curve: Curve, measure: Measure) -> dict[str, object]:
+def _packed_values(curve: Curve, measure: MeasureCurves) -> dict[str, object]:
     """Distances span many orders of magnitude, and keep their leading digits instead."""
     if measure.kind != "distance":
         return {"values": _steps(curve.values), "se": _steps(curve.se)}

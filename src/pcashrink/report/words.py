@@ -1,6 +1,5 @@
 """How names and numbers read, in figures, on pages and on the terminal."""
 
-from collections.abc import Iterable
 from math import isnan
 
 from pcashrink.models.catalog import MODELS
@@ -59,8 +58,3 @@ def points(share: float | None) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
-
-
-def listed(items: Iterable[str]) -> str:
-    *most, last = list(items) or [""]
-    return f"{', '.join(most)} and {last}" if most else last

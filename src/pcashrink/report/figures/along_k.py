@@ -1,215 +1,243 @@
 """A dataset's figures that run along k."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from pcashrink.arrays import Array
-from pcashrink.report.figures.panel import RULE, Look, Panel, series
-from pcashrink.report.figures.rulers import Ruler, Span
-from pcashrink.report.figures.sheet import Sheet
+from pcashrink.report.curves import Curve, MeasureCurves, Unit, curve, measures_of
+from pcashrink.report.figures.style import (
+    GOAL,
+    RING,
+    RULE,
+    STEPS,
+    as_percent,
+    log_ticks,
+    series_styles,
+    subplots,
+)
+from pcashrink.report.frames import distinct, filled, groups, numbers
 from pcashrink.report.palette import COLOURS, GREY, INK, PALE
-from pcashrink.report.results import Curve, Measure, Results, curve
-from pcashrink.report.words import label, number
+from pcashrink.report.results import DatasetReport
+from pcashrink.report.words import label
 
-K = "Components kept, k"
 MOST_MARKERS = 25
 MOST_LINEAR = 40  # beyond this rank k is on a log scale, where the first few components have room
 
 
-def answer(results: Results) -> Sheet | None:
-    scaling = results.answer["scaling"]
-    if not (measure := results.measures[scaling].get(results.answer["aim"])):
-        return None
-    sheet = Sheet(1, 1, 110)
-    (panel,) = sheet.rows[0]
-    _measure(panel, measure)
-    _along_k(panel, results, scaling, measure)
-    return sheet
+def answer(report: DatasetReport) -> Figure:
+    scaling = report.answer["scaling"]
+    (measure,) = measures_of(report, scaling, report.answer["aim"]).values()
+    figure, grid = subplots(1, 1, 145)
+    _plot_measure(grid[0, 0], measure)
+    _k_axis(grid[0, 0], report, scaling, measure)
+    return figure
 
 
-def scree(results: Results) -> Sheet:
-    sheet = Sheet(1, len(results.ranks))
-    for panel, scaling in zip(sheet.rows[0], results.ranks, strict=True):
-        eigenvalues = results.rows("spectrum", scaling)["eigenvalue"]
-        _bars(panel, eigenvalues / eigenvalues.sum(), PALE, "This component")
-        (together,) = results.measures[scaling]["variance"].curves
-        _line(panel, together, Look(together.colour, "The first k together", marker="o"))
-        panel.ys.fixed = 0, 1.04
-        panel.y = Ruler("Share of variance", percent=True)
-        _along_k(panel, results, scaling, x="Component, k")
-    return sheet
+def scree(report: DatasetReport) -> Figure:
+    figure, grid = subplots(1, len(report.scalings), 115, sharey=True)
+    for axes, scaling in zip(grid[0], report.scalings, strict=True):
+        rows = report.rows("spectrum", scaling)
+        together = curve(rows, "explained_variance", "variance")
+        _plot_bars(axes, _shares(together), color=PALE, label="This component")
+        _plot_curve(axes, together, color=together.colour, label="The first k together")
+        _y_axis(axes, "Share of variance")
+        axes.set_ylim(0, 1.04)
+        _k_axis(axes, report, scaling, name="Component, k")
+    return figure
 
 
-def label_variance(results: Results) -> Sheet | None:
-    if not results.tables["spectrum"].filled("label_variance"):
-        return None
-    whose = "labels'" if results.dataset["classes"] else "target's"
-    sheet = Sheet(2, len(results.ranks), 62)
-    for (upper, lower), scaling in zip(sheet.columns, results.ranks, strict=True):
-        rows = results.rows("spectrum", scaling)
-        _bars(upper, rows["eigenvalue"] / rows["eigenvalue"].sum(), COLOURS["variance"])
-        _bars(lower, np.nan_to_num(rows["label_variance"]), COLOURS["label_variance_lost"])
-        upper.y = Ruler("Share of the columns' variance", percent=True)
-        lower.y = Ruler(f"Share of the {whose} variance", percent=True)
-        _along_k(upper, results, scaling, x="Component, k")
-        _along_k(lower, results, scaling, x="Component, k", titled=False)
-    for row in sheet.rows:
-        sheet.share_y(row)
-    return sheet
+def label_variance(report: DatasetReport) -> Figure:
+    whose = "labels'" if report.dataset["classes"] else "target's"
+    figure, grid = subplots(2, len(report.scalings), 85, sharey="row")
+    for (upper, lower), scaling in zip(grid.T, report.scalings, strict=True):
+        rows = report.rows("spectrum", scaling)
+        of_columns = _shares(curve(rows, "explained_variance", "variance"))
+        of_target = np.nan_to_num(numbers(rows, "label_variance"))
+        _plot_bars(upper, of_columns, color=COLOURS["variance"])
+        _plot_bars(lower, of_target, color=COLOURS["label_variance_lost"])
+        for axes, owner in (upper, "columns'"), (lower, whose):
+            _y_axis(axes, f"Share of the\n{owner} variance")
+            _k_axis(axes, report, scaling, name="Component, k")
+    for axes in grid[:, 0]:
+        axes.set_ylim(bottom=0)
+    return figure
 
 
-def curves(results: Results) -> Sheet:
-    scored = all("accuracy" in measures for measures in results.measures.values())
-    sheet = Sheet(2 + scored, len(results.ranks), 58)
-    for column, scaling in zip(sheet.columns, results.ranks, strict=True):
-        names = "reconstruction_error", "mean_shrinkage", "accuracy"
-        for panel, name in zip(column, names, strict=False):
-            _measure(panel, measure := results.measures[scaling][name])
-            _along_k(panel, results, scaling, measure, titled=panel is column[0])
+def curves(report: DatasetReport) -> Figure:
+    wanted = "reconstruction_error", "mean_shrinkage", "accuracy"
+    measures = {scaling: measures_of(report, scaling, *wanted) for scaling in report.scalings}
+    names = [name for name in wanted if all(name in each for each in measures.values())]
+    figure, grid = subplots(len(names), len(measures), 78)
+    if "accuracy" in names:
+        _share_y(grid[-1])
+    for column, scaling in zip(grid.T, measures, strict=True):
+        for axes, name in zip(column, names, strict=True):
+            _plot_measure(axes, measures[scaling][name])
+            _k_axis(axes, report, scaling, measures[scaling][name])
+    grid[0, 0].set_ylabel("Reconstruction\nerror")
+    return figure
+
+
+def neighbors(report: DatasetReport) -> Figure:
+    by_scaling = report.by_scaling("neighbors", "recall")
+    figure, grid = subplots(1, len(by_scaling), 125, sharey=True)
+    for axes, (scaling, rows) in zip(grid[0], by_scaling.items(), strict=True):
+        (recall,) = measures_of(report, scaling, "recall").values()
+        _plot_measure(axes, recall)
+        for name in "trustworthiness", "continuity":
+            if len(filled(rows, name)):
+                other = curve(rows, name, name)
+                _plot_curve(axes, other, color=other.colour, label=other.label, marker="")
+                _y_axis(axes, f"Among the {rows['neighbors'].iloc[0]:.0f} nearest")
+        axes.set_ylim(0, 1.04)
+        _k_axis(axes, report, scaling, recall)
+    return figure
+
+
+def class_shrinkage(report: DatasetReport) -> Figure:
+    figure, grid = subplots(1, len(report.scalings), 115)
+    for axes, scaling in zip(grid[0], report.scalings, strict=True):
+        rows = report.rows("shrinkage", scaling)
+        within = curve(rows, "within_class_relative", "shrinkage")
+        between = curve(rows, "between_class_relative", "shrinkage")
+        _plot_curve(axes, within, color=within.colour, label="Within a class")
+        _plot_curve(axes, between, color=GREY, label="Between classes", marker="s")
+        _y_axis(axes, "Mean relative shrinkage")
+        _k_axis(axes, report, scaling)
+    return figure
+
+
+def methods(report: DatasetReport) -> Figure:
+    by_scaling = report.by_scaling("methods", "method")
+    scored = bool(report.by_scaling("methods", "accuracy"))
+    styles = series_styles({m for rows in by_scaling.values() for m in distinct(rows, "method")})
+    figure, grid = subplots(1 + scored, len(by_scaling), 90 if scored else 115)
     if scored:
-        sheet.share_y(sheet.rows[2])
-    return sheet
-
-
-def neighbors(results: Results) -> Sheet | None:
-    if not all("recall" in measures for measures in results.measures.values()):
-        return None
-    sheet = Sheet(1, len(results.ranks), 90)
-    for panel, scaling in zip(sheet.rows[0], results.ranks, strict=True):
-        recall, rows = results.measures[scaling]["recall"], results.rows("neighbors", scaling)
-        _measure(panel, recall)
-        for name, look in ("trustworthiness", Look(PALE)), ("continuity", Look("#E69F00")):
-            if rows.filled(name):
-                _line(panel, curve(rows, name, name), replace(look, label=label(name)))
-                panel.y = Ruler(f"Among the {rows['neighbors'][0]:.0f} nearest", percent=True)
-        panel.ys.fixed = 0, 1.04
-        _along_k(panel, results, scaling, recall)
-    return sheet
-
-
-def class_shrinkage(results: Results) -> Sheet | None:
-    if not results.tables["shrinkage"].filled("between_class_relative"):
-        return None
-    looks = {
-        "within_class_relative": Look(COLOURS["shrinkage"], "Within a class", marker="o"),
-        "between_class_relative": Look(GREY, "Between classes", marker="s"),
-    }
-    sheet = Sheet(1, len(results.ranks))
-    for panel, scaling in zip(sheet.rows[0], results.ranks, strict=True):
-        for name, look in looks.items():
-            _line(panel, curve(results.rows("shrinkage", scaling), name, name), look)
-        panel.y = Ruler("Mean relative shrinkage", percent=True)
-        _along_k(panel, results, scaling)
-    return sheet
-
-
-def methods(results: Results) -> Sheet | None:
-    table = results.tables["methods"]
-    if not table:
-        return None
-    by_scaling, looks = table.groups("scaling"), series(table.distinct("method"))
-    scored = bool(table.filled("accuracy"))
-    sheet = Sheet(1 + scored, len(by_scaling), 66)
-    for column, (scaling, rows) in zip(sheet.columns, by_scaling.items(), strict=True):
-        first, last = column[0], column[-1]
-        for method, each in rows.groups("method").items():
+        _share_y(grid[0])
+    for column, (scaling, rows) in zip(grid.T, by_scaling.items(), strict=True):
+        upper, lower = column[0], column[-1]
+        for method, each in groups(rows, "method").items():
             shrinkage = curve(each, "mean_relative_shrinkage", method)
-            _line(last, replace(shrinkage, values=1 - shrinkage.values), looks[method])
+            _plot_curve(lower, replace(shrinkage, values=1 - shrinkage.values), **styles[method])
             if scored:
                 accuracy = curve(each, "accuracy", method, se="accuracy_se")
-                _line(first, accuracy, looks[method])
-                _band(first, accuracy, *Measure("accuracy", "", []).band(accuracy))
-        last.level(1, RULE)
-        if last.ys.highest > 3:  # whitened small units would flatten the other curves
-            last.ys.scale = "log"
-        first.y = Ruler(f"{label('knn')} accuracy", percent=True)
-        last.y = Ruler("Distance after / before")
-        for panel in column:
-            _along_k(panel, results, scaling, titled=panel is first)
-    if scored:
-        sheet.share_y(sheet.rows[0])
-    return sheet
+                _plot_curve(upper, accuracy, **styles[method])
+                _plot_band(upper, accuracy, "share")
+        lower.axhline(1, **RULE)
+        if lower.dataLim.ymax > 3:  # whitened small units would flatten the other curves
+            lower.set_yscale("log")
+            log_ticks(lower.yaxis, *lower.get_ylim())
+        if scored:
+            _y_axis(upper, f"{label('knn')} accuracy")
+        _y_axis(lower, "Distance\nafter / before", percent=False)
+        for axes in column:
+            _k_axis(axes, report, scaling)
+    return figure
 
 
-def ppca(results: Results) -> Sheet | None:
-    by_scaling = results.tables["ppca"].filled("log_likelihood").groups("scaling")
-    if not by_scaling:
-        return None
-    sheet = Sheet(1, len(by_scaling))
-    for panel, (scaling, rows) in zip(sheet.rows[0], by_scaling.items(), strict=True):
+def ppca(report: DatasetReport) -> Figure:
+    by_scaling = report.by_scaling("ppca", "log_likelihood")
+    figure, grid = subplots(1, len(by_scaling), 115)
+    for axes, (scaling, rows) in zip(grid[0], by_scaling.items(), strict=True):
         likelihood = curve(rows, "log_likelihood", "pca")
         values, best = likelihood.values, likelihood.values.max()
-        _line(panel, likelihood, Look(likelihood.colour, marker="o"))
-        ring = Look(INK, "Highest", line="", marker="o", size=6, hollow=True)
-        panel.plot(likelihood.ks[values.argmax()], best, ring)
+        _plot_curve(axes, likelihood, color=likelihood.colour)
+        axes.plot(likelihood.ks[values.argmax()], best, label="Highest", **RING)
         if (reach := best - min(values[0], np.median(values))) > 0:
-            panel.ys.fixed = max(values.min(), best - 2 * reach) - reach / 10, best + reach / 10
-        panel.y = Ruler("Log-likelihood per row")
-        _along_k(panel, results, scaling)
-    return sheet
+            axes.set_ylim(max(values.min(), best - 2 * reach) - reach / 10, best + reach / 10)
+        _y_axis(axes, "Log-likelihood per row", percent=False)
+        _k_axis(axes, report, scaling)
+    return figure
 
 
-def _line(panel: Panel, curve: Curve, look: Look) -> None:
+def _shares(kept: Curve) -> Array:
+    """Each component's own share of the variance, also where the list of them stops early."""
+    return np.diff(kept.values, prepend=0)
+
+
+def _plot_curve(axes: Axes, curve: Curve, marker: str = "o", **style: Any) -> None:
     crowded = len(curve.ks) > MOST_MARKERS
-    panel.plot(curve.ks, curve.values, replace(look, marker="") if crowded else look)
+    axes.plot(curve.ks, curve.values, marker="" if crowded else marker, **style)
 
 
-def _band(panel: Panel, curve: Curve, low: Array, high: Array) -> None:
+def _plot_band(axes: Axes, curve: Curve, kind: Unit) -> None:
     if curve.se.any():
-        outline = np.r_[curve.ks, curve.ks[::-1]], np.r_[low, high[::-1]]
-        panel.shade(*outline, curve.colour, 0.15)
+        low, high = curve.band(kind)
+        axes.fill_between(curve.ks, low, high, color=curve.colour, alpha=0.15, linewidth=0)
 
 
-def _bars(panel: Panel, heights: Array, colour: str, name: str = "") -> None:
+def _plot_bars(axes: Axes, heights: Array, **style: Any) -> None:
+    """As one outline: `Axes.bar` makes an artist of each, and there may be thousands."""
     ks = np.arange(1, len(heights) + 1)
     half = np.where(ks <= MOST_LINEAR, 0.4, 0.5)  # the later bars are too thin for gaps
     x = ks[:, None] + np.outer(half, [-1, -1, 1, 1])
-    panel.shade(x.ravel(), np.outer(heights, [0, 1, 1, 0]).ravel(), colour)
-    panel.plot([], [], Look(colour, name, line="", marker="s", size=5))
-    panel.ys.fixed = 0, 1.05 * heights.max() or 1
+    axes.fill_between(x.ravel(), np.outer(heights, [0, 1, 1, 0]).ravel(), linewidth=0, **style)
 
 
-def _measure(panel: Panel, measure: Measure) -> None:
-    looks = series([each.name for each in measure.curves])
-    keyed = measure.name in ("accuracy", "recall")
+def _plot_measure(axes: Axes, measure: MeasureCurves) -> None:
+    styles = series_styles(each.name for each in measure.curves)
+    in_legend = measure.name in ("accuracy", "recall")
     for each in measure.curves:
-        _line(panel, each, replace(looks[each.name], label=each.label * keyed))
-        _band(panel, each, *measure.band(each))
+        style = styles[each.name]
+        style["label"] = each.label if in_legend else None
+        _plot_curve(axes, each, **style)
+        _plot_band(axes, each, measure.kind)
     if measure.goal is not None:
-        goal = number(100 * measure.goal, ".4g") + "%"
-        name = "Goal" if measure.name == "accuracy" else f"Goal, {goal}"
-        panel.level(measure.goal, Look(INK, name, line="--", width=0.6))
+        name = "Goal" if measure.name == "accuracy" else f"Goal, {as_percent(measure.goal)}"
+        axes.axhline(measure.goal, label=name, **GOAL)
     if (floor := measure.floor) is not None:
-        panel.ys.fixed = floor, 1
-    panel.y = Ruler(measure.label, percent=measure.kind == "share")
+        axes.set_ylim(floor, 1)
+    _y_axis(axes, measure.label, percent=measure.kind == "share")
 
 
-def _along_k(
-    panel: Panel,
-    results: Results,
+def _share_y(row: Array) -> None:
+    for axes in row[1:]:
+        axes.sharey(row[0])
+        axes.tick_params(labelleft=False)
+
+
+def _y_axis(axes: Axes, name: str, percent: bool = True) -> None:
+    if percent:
+        axes.yaxis.set_major_formatter(as_percent)
+    if (place := axes.get_subplotspec()) and place.is_first_col():
+        axes.set_ylabel(name)
+
+
+def _k_axis(
+    axes: Axes,
+    report: DatasetReport,
     scaling: str,
-    measure: Measure | None = None,
-    x: str = K,
-    titled: bool = True,
+    measure: MeasureCurves | None = None,
+    name: str = "Components kept, k",
 ) -> None:
-    """The axis of k, with the recommended k, and any other that is certified for this measure."""
-    answer, rank = results.answer, results.ranks[scaling]
+    """With the recommended k, and any other that is certified for this measure."""
+    answer, rank = report.answer, report.rank(scaling)
     recommended = answer["k"] if scaling == answer["scaling"] else None
     if recommended:
-        panel.upright(recommended, Look(INK, f"Recommended, k = {recommended}", width=0.7))
+        axes.axvline(recommended, color=INK, lw=0.7, label=f"Recommended, k = {recommended}")
         if fallback := answer["fallback"]:
-            look = Look(INK, f"Fallback, k = {fallback['k']}", line=":", width=0.9)
-            panel.upright(fallback["k"], look)
+            axes.axvline(fallback["k"], color=INK, ls=":", label=f"Fallback, k = {fallback['k']}")
     if measure and measure.certified_k and measure.certified_k != recommended:
-        look = Look(GREY, "Certified for this goal", line="-.", width=0.7)
-        panel.upright(measure.certified_k, look)
+        certified = measure.certified_k
+        axes.axvline(certified, color=GREY, ls="-.", lw=0.7, label="Certified for this goal")
     if rank > MOST_LINEAR:
-        panel.xs = Span("log", (0.55, 1.15 * rank))
+        axes.set(xscale="log", xlim=(0.55, 1.15 * rank))
+        log_ticks(axes.xaxis, *axes.get_xlim())
     else:
-        panel.xs.fixed = 0.4, rank + 0.6
-    panel.x = Ruler(x, whole=True)
-    panel.title = f"{label(scaling)} columns" if titled else ""
+        axes.set_xlim(0.4, rank + 0.6)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=STEPS, integer=True, min_n_ticks=1))
+    place = axes.get_subplotspec()
+    if place and place.is_first_row():
+        axes.set_title(f"{label(scaling)} columns")
+    if place and place.is_last_row():
+        axes.set_xlabel(name)
+    else:
+        axes.tick_params(labelbottom=False)
 
 
 DRAWINGS = [answer, scree, label_variance, curves, neighbors, class_shrinkage, methods, ppca]

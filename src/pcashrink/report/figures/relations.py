@@ -1,91 +1,99 @@
 """A dataset's figures of one cost against another."""
 
-from dataclasses import replace
-
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from pcashrink.arrays import Array
-from pcashrink.report.figures.panel import Look, Panel, series
-from pcashrink.report.figures.rulers import Ruler, Span
-from pcashrink.report.figures.sheet import Sheet
-from pcashrink.report.palette import COLOURS, GREY, INK
-from pcashrink.report.results import Results, curve
-from pcashrink.report.table import Table
+from pcashrink.report.availability import ERROR, SHRINKAGE
+from pcashrink.report.curves import curve
+from pcashrink.report.figures.style import (
+    GOAL,
+    RING,
+    LineStyle,
+    as_percent,
+    log_ticks,
+    series_styles,
+    subplots,
+)
+from pcashrink.report.frames import distinct, filled, groups, numbers, where
+from pcashrink.report.palette import COLOURS, GREY
+from pcashrink.report.results import DatasetReport
 from pcashrink.report.words import label, number
 
-ERROR, SHRINKAGE = "reconstruction_error", "mean_shrinkage"
+STAR: LineStyle = {"linestyle": "", "marker": "*", "markersize": 6.5, "zorder": 3}
 
 
-def error_shrinkage(results: Results) -> Sheet | None:
-    if min(results.ranks.values()) < 2:
-        return None
-    sheet = Sheet(1, len(results.ranks))
-    for panel, scaling in zip(sheet.rows[0], results.ranks, strict=True):
-        error, shrinkage = _costs(results, scaling).values()
-        panel.plot(error, shrinkage, Look(COLOURS["pca"], line="", marker="o", size=2.8))
-        panel.plot(error[0], shrinkage[0], Look(INK, "k = 1", "", "o", size=6, hollow=True))
-        panel.x, panel.y = Ruler(label(ERROR)), Ruler(label(SHRINKAGE))
-        r = results.rows("correlations", scaling).where(y=SHRINKAGE).filled("pearson")["pearson"]
-        panel.title = label(scaling) + (f": r = {number(r[0])}" if len(r) else " columns")
-    return sheet
+def error_shrinkage(report: DatasetReport) -> Figure:
+    figure, grid = subplots(1, len(report.scalings), 115)
+    for axes, scaling in zip(grid[0], report.scalings, strict=True):
+        error, shrinkage = _costs(report, scaling).values()
+        axes.plot(error, shrinkage, "o", color=COLOURS["pca"])
+        axes.plot(error[0], shrinkage[0], label="k = 1", **RING)
+        correlated = filled(where(report.rows("correlations", scaling), y=SHRINKAGE), "pearson")
+        r = numbers(correlated, "pearson")
+        title = label(scaling) + (f": r = {number(r[0])}" if len(r) else " columns")
+        axes.set(xlabel=label(ERROR), title=title)
+        axes.margins(0.08)
+    grid[0, 0].set_ylabel(label(SHRINKAGE))
+    return figure
 
 
-def accuracy_correlations(results: Results) -> Sheet | None:
-    if not results.tables["accuracy"] or min(results.ranks.values()) < 2:
-        return None
-    looks = series(results.tables["accuracy"].distinct("classifier"))
-    sheet = Sheet(2, len(results.ranks), 62)
-    for column, scaling in zip(sheet.columns, results.ranks, strict=True):
-        by_classifier = results.rows("accuracy", scaling).groups("classifier")
-        for panel, (name, cost) in zip(column, _costs(results, scaling).items(), strict=True):
-            for classifier, rows in by_classifier.items():
-                accuracy = curve(rows, "accuracy", classifier)
+def accuracy_correlations(report: DatasetReport) -> Figure:
+    by_scaling = report.by_scaling("accuracy", "accuracy")
+    figure, grid = subplots(2, len(by_scaling), 95, sharey=True)
+    for column, (scaling, rows) in zip(grid.T, by_scaling.items(), strict=True):
+        by_classifier = groups(rows, "classifier")
+        for axes, (name, cost) in zip(column, _costs(report, scaling).items(), strict=True):
+            for classifier, style in series_styles(by_classifier).items():
+                accuracy = curve(by_classifier[classifier], "accuracy", classifier)
                 below = accuracy.ks <= len(cost)
-                look = replace(looks[classifier], width=0.4)
-                panel.plot(cost[accuracy.ks[below] - 1], accuracy.values[below], look)
-            panel.x, panel.y = Ruler(label(name)), Ruler("Accuracy", percent=True)
-        column[0].title = f"{label(scaling)} columns"
-    for row in sheet.rows:
-        sheet.share_y(row)
-    return sheet
+                axes.plot(cost[accuracy.ks[below] - 1], accuracy.values[below], lw=0.4, **style)
+            axes.set_xlabel(label(name))
+        column[0].set_title(f"{label(scaling)} columns")
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Accuracy")
+        axes.yaxis.set_major_formatter(as_percent)
+    return figure
 
 
-def frontier(results: Results) -> Sheet | None:
-    table = results.rows("search", results.answer["scaling"]).filled("recall")
-    if not table:
-        return None
-    looks, cheapest = series(table.distinct("precision")), results.answer.get("cheapest")
-    shortlists = np.unique(table["rescored"]).tolist()
-    sheet = Sheet(len(shortlists), 1, 100)
-    for panel, shortlist in zip(sheet.columns[0], shortlists, strict=True):
-        for precision, rows in table.where(rescored=shortlist).groups("precision").items():
-            _index_sizes(panel, rows, looks[precision])
-        panel.xs = Span("log", (table["bytes"].min() / 1.3, table["bytes"].max() * 1.3))
-        panel.ys.fixed = 0, 1.05
-        panel.x, panel.y = Ruler("Bytes for each vector"), Ruler("Recall", percent=True)
-        panel.title = f"With the top {shortlist:.0f} rescored" if shortlist else "Without rescoring"
-    for panel, shortlist in zip(sheet.columns[0], shortlists, strict=True):
-        panel.plot([], [], Look(GREY, "No PCA", line="", marker="*", size=6.5))
-        goal = results.goals["recall"]
-        panel.level(goal, Look(INK, f"Goal, {100 * goal:.4g}%", line="--", width=0.6))
+def frontier(report: DatasetReport) -> Figure:
+    table = filled(report.rows("search", report.answer["scaling"]), "recall")
+    styles, cheapest = series_styles(distinct(table, "precision")), report.answer.get("cheapest")
+    shortlists, sizes = np.unique(numbers(table, "rescored")), numbers(table, "bytes")
+    goal = report.goals["recall"]
+    figure, grid = subplots(len(shortlists), 1, 128, sharex=True)
+    for axes, shortlist in zip(grid[:, 0], shortlists, strict=True):
+        for precision, rows in groups(where(table, rescored=shortlist), "precision").items():
+            _plot_indexes(axes, rows, styles[precision])
+        axes.plot([], [], color=GREY, label="No PCA", **STAR)
+        axes.axhline(goal, label=f"Goal, {as_percent(goal)}", **GOAL)
         if cheapest and cheapest["rescored"] == shortlist:
-            best, ring = Table([cheapest]), Look(INK, "Cheapest", "", "o", size=9, hollow=True)
-            panel.plot(best["bytes"], best["recall"], ring)
-    return sheet
+            ring = RING | {"markersize": 9, "label": "Cheapest"}
+            axes.plot(cheapest["bytes"], cheapest["recall"], **ring)
+        title = f"With the top {shortlist:.0f} rescored" if shortlist else "Without rescoring"
+        axes.set(title=title, ylabel="Recall", ylim=(0, 1.05))
+        axes.yaxis.set_major_formatter(as_percent)
+    lowest = grid[-1, 0]
+    lowest.set(xscale="log", xlim=(sizes.min() / 1.3, sizes.max() * 1.3))
+    lowest.set_xlabel("Bytes for each vector")
+    log_ticks(lowest.xaxis, *lowest.get_xlim())
+    return figure
 
 
-def _index_sizes(panel: Panel, rows: Table, look: Look) -> None:
-    reduced, whole = rows.where(pca=True), rows.where(pca=False)
-    reduced = reduced.take(np.argsort(reduced["k"]))
-    panel.plot(reduced["bytes"], reduced["recall"], replace(look, size=2.2))
-    panel.plot(whole["bytes"], whole["recall"], Look(look.colour, "", "", "*", size=6.5, layer=3))
+def _plot_indexes(axes: Axes, rows: pd.DataFrame, style: LineStyle) -> None:
+    reduced, whole = where(rows, pca=True).sort_values("k"), where(rows, pca=False)
+    axes.plot(numbers(reduced, "bytes"), numbers(reduced, "recall"), markersize=2.2, **style)
+    axes.plot(numbers(whole, "bytes"), numbers(whole, "recall"), color=style["color"], **STAR)
 
 
-def _costs(results: Results, scaling: str) -> dict[str, Array]:
+def _costs(report: DatasetReport, scaling: str) -> dict[str, Array]:
     """At each k below the rank."""
+    below = report.rank(scaling) - 1
     return {
-        ERROR: results.rows("spectrum", scaling)[ERROR][:-1],
-        SHRINKAGE: results.rows("shrinkage", scaling)[SHRINKAGE][:-1],
+        ERROR: numbers(report.rows("spectrum", scaling), ERROR)[:below],
+        SHRINKAGE: numbers(report.rows("shrinkage", scaling), SHRINKAGE)[:below],
     }
 
 

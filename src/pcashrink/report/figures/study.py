@@ -1,208 +1,196 @@
 """Figures across datasets."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import TypedDict
-
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from pcashrink.report.figures.labels import fit_names
-from pcashrink.report.figures.panel import RULE, Look, Panel, series
-from pcashrink.report.figures.rulers import Ruler
-from pcashrink.report.figures.sheet import LINE, Sheet
+from pcashrink.arrays import Array
+from pcashrink.findings.losses import PREDICTORS
+from pcashrink.report.availability import ERROR, SHRINKAGE
+from pcashrink.report.figures.names import fit_names, stand_ins
+from pcashrink.report.figures.style import (
+    HOLLOW,
+    LINE,
+    RULE,
+    LineStyle,
+    as_number,
+    as_percent,
+    name_rows,
+    series_styles,
+    subplots,
+)
+from pcashrink.report.frames import distinct, filled, groups, numbers, where
 from pcashrink.report.palette import COLOURS, GREY, INK, PALE
-from pcashrink.report.table import Table
-from pcashrink.report.words import label, number
+from pcashrink.report.results import StudyReport
+from pcashrink.report.words import label
 
 NAME_ROOM = 84  # points
-PREDICTORS = ("relative_error", "mean_relative_shrinkage", "recall_lost", "label_variance_lost")
-SHOWN_LEVEL = 0.95
-LOSS_TICKS = {value / 100: number(value, "g") for value in (-30, -10, -3, 0, 3, 10, 30, 100)}
-BASELINES = {
-    "pearson": Look(COLOURS["reconstruction_error"], "Error, Pearson", "", "o"),
-    "spearman": Look(COLOURS["reconstruction_error"], "Error, Spearman", "", "o", hollow=True),
-    "inverse_k_pearson": Look(INK, "1/k in place of error", "", "s"),
-    "random_pearson": Look(COLOURS["random"], "Random projection's accuracy", "", "^"),
+NEAR_ZERO = 0.02  # the axis of losses is linear within this, and logarithmic beyond
+LOSS_TICKS = np.array([-30, -10, -3, 0, 3, 10, 30, 100])  # points of the score
+BASELINES: dict[str, LineStyle] = {
+    "pearson": {"color": COLOURS[ERROR], "marker": "o", "label": "Error, Pearson"},
+    "spearman": {"color": COLOURS[ERROR], "marker": "o", "label": "Error, Spearman", **HOLLOW},
+    "inverse_k_pearson": {"color": INK, "marker": "s", "label": "1/k in place of error"},
+    "random_pearson": {
+        "color": COLOURS["random"],
+        "marker": "^",
+        "label": "Random projection's accuracy",
+    },
 }
 
 
-class Noise(TypedDict):
-    pearson: float
-
-
-class FirstClaim(TypedDict):
-    noise_baseline: Noise
-
-
-class Claims(TypedDict):
-    """What is drawn of claims.json."""
-
-    strong: float
-    claim_1: FirstClaim
-
-
-@dataclass(frozen=True)
-class Study:
-    claims: Claims
-    tables: Mapping[str, Table]
-
-    @property
-    def controls(self) -> set[str]:
-        return set(self.tables["summary"].where(control=True).texts("dataset"))
-
-    def correlations(self, x: str, y: str) -> Table:
-        return self.tables["correlations"].where(x=x, y=y).filled("pearson")
-
-
-def error_shrinkage_across(study: Study) -> Sheet | None:
-    if not (table := study.correlations("reconstruction_error", "mean_shrinkage")):
-        return None
-    noise = study.claims["claim_1"]["noise_baseline"]["pearson"]
-    sheet, places = _dataset_lines(study, table, LINE)
+def error_shrinkage_across(report: StudyReport) -> Figure:
+    table = report.correlations(ERROR, SHRINKAGE)
+    noise = report.documents["claims"]["claim_1"]["noise_baseline"]["pearson"]
+    figure, panels, places = _dataset_rows(report, table, LINE)
     lowest = min(table["pearson"].min(), noise, 0.96)
-    for panel, rows in zip(sheet.rows[0], table.groups("scaling").values(), strict=True):
-        y = [places[name] for name in rows.texts("dataset")]
-        panel.plot(rows["pearson"], y, Look(COLOURS["pca"], "Dataset", "", "o", size=3.2))
-        panel.upright(noise, Look(GREY, "Pure noise", line="--", width=0.7))
-        panel.xs.fixed = lowest - (1 - lowest) / 15, 1 + (1 - lowest) / 15
-        panel.x = Ruler("Pearson's r along k")
-    return sheet
+    margin = (1 - lowest) / 15
+    for axes, rows in zip(panels, groups(table, "scaling").values(), strict=True):
+        y = [places[name] for name in rows["dataset"]]
+        axes.plot(numbers(rows, "pearson"), y, "o", color=COLOURS["pca"], ms=3.2, label="Dataset")
+        axes.axvline(noise, color=GREY, linestyle="--", linewidth=0.7, label="Pure noise")
+        axes.set(xlim=(lowest - margin, 1 + margin), xlabel="Pearson's r along k")
+    return figure
 
 
-def forest_error(study: Study) -> Sheet | None:
-    return _forest(study, "reconstruction_error")
+def forest_error(report: StudyReport) -> Figure:
+    return _forest(report, ERROR)
 
 
-def forest_shrinkage(study: Study) -> Sheet | None:
-    return _forest(study, "mean_shrinkage")
+def forest_shrinkage(report: StudyReport) -> Figure:
+    return _forest(report, SHRINKAGE)
 
 
-def baselines(study: Study) -> Sheet | None:
-    controls = study.controls
-    table = study.correlations("reconstruction_error", "accuracy")
-    if not (table := Table(row for row in table if row["dataset"] not in controls)):
-        return None
-    classifiers = {name: label(name) for name in table.distinct("classifier")}
-    sheet = _lines(list(classifiers.values()), table.distinct("scaling"), 30)
-    for panel, rows in zip(sheet.rows[0], table.groups("scaling").values(), strict=True):
-        _r_axis(panel, study.claims["strong"])
+def baselines(report: StudyReport) -> Figure:
+    table = report.correlations(ERROR, "accuracy", with_controls=False)
+    classifiers = distinct(table, "classifier")
+    figure, panels = _striped_rows(list(map(label, classifiers)), distinct(table, "scaling"), 30)
+    for axes, rows in zip(panels, groups(table, "scaling").values(), strict=True):
+        _r_axis(axes, report, "Correlation with\naccuracy along k")
         for place, classifier in enumerate(classifiers):
-            for offset, (column, look) in zip(_offsets(4), BASELINES.items(), strict=True):
-                if len(r := rows.where(classifier=classifier).filled(column)[column]):
-                    y = place + offset
-                    panel.plot(r, 0 * r + y, Look(look.colour, "", "", "o", size=1.6, alpha=0.4))
-                    panel.plot(np.median(r), y, replace(look, size=4.5, layer=3))
-        panel.x = replace(panel.x, label="Correlation with accuracy along k")
-    return sheet
+            each = where(rows, classifier=classifier)
+            for offset, (column, style) in zip(_offsets(4), BASELINES.items(), strict=True):
+                if len(r := numbers(filled(each, column), column)):
+                    y = np.full(len(r), place + offset)
+                    axes.plot(r, y, "o", color=style["color"], markersize=1.6, alpha=0.4)
+                    axes.plot(np.median(r), y[0], ms=4.5, zorder=3, **style | {"linestyle": ""})
+    return figure
 
 
-def losses(study: Study) -> Sheet | None:
-    table = _main_target(study.tables["levels"].where(kept_variance=SHOWN_LEVEL))
-    if not (table := table.take(np.flatnonzero(table["k"] < table["rank"]))):
-        return None
-    by_scaling, looks = table.groups("scaling"), series(table.distinct("model"))
-    score = "Accuracy" if table.where(target="classes") else "R²"
-    sheet = Sheet(len(PREDICTORS), len(by_scaling), 62)
-    for column, (scaling, rows) in zip(sheet.columns, by_scaling.items(), strict=True):
-        for panel, predictor in zip(column, PREDICTORS, strict=True):
-            panel.ys.scale = "asinh"
-            panel.level(0, RULE)
-            for model, each in rows.groups("model").items():
-                look = replace(looks[model], line="", alpha=0.8)
-                panel.plot(each[predictor], each["score_loss"], look)
-            panel.x = Ruler(label(predictor), percent=True)
-            ticks = LOSS_TICKS if np.abs(table["score_loss"]).max() > 0.035 else None
-            panel.y = Ruler(f"{score} lost" + " (points)" * bool(ticks), not ticks, ticks=ticks)
-        column[0].title = f"{label(scaling)} columns"
-    sheet.share_y([panel for row in sheet.rows for panel in row])
-    return sheet
+def losses(report: StudyReport) -> Figure:
+    table = report.losses()
+    by_scaling, styles = groups(table, "scaling"), series_styles(distinct(table, "model"))
+    score = "Accuracy" if len(where(table, target="classes")) else "R²"
+    figure, grid = subplots(len(PREDICTORS), len(by_scaling), 92, sharey=True)
+    for column, (scaling, rows) in zip(grid.T, by_scaling.items(), strict=True):
+        for axes, predictor in zip(column, PREDICTORS, strict=True):
+            axes.axhline(0, **RULE)
+            for model, each in groups(rows, "model").items():
+                lost = numbers(each, "score_loss")
+                axes.plot(numbers(each, predictor), lost, ls="", alpha=0.8, **styles[model])
+            axes.set_xlabel(label(predictor))
+            axes.xaxis.set_major_formatter(as_percent)
+        column[0].set_title(f"{label(scaling)} columns")
+    shared = grid[0, 0]
+    if table["score_loss"].abs().max() > 0.035:
+        shared.set_yscale("asinh", linear_width=NEAR_ZERO)
+        shared.autoscale(axis="y")
+        limits = shared.get_ylim()
+        shared.set_yticks(LOSS_TICKS / 100, map(as_number, LOSS_TICKS))
+        shared.set_ylim(limits)
+        shared.minorticks_off()
+    else:
+        shared.yaxis.set_major_formatter(lambda share, _: as_number(100 * share))
+    for axes in grid[:, 0]:
+        axes.set_ylabel(f"{score} lost\n(points)")
+    return figure
 
 
-def predictors(study: Study) -> Sheet | None:
-    if not (table := study.tables["predictors"].filled("spearman")):
-        return None
-    kinds = table.distinct("target")
-    settings = list(dict.fromkeys(zip(table.texts("target"), table.texts("model"), strict=True)))
-    scalings, looks = table.distinct("scaling"), series(table.distinct("predictor"))
-    levels = np.unique(table["kept_variance"])
-    sheet = Sheet(len(settings), len(scalings), 62)
-    for line, (target, model) in zip(sheet.rows, settings, strict=True):
-        for panel, scaling in zip(line, scalings, strict=True):
-            rows = table.where(target=target, model=model, scaling=scaling)
-            panel.level(0, RULE)
-            for offset, (name, look) in zip(_offsets(len(looks)), looks.items(), strict=True):
-                each = rows.where(predictor=name)
-                x = np.searchsorted(levels, each["kept_variance"]) + 0.8 * offset
-                panel.spans([x, x], [each["low"], each["high"]], look.colour)
-                panel.plot(x, each["spearman"], replace(look, line="", size=3.2))
-            panel.xs.fixed, panel.ys.fixed = (-0.5, len(levels) - 0.5), (-1.05, 1.05)
-            ticks = {float(place): f"{level:.0%}" for place, level in enumerate(levels)}
-            panel.x, panel.y = Ruler("Variance kept", ticks=ticks), Ruler("Spearman's ρ")
-            kind = f" ({target})" * (len(kinds) > 1)
-            panel.title = f"{label(model)}{kind}, {scaling}"
-    return sheet
+def predictors(report: StudyReport) -> Figure:
+    table = filled(report.tables["predictors"], "spearman")
+    settings = list(dict.fromkeys(zip(table["target"], table["model"], strict=True)))
+    scalings, styles = distinct(table, "scaling"), series_styles(distinct(table, "predictor"))
+    levels = np.unique(numbers(table, "kept_variance"))
+    both_targets = len(distinct(table, "target")) > 1
+    figure, grid = subplots(len(settings), len(scalings), 92, sharex=True, sharey=True)
+    for line, (target, model) in zip(grid, settings, strict=True):
+        for axes, scaling in zip(line, scalings, strict=True):
+            rows = where(table, target=target, model=model, scaling=scaling)
+            axes.axhline(0, **RULE)
+            for offset, (name, style) in zip(_offsets(len(styles)), styles.items(), strict=True):
+                each = where(rows, predictor=name)
+                x = np.searchsorted(levels, numbers(each, "kept_variance")) + 0.8 * offset
+                low, high = numbers(each, "low"), numbers(each, "high")
+                axes.vlines(x, low, high, color=style["color"], linewidth=0.6)
+                axes.plot(x, numbers(each, "spearman"), linestyle="", markersize=3.2, **style)
+            kind = f"\n({target})" if both_targets else ""
+            axes.set_title(f"{label(model)}, {scaling}{kind}")
+        line[0].set_ylabel("Spearman's ρ")
+    for axes in grid[-1]:
+        axes.set_xticks(range(len(levels)), map(as_percent, levels))
+        axes.set(xlabel="Variance kept", xlim=(-0.5, len(levels) - 0.5), ylim=(-1.05, 1.05))
+    return figure
 
 
-def _main_target(table: Table) -> Table:
-    """Accuracy and R² do not share an axis: the rows with classes or, failing those, the rest."""
-    return table.where(target="classes") or table
+def dataset_stand_ins(report: StudyReport) -> dict[str, str]:
+    return stand_ins(distinct(report.tables["summary"], "dataset"), "dataset")
 
 
-def _forest(study: Study, x: str) -> Sheet | None:
-    if not (table := study.correlations(x, "accuracy")):
-        return None
-    looks = series(table.distinct("classifier"))
-    sheet, places = _dataset_lines(study, table, max(LINE, 4.2 * len(looks)))
-    for panel, rows in zip(sheet.rows[0], table.groups("scaling").values(), strict=True):
-        _r_axis(panel, study.claims["strong"])
-        for offset, (classifier, look) in zip(_offsets(len(looks)), looks.items(), strict=True):
-            each = rows.where(classifier=classifier)
-            y = offset + np.array([places[name] for name in each.texts("dataset")])
-            panel.spans([each["pearson_low"], each["pearson_high"]], [y, y], look.colour)
-            strong = np.array(each.texts("strength")) == "strong"
-            point = replace(look, line="", size=3.2)
-            panel.plot(each["pearson"][strong], y[strong], point)
-            hollow = replace(point, label="", hollow=True, size=2.7)
-            panel.plot(each["pearson"][~strong], y[~strong], hollow)
-    return sheet
+def _forest(report: StudyReport, cost: str) -> Figure:
+    table = report.correlations(cost, "accuracy")
+    styles = series_styles(distinct(table, "classifier"))
+    figure, panels, places = _dataset_rows(report, table, max(LINE, 4.2 * len(styles)))
+    for axes, rows in zip(panels, groups(table, "scaling").values(), strict=True):
+        _r_axis(axes, report, "Pearson's r along k")
+        for offset, (classifier, style) in zip(_offsets(len(styles)), styles.items(), strict=True):
+            each = where(rows, classifier=classifier)
+            y = offset + np.array([places[name] for name in each["dataset"]])
+            r, low, high = (numbers(each, f"pearson{end}") for end in ("", "_low", "_high"))
+            strong = each["strength"].isin(["strong"]).to_numpy(bool)
+            axes.hlines(y, low, high, color=style["color"], linewidth=0.6)
+            axes.plot(r[strong], y[strong], linestyle="", markersize=3.2, **style)
+            axes.plot(r[~strong], y[~strong], **style | HOLLOW | {"label": None})
+    return figure
 
 
-def _dataset_lines(study: Study, table: Table, spacing: float) -> tuple[Sheet, dict[str, int]]:
-    """A panel for each scaling, with one line a dataset: sorted by r, and the controls last."""
-    controls = study.controls
-    medians = {name: np.median(rows["pearson"]) for name, rows in table.groups("dataset").items()}
-    names = sorted(medians, key=lambda name: (name in controls, medians[name]))
-    sheet = _lines(list(fit_names(names, NAME_ROOM).values()), table.distinct("scaling"), spacing)
+def _dataset_rows(
+    report: StudyReport, table: pd.DataFrame, spacing: float
+) -> tuple[Figure, Array, dict[str, int]]:
+    """A panel for each scaling, with one row a dataset: sorted by r, and the controls last."""
+    controls = set(report.controls)
+    medians = table.groupby("dataset", sort=False)["pearson"].median().to_dict()
+    names = sorted(map(str, medians), key=lambda name: (name in controls, medians[name]))
+    labels = fit_names(names, NAME_ROOM, dataset_stand_ins(report))
+    figure, panels = _striped_rows(list(labels.values()), distinct(table, "scaling"), spacing)
     if 0 < (real := len(set(names) - controls)) < len(names):
-        for panel in sheet.rows[0]:
-            panel.level(real - 0.5, Look(INK, width=0.6))
-    return sheet, {name: place for place, name in enumerate(names)}
+        for axes in panels:
+            axes.axhline(real - 0.5, color=INK, linewidth=0.6)
+    return figure, panels, {name: place for place, name in enumerate(names)}
 
 
-def _lines(labels: list[str], scalings: list[str], spacing: float) -> Sheet:
-    """A panel for each scaling, with a striped line for each label."""
-    sheet = Sheet(1, len(scalings), max(24, spacing * len(labels)))
-    for panel, scaling in zip(sheet.rows[0], scalings, strict=True):
-        edges = np.add.outer(np.arange(0, len(labels), 2), [-0.5, -0.5, 0.5, 0.5]).ravel()
-        panel.shade(np.resize([-2, 2, 2, -2], len(edges)), edges, INK, 0.08)
-        panel.ys.fixed = len(labels) - 0.5, -0.5
-        panel.y = Ruler(ticks=dict(enumerate(labels)), line=False)
-        panel.title = label(scaling)
-    return sheet
+def _striped_rows(labels: list[str], scalings: list[str], spacing: float) -> tuple[Figure, Array]:
+    """A panel for each scaling, with a row for each label."""
+    figure, grid = subplots(1, len(scalings), 44 + max(24, spacing * len(labels)))
+    for axes, scaling in zip(grid[0], scalings, strict=True):
+        for place in range(0, len(labels), 2):
+            axes.axhspan(place - 0.5, place + 0.5, color=INK, alpha=0.08, linewidth=0)
+        axes.set(ylim=(len(labels) - 0.5, -0.5), yticks=[], title=label(scaling))
+        axes.spines["left"].set_visible(False)
+    name_rows(grid[0, 0], labels)
+    return figure, grid[0]
 
 
-def _r_axis(panel: Panel, strong: float) -> None:
-    bottom, top = panel.ys.limits
+def _r_axis(axes: Axes, report: StudyReport, name: str) -> None:
+    strong = report.documents["claims"]["strong"]
     for inner, outer in (-strong, -1.1), (strong, 1.1):
-        panel.shade([inner, outer, outer, inner], [bottom, bottom, top, top], PALE, 0.25)
-    panel.upright(0, RULE)
-    panel.xs.fixed = -1.07, 1.07
-    ticks = {value: number(value, "g") for value in (-strong, 0, strong)}
-    panel.x = Ruler("Pearson's r along k", ticks=ticks)
+        axes.axvspan(inner, outer, color=PALE, alpha=0.25, linewidth=0)
+    axes.axvline(0, **RULE)
+    axes.set(xticks=[-strong, 0, strong], xlim=(-1.07, 1.07), xlabel=name)
 
 
 def _offsets(count: int) -> list[float]:
-    """Where each of several series stands within one line."""
+    """Where each of several series stands within one row."""
     return [0.86 * ((place + 0.5) / count - 0.5) for place in range(count)]
 
 

@@ -2,105 +2,142 @@
 
 from itertools import product
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.colors import to_hex
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from pcashrink.report.figures.labels import fit_names
-from pcashrink.report.figures.panel import Look, Panel
-from pcashrink.report.figures.rulers import Ruler
-from pcashrink.report.figures.sheet import LINE, Sheet
+from pcashrink.report.figures.names import fit_names, stand_ins
+from pcashrink.report.figures.style import (
+    LINE,
+    STEPS,
+    LineStyle,
+    as_number,
+    name_rows,
+    plot_cloud,
+    subplots,
+)
+from pcashrink.report.frames import distinct, filled, groups, numbers
 from pcashrink.report.palette import CLASS_COLOURS, COLOURS
-from pcashrink.report.results import Results
-from pcashrink.report.table import Table
-from pcashrink.report.words import label, number
+from pcashrink.report.results import DatasetReport
+from pcashrink.report.words import label
 
 CLASS_MARKS = list(product("o^sXvD", CLASS_COLOURS))
-OTHERS = Look("#BBBBBB", "(the other classes)", line="", marker="o", layer=1)
-KEY_ROOM, NAME_ROOM = 98, 92  # points
-HEAT = mpl.colormaps["RdBu_r"]
+OTHERS: LineStyle = {"color": "#BBBBBB", "label": "(the other classes)", "marker": "o", "zorder": 1}
+LEGEND_ROOM, NAME_ROOM = 98, 92  # points
 
 
-def plane(results: Results) -> Sheet:
-    table, looks = results.tables["plane"], _class_looks(results.dataset["classes"])
-    by_scaling, fisher = table.groups("scaling"), bool(table.filled("fisher_1"))
-    sheet = Sheet(1 + fisher, len(by_scaling), 88 if len(by_scaling) > 1 else 130)
-    sheet.key |= {look.label: look for look in looks.values()}
-    unlabelled = {"": Look(COLOURS["pca"], marker="o")}
-    for column, (scaling, rows) in zip(sheet.columns, by_scaling.items(), strict=True):
-        classes = rows.groups("class") if looks else {"": rows}
-        second = "fisher_2" if rows.filled("fisher_2") else "pc_1"
+def plane(report: DatasetReport) -> Figure:
+    by_scaling, styles = report.by_scaling("plane", "pc_1"), _class_styles(report)
+    fisher = bool(report.by_scaling("plane", "fisher_1"))
+    figure, grid = subplots(1 + fisher, len(by_scaling), 120 if len(by_scaling) > 1 else 165)
+    for column, (scaling, rows) in zip(grid.T, by_scaling.items(), strict=True):
+        second = "fisher_2" if len(filled(rows, "fisher_2")) else "pc_1"
         planes = ("PCA", "pc_1", "pc_2"), ("Fisher", "fisher_1", second)
-        for panel, (method, x, y) in zip(column, planes, strict=False):
-            for name, points in classes.items():
-                look = (looks or unlabelled).get(name, OTHERS)
-                panel.cloud(points[x], np.nan_to_num(points[y]), look, among=len(rows))
-            panel.x, panel.title = Ruler(_axis_name(x)), f"{method}, {scaling}"
-            panel.y = Ruler(_axis_name(y)) if rows.filled(y) else Ruler(ticks={}, line=False)
-    return sheet
+        for axes, (method, x, y) in zip(column, planes, strict=False):
+            _plot_rows(axes, rows, x, y, styles)
+            axes.set(xlabel=_axis_name(x), title=f"{method}, {scaling}")
+            if len(filled(rows, y)):
+                axes.set_ylabel(_axis_name(y))
+            else:
+                axes.set_yticks([])
+                axes.spines["left"].set_visible(False)
+    return figure
 
 
-def column_correlations(results: Results) -> Sheet | None:
-    scaling = results.answer["scaling"]
-    stages = results.rows("column_correlations", scaling).groups("stage")
-    if len(stages) < 2:
-        return None
-    names = stages["before"].distinct("x")
-    sheet = Sheet(1, 2, max(50, LINE * len(names)))
-    for panel, rows in zip(sheet.rows[0], stages.values(), strict=True):
-        _heatmap(panel, rows, "x", "correlation")
-    before, after = sheet.rows[0]
-    labels = fit_names(names, NAME_ROOM - 16).values()
-    before.y = Ruler(ticks={n: f"{text} ({n})" for n, text in enumerate(labels, 1)}, line=False)
-    after.y = Ruler(whole=True, line=False)
-    before.x, after.x = (Ruler(text, whole=True, line=False) for text in ("Column", "Component"))
-    before.title, after.title = "Before", f"After, {scaling}"
-    _heat_key(sheet, "r = ")
-    return sheet
+def column_correlations(report: DatasetReport) -> Figure:
+    scaling = report.answer["scaling"]
+    stages = groups(report.rows("column_correlations", scaling), "stage")
+    names = distinct(stages["before"], "x")
+    figure, grid = subplots(1, 2, 40 + max(50, LINE * len(names)))
+    for axes, rows in zip(grid[0], stages.values(), strict=True):
+        mesh = _plot_heatmap(axes, rows, "x", "correlation")
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=STEPS, integer=True, min_n_ticks=1))
+    before, after = grid[0]
+    labels = fit_names(names, NAME_ROOM - 26, column_stand_ins(report)).values()
+    name_rows(before, [f"{text} ({place})" for place, text in enumerate(labels, 1)], first=1)
+    after.yaxis.set_major_locator(MaxNLocator(5, steps=STEPS, integer=True, min_n_ticks=1))
+    before.set(xlabel="Column", title="Before")
+    after.set(xlabel="Component", title=f"After,\n{scaling}")
+    _colour_bar(after, mesh, "Pearson's r")
+    return figure
 
 
-def loadings(results: Results) -> Sheet | None:
-    by_scaling = results.tables["loadings"].groups("scaling")
-    if not by_scaling:
-        return None
-    names = [rows.distinct("feature") for rows in by_scaling.values()]
-    labels = fit_names([name for each in names for name in each], NAME_ROOM)
-    shape = (1, len(names)) if names[0] == names[-1] else (len(names), 1)
-    sheet = Sheet(*shape, max(30, LINE * max(map(len, names))))
-    panels = [panel for row in sheet.rows for panel in row]
-    for panel, shown, (scaling, rows) in zip(panels, names, by_scaling.items(), strict=True):
-        _heatmap(panel, rows, "component", "loading")
-        components = {float(n): n for n in rows.distinct("component")}
-        panel.x = Ruler("Component", ticks=components, line=False)
-        panel.y = Ruler(ticks={n: labels[name] for n, name in enumerate(shown, 1)}, line=False)
-        panel.title = label(scaling)
-    _heat_key(sheet, "")
-    return sheet
+def loadings(report: DatasetReport) -> Figure:
+    by_scaling = report.by_scaling("loadings", "loading")
+    names = [distinct(rows, "feature") for rows in by_scaling.values()]
+    every_name = [name for each in names for name in each]
+    labels = fit_names(every_name, NAME_ROOM, column_stand_ins(report))
+    alike = names[0] == names[-1]
+    shape = (1, len(names)) if alike else (len(names), 1)
+    figure, grid = subplots(*shape, 38 + max(45, LINE * max(map(len, names))), sharey=alike)
+    for axes, shown, (scaling, rows) in zip(grid.flat, names, by_scaling.items(), strict=True):
+        mesh = _plot_heatmap(axes, rows, "component", "loading")
+        axes.set_xticks(np.unique(numbers(rows, "component")))
+        name_rows(axes, [labels[name] for name in shown], first=1)
+        axes.set(xlabel="Component", title=label(scaling))
+    _colour_bar(grid[-1, -1], mesh, "Loading")
+    return figure
 
 
-def _class_looks(counts: dict[str, int]) -> dict[str, Look]:
+def class_stand_ins(report: DatasetReport) -> dict[str, str]:
+    return stand_ins(list(report.dataset["classes"] or ()), "class")
+
+
+def column_stand_ins(report: DatasetReport) -> dict[str, str]:
+    return stand_ins(report.dataset.get("feature_names") or (), "column")
+
+
+def _class_styles(report: DatasetReport) -> dict[str, LineStyle]:
     """For the largest classes, as many as can be told apart."""
+    counts = report.dataset["classes"] or {}
     largest = set(sorted(counts, key=lambda name: -counts[name])[: len(CLASS_MARKS)])
-    labels = fit_names((name for name in counts if name in largest), KEY_ROOM)
+    shown = (name for name in counts if name in largest)
+    labels = fit_names(shown, LEGEND_ROOM, class_stand_ins(report))
     return {
-        name: Look(colour, text, line="", marker=marker)
+        # A legend leaves out a label that starts with an underscore.
+        name: {"color": colour, "marker": marker, "label": f" {text}" if text[0] == "_" else text}
         for (name, text), (marker, colour) in zip(labels.items(), CLASS_MARKS, strict=False)
     }
+
+
+def _plot_rows(
+    axes: Axes, rows: pd.DataFrame, x: str, y: str, styles: dict[str, LineStyle]
+) -> None:
+    xs, ys = numbers(rows, x), np.nan_to_num(numbers(rows, y))
+    if not styles:
+        plot_cloud(axes, xs, ys, color=COLOURS["pca"], marker="o")
+        return
+    classes = rows["class"].to_numpy(str)
+    for name, style in styles.items():
+        members = classes == name
+        plot_cloud(axes, xs[members], ys[members], among=len(rows), **style)
+    if (others := ~np.isin(classes, list(styles))).any():
+        plot_cloud(axes, xs[others], ys[others], among=len(rows), **OTHERS)
 
 
 def _axis_name(column: str) -> str:
     return column.replace("pc_", "PC").replace("fisher_", "Fisher axis ")
 
 
-def _heatmap(panel: Panel, rows: Table, across: str, value: str) -> None:
-    matrix = rows[value].reshape(len(rows.distinct(across)), -1).T
-    panel.cells(HEAT((matrix + 1) / 2))
+def _plot_heatmap(axes: Axes, rows: pd.DataFrame, across: str, value: str) -> QuadMesh:
+    """Its cells count from 1, at the top left."""
+    matrix = numbers(rows, value).reshape(len(distinct(rows, across)), -1).T
+    down_edges, across_edges = (np.arange(count + 1) + 0.5 for count in matrix.shape)
+    axes.set_ylim(down_edges[-1], down_edges[0])
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    return axes.pcolormesh(
+        across_edges, down_edges, matrix, cmap="RdBu_r", vmin=-1, vmax=1, rasterized=True
+    )
 
 
-def _heat_key(sheet: Sheet, prefix: str) -> None:
-    for value in -1, -0.5, 0, 0.5, 1:
-        text = prefix * (value == -1) + number(value, "g")
-        sheet.key[text] = Look(to_hex(HEAT((value + 1) / 2)), text, line="", marker="s", size=6)
+def _colour_bar(axes: Axes, mesh: QuadMesh, name: str) -> None:
+    beside = axes.inset_axes((1.06, 0, 0.06, 1))
+    bar = axes.figure.colorbar(mesh, cax=beside, ticks=[-1, 0, 1], label=name)
+    bar.ax.yaxis.set_major_formatter(as_number)
 
 
 DRAWINGS = [plane, column_correlations, loadings]

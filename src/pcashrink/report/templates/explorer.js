@@ -1,5 +1,5 @@
 // Pick any k: the charts, the slider and the table of values follow one another.
-const { answer, ranks, measures } = JSON.parse(document.querySelector("#curves").textContent);
+const { answer, ranks, measures, z95 } = JSON.parse(document.querySelector("#curves").textContent);
 const form = document.querySelector("#explorer form");
 const [slider, field] = form.querySelectorAll("input");
 const readout = document.querySelector("#readout");
@@ -23,8 +23,8 @@ for (const measure of Object.values(measures).flat()) {
     curve.points = ks.map((x, i) => ({
       x,
       y: values[i],
-      low: Math.max(least, values[i] - 1.96 * se[i]),
-      high: Math.min(most, values[i] + 1.96 * se[i]),
+      low: Math.max(least, values[i] - z95 * se[i]),
+      high: Math.min(most, values[i] + z95 * se[i]),
     }));
   }
 }
