@@ -20,7 +20,7 @@ rule figures:
         **study.resources("figures"),
     params:
         settings=study.settings("figures"),
-        captions=DATASET_CAPTIONS,
+        captions={name: DATASET_CAPTIONS[name] for name in drawn_by_default(DATASET_CAPTIONS)},
     script:
         "../../scripts/figures.py"
 
@@ -82,7 +82,7 @@ rule study_figures:
         **study.resources("study_figures"),
     params:
         settings=study.drawing_settings("study_figures"),
-        captions=STUDY_CAPTIONS,
+        captions={name: STUDY_CAPTIONS[name] for name in drawn_by_default(STUDY_CAPTIONS)},
     script:
         "../../scripts/study_figures.py"
 
@@ -102,6 +102,9 @@ rule study_report:
     input:
         **study.across("page"),
         summary=rules.summarize.output.summary,
+        correlations=rules.summarize.output.correlations,
+        levels=rules.summarize.output.levels,
+        predictors=rules.summarize.output.predictors,
         answers=rules.summarize.output.answers,
         rules=rules.summarize.output.rules,
         claims=rules.summarize.output.claims,

@@ -9,6 +9,10 @@ import pandas as pd
 
 from pcashrink.folder.documents import read_json
 from pcashrink.folder.tables import read_table, rows_for
+from pcashrink.report.availability import captions_of
+from pcashrink.report.captions import drawn_by_default
+from pcashrink.report.figures import draw, require_figure, save_figure
+from pcashrink.report.pages import dataset_page
 from pcashrink.report.results import DatasetReport, StudyReport
 
 Files = Mapping[str, Path]  # by the name of the output
@@ -17,6 +21,7 @@ Files = Mapping[str, Path]  # by the name of the output
 def dataset_report(name: str, files: Files, settings: Mapping[str, Any]) -> DatasetReport:
     read = cache(read_table)
 
+    @cache
     def rows(table: str, scaling: str) -> pd.DataFrame:
         return rows_for(read(files[table]), scaling) if table in files else pd.DataFrame()
 
@@ -28,3 +33,25 @@ def study_report(files: Files) -> StudyReport:
     documents = {name: read_json(path) for name, path in files.items() if path.suffix == ".json"}
     tables = {name: read_table(path) for name, path in files.items() if path.suffix == ".csv"}
     return StudyReport(documents, tables)
+
+
+def write_figures(report: DatasetReport | StudyReport, folder: Path) -> None:
+    """Those of the default figures that apply."""
+    folder.mkdir()
+    for name in drawn_by_default(captions_of(report)):
+        if figure := draw(name, report):
+            save_figure(figure, folder / f"{name}.png", folder / f"{name}.pdf")
+
+
+def write_figure(report: DatasetReport | StudyReport, name: str, files: Files) -> None:
+    save_figure(require_figure(name, report), files["png"], files["pdf"])
+
+
+def write_page(
+    name: str, files: Files, settings: Mapping[str, Any], projection: str, page: Path
+) -> None:
+    """In the folder of `analyze`, whose name is the setting `out`, there is no study to link."""
+    report, out = dataset_report(name, files, settings), settings["out"]
+    shown_projection = Path(out or "", projection)
+    text = dataset_page(report, settings["metric"], files["figures"], shown_projection, out is None)
+    page.write_text(text, encoding="utf-8")

@@ -14,6 +14,7 @@ from typing import Any
 
 from pcashrink.config.dataset import DatasetConfig
 from pcashrink.digests import digest
+from pcashrink.errors import InputError, listing
 from pcashrink.folder import analyze_config, stale_results
 from pcashrink.folder.layout import DATASETS, STAGING
 from pcashrink.folder.lock import working_in
@@ -24,7 +25,7 @@ from pcashrink.folder.step_files import Files, readers, write_export, write_outp
 from pcashrink.io.export import exported_arrays
 from pcashrink.io.sources.dataset import Loaded
 from pcashrink.parallel import logger
-from pcashrink.report.captions import DATASET_CAPTIONS, caption_of, drawn_by_default
+from pcashrink.report.captions import DATASET_CAPTIONS, drawn_by_default, drawn_on_request
 from pcashrink.steps.outline import ON_REQUEST, STEPS, applies, file_of
 from pcashrink.steps.outputs import Outputs
 
@@ -43,7 +44,9 @@ def save(
     """It gives the dataset's own folder."""
     for k, scaling in product(exports, config.scalings):  # refused now, and not after the work
         exported_arrays(outputs.under(scaling).projection, k, ())
-    on_request = [name for name in figures if not caption_of(name).default]
+    if unknown := [name for name in figures if name not in DATASET_CAPTIONS]:
+        raise InputError(f"{listing(unknown)} is no figure; use {listing(DATASET_CAPTIONS, 30)}")
+    on_request = [name for name in figures if name in drawn_on_request(DATASET_CAPTIONS)]
     with working_in(folder):
         name = analyze_config.dataset_name(folder, config)
         set_aside = _Saver(outputs, loaded, config, folder, name).save(exports, on_request)

@@ -27,9 +27,11 @@ READING_KEYS = tuple(key for key in Source.model_fields | ReadOptions.model_fiel
 MODEL_KEYS = ("scalings", "metric", "classifiers", "scoring", "cv", "exact", "seed")
 NEIGHBOR_KEYS = ("scalings", "metric", "neighbors", "exact", "seed")
 PROJECTED = ("X", "prepared", "pca")
-CURVES = ("spectrum", "shrinkage", "neighbors", "search", "accuracy", "regression")
-SHOWN = ("dataset", "answer", "choices", "correlations", "collisions", *CURVES)
-DRAWN = (*SHOWN, "loadings", "column_correlations", "plane", "pairs", "methods", "ppca")
+DRAWN = (
+    *("dataset", "answer", "choices", "spectrum", "shrinkage", "neighbors", "search", "accuracy"),
+    *("regression", "correlations", "loadings", "column_correlations", "plane", "pairs"),
+    *("collisions", "methods", "ppca"),
+)
 SUMMARIZED = (
     "spectrum",
     "shrinkage",
@@ -85,7 +87,7 @@ STEPS = {
     "figures": Step(keys=("scalings", "goals"), needs=DRAWN, gives=("figures",), stage="draw"),
     "report": Step(
         keys=("scalings", "goals", "metric"),
-        needs=(*SHOWN, "theorems", "projection", "figures"),
+        needs=(*DRAWN, "theorems", "projection", "figures"),
         gives=("page",),
         stage="draw",
     ),
