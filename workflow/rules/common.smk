@@ -1,6 +1,11 @@
 from pcashrink.folder.layout import ANALYZE_CONFIG
 from pcashrink.pipeline.study import outputs_of, shard_of
-from pcashrink.report.captions import DATASET_CAPTIONS, STUDY_CAPTIONS, drawn_by_default, drawn_on_request
+from pcashrink.report.captions import (
+    DATASET_CAPTIONS,
+    STUDY_CAPTIONS,
+    drawn_by_default,
+    drawn_on_request,
+)
 from pcashrink.steps.outline import SUMMARIZED
 
 # pcashrink/steps/outline.py has each step's settings, inputs and outputs.

@@ -10,9 +10,10 @@ from snakemake.rules import Rule
 from snakemake.settings.enums import Quietness
 from snakemake.workflow import Workflow
 
-from pcashrink.folder import layout, logs, stale_results
+from pcashrink.folder import layout, stale_results
 from pcashrink.folder.documents import read_json
 from pcashrink.folder.terminal import last_lines, shown
+from pcashrink.pipeline import logs
 from snakemake_logger_plugin_pcashrink import LogHandler
 
 REFUSAL = re.compile(r"sbatch failed.*?The error message was '(.*?)'\.\n", re.DOTALL)
