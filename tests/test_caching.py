@@ -51,7 +51,7 @@ def test_an_edited_file_is_noticed_despite_an_old_time_stamp(project):
     assert {dataset for _, dataset in jobs} == {"a", None}
 
 
-def test_an_edited_module_reruns_what_reaches_it(project, tmp_path):
+def test_an_edited_module_reruns_its_stage_and_the_later_ones(project, tmp_path):
     project.root = tmp_path / "checkout"
     for folder in "src", "scripts", "workflow", "envs", "profiles":
         shutil.copytree(ROOT / folder, project.root / folder, copy_function=shutil.copyfile)
@@ -63,10 +63,26 @@ def test_an_edited_module_reruns_what_reaches_it(project, tmp_path):
         return {rule for rule, _ in project.pending()}
 
     assert rules_after_editing("cli.py") == set()
-    assert rules_after_editing("report/templates/style.css") == {"report", "study_report"}
+    drawing = {"figures", "report", "study_figures", "study_report"}
+    assert rules_after_editing("report/templates/style.css") == drawing
     rules = rules_after_editing("kernels/pairs/sums.py")
     assert "shrinkage" in rules
-    assert not rules & {"prepare", "project", "neighbors", "cross_validate"}
+    assert not rules & {"prepare", "describe"}
+
+
+def test_a_figure_that_is_not_drawn_by_default_is_a_target(project):
+    figures = ["results/datasets/a/figures/shepard.png", "results/figures/forest_shrinkage.pdf"]
+    assert not any((project.folder / name).exists() for name in figures)
+    before = project.files()
+    project.run(*figures)
+    assert all((project.folder / name).stat().st_size > 1000 for name in figures)
+    assert {name for name in before if project.files()[name] != before[name]} == {
+        "record/datasets/a.json",
+        "record/study.json",
+    }
+    shutil.rmtree(project.results / "datasets/b/figures")
+    project.run(default := "results/datasets/b/figures/answer.png")
+    assert (project.folder / default).read_bytes() == before[default.removeprefix("results/")]
 
 
 def test_a_given_config_stands_alone(project):

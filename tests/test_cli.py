@@ -1,41 +1,48 @@
 """The command, as a user types it."""
 
 import json
+import re
 import shlex
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 import yaml
 from click.testing import CliRunner
-from support import BIN, blob_frame, pcashrink, still_running
+from support import BIN, blob_frame, blobs, pcashrink
 
 from pcashrink import cli
 from pcashrink.config.resolve import resolve
+from pcashrink.folder import saving
 
 
 @pytest.fixture
 def analyze(tmp_path, monkeypatch):
-    """Does all but run the workflow, and gives the folder and the datasets' settings."""
+    """Does all but measure, and gives the folder and its datasets' settings."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli, "_snakemake", lambda *arguments, folder: folders.append(folder))
     folders = []
-    for name in "ab":
+
+    def draft_nothing(saver, *_):
+        folders.append(saver.results.root)
+        return []
+
+    monkeypatch.setattr(saving._Saver, "save", draft_nothing)
+    monkeypatch.setattr(cli, "last_lines", lambda folder: [])
+    for seed, name in enumerate("ab"):
         (tmp_path / name).mkdir()
-        (tmp_path / name / "data.csv").write_text(name)
+        blob_frame(seed=seed).to_csv(tmp_path / name / "data.csv", index=False)
 
     def invoke(line):
         result = CliRunner().invoke(cli.main, ["analyze", *shlex.split(line)])
         if result.exit_code:
             return result.output
         config = yaml.safe_load((folders[-1] / "analyze.yaml").read_text())
-        return str(folders[-1]), {
-            n: d.model_dump(mode="json") for n, d in resolve(config)[1].items()
-        }
+        datasets = resolve(config)[1].items()
+        return str(folders[-1]), {name: each.model_dump(mode="json") for name, each in datasets}
 
     return invoke
 
@@ -43,13 +50,13 @@ def analyze(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ("--goal accuracy=1e-2", {"aim": "accuracy"}),
+        ("--target kind --goal accuracy=1e-2", {"aim": "accuracy"}),
         ("--goal recall=.8 --goal shrinkage=0.1", {"aim": None}),
         ("--goal recall=0.8 --aim shrinkage", {"aim": "shrinkage"}),
         ("--missing-values -999 --missing-values '***'", {"missing_values": ["-999", "***"]}),
         ("--missing-values ''", {"missing_values": []}),
         ("--seed 0", {"missing_values": None, "seed": 0}),
-        ("--header false --relabel a=b --exact", {"header": False, "relabel": {"a": "b"}}),
+        ("--header true --relabel a=b --exact", {"header": True, "relabel": {"a": "b"}}),
         ("--metric cosine --neighbors 5", {"scalings": ["raw"], "neighbors": 5}),
     ],
 )
@@ -69,9 +76,12 @@ def test_two_files_of_one_name_keep_their_own_results(analyze):
 
 
 def test_a_folder_of_shards_is_named_after_itself(analyze):
-    folder, datasets = analyze("a/ --queries b/data.csv")
-    assert folder == "a-pcashrink"
-    assert Path(datasets["a"]["queries"]).is_absolute()
+    Path("parts").mkdir()
+    for name in "parts/0.npy", "parts/1.npy", "queries.npy":
+        np.save(name, blobs(seed=len(name))[0])
+    folder, datasets = analyze("parts/ --queries queries.npy")
+    assert folder == "parts-pcashrink"
+    assert Path(datasets["parts"]["queries"]).is_absolute()
 
 
 def test_a_users_own_config_is_kept(analyze, tmp_path):
@@ -101,6 +111,9 @@ def test_analyze_ends_with_the_answer_even_with_a_read_only_home(tmp_path):
     assert sentence == answer["sentence"]
     assert report == f"Report: {folder}/report.html"
     assert export == f"Projection: {folder}/projections/standardized/k2.npz"
+    page = (tmp_path / folder / "report.html").read_text()
+    assert f"pcashrink transform &#39;{folder}/projection.npz&#39; FILE" in page
+    assert "../../report.html" not in page
     assert again.splitlines()[-6:] == first.splitlines()[-6:]
 
     words = shlex.split(command.partition("pcashrink")[2].replace("FILE", "'my data.csv'"))
@@ -111,47 +124,53 @@ def test_analyze_ends_with_the_answer_even_with_a_read_only_home(tmp_path):
 
 
 def contents(folder):
-    """Logs aside, which say why a run failed."""
     files = [folder / "analyze.yaml", *folder.glob("results/**/*")]
     return {file: file.is_file() and (file.read_bytes(), file.stat().st_mtime_ns) for file in files}
 
 
-def test_an_analyze_that_fails_changes_nothing(tmp_path):
-    blob_frame().to_csv(tmp_path / "t.csv", index=False)
-    folder = tmp_path / "t-pcashrink"
-    good = ["analyze", "t.csv", "--target", "kind", "--classifiers", "lda", "--scalings", "raw"]
-    mistyped, late = [*good, "--target", "knid"], [*good, "--seed", "1", "--scoring", "r2"]
-    assert "names no column: 'knid'" in pcashrink(*mistyped, cwd=tmp_path, fails=True)
-    assert {path.name for path in folder.iterdir()} == {".snakemake", "logs"}
-
-    pcashrink(*good, cwd=tmp_path)
-    (folder / "results/datasets/t/figures/mine.png").write_text("mine")
-    before = contents(folder)
-    for arguments in mistyped, late:
-        pcashrink(*arguments, cwd=tmp_path, fails=True)
-        assert contents(folder) == before
-    assert "Nothing to be done" in pcashrink(*good, cwd=tmp_path)
+def test_an_analyze_that_fails_leaves_no_folder_and_one_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blob_frame().to_csv("t.csv", index=False)
+    for options, cause in [
+        ("--target knid", "names no column: 'knid'; the columns are 'x0', 'x1'"),
+        ("--target kind --scoring r2", "the target holds classes"),
+    ]:
+        result = CliRunner().invoke(cli.main, ["analyze", "t.csv", *options.split()])
+        assert result.exit_code == 1
+        assert re.match(f"error: .*{cause}", result.output.splitlines()[-1])
+        assert list(tmp_path.iterdir()) == [tmp_path / "t.csv"]
 
 
 @pytest.mark.system
-def test_the_next_analyze_undoes_one_that_was_killed(tmp_path):
-    for name in "tu":
-        blob_frame().to_csv(tmp_path / f"{name}.csv", index=False)
-    options, folder = ["--target", "kind", "--out", "out"], tmp_path / "out"
-    pcashrink("analyze", "t.csv", *options, cwd=tmp_path)
-    before, log = contents(folder), folder / "logs/datasets/t/shrinkage.log"
-    command = [BIN / "pcashrink", "analyze", "t.csv", *options, "--drop", "x0"]
-    with subprocess.Popen(command, cwd=tmp_path) as killed:
-        for is_there in True, False:  # the old log goes, and the new one comes
-            while log.exists() == is_there:
-                assert killed.poll() is None
-                time.sleep(0.005)
-        jobs = psutil.Process(killed.pid).children(recursive=True)
-        killed.kill()
-    assert not still_running(jobs)
-    assert contents(folder) != before
-    pcashrink("analyze", "u.csv", *options, "--target", "knid", cwd=tmp_path, fails=True)
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_an_analyze_that_is_stopped_changes_no_result(tmp_path, number):
+    blob_frame().to_csv(tmp_path / "t.csv", index=False)
+    good, folder = ["analyze", "t.csv", "--target", "kind"], tmp_path / "t-pcashrink"
+    pcashrink(*good, cwd=tmp_path)
+    before = contents(folder)
+    # A shell's background jobs ignore Ctrl-C, and would pass that on.
+    restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
+    command = [BIN / "pcashrink", *good, "--drop", "x0"]
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=restore) as stopped:
+        while not any(folder.glob("results/.staging/*/**/choices.csv")):
+            assert stopped.poll() is None
+            time.sleep(0.005)
+        stopped.send_signal(number)
+    assert stopped.returncode != 0
+    assert contents(folder).items() >= before.items()
+    assert "Nothing to be done" in pcashrink(*good, cwd=tmp_path)
     assert contents(folder) == before
+
+
+def test_analyze_runs_without_snakemake(tmp_path):
+    blob_frame().to_csv(tmp_path / "t.csv", index=False)
+    code = (
+        "import sys; from pcashrink.cli import main\n"
+        "main(['analyze', 't.csv', '--target', 'kind'], standalone_mode=False)\n"
+        "print({'snakemake', 'sklearn'} & set(sys.modules))"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert output.splitlines()[-1] == "set()"
 
 
 def test_the_command_and_the_jobs_import_only_what_they_need():

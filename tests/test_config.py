@@ -8,12 +8,15 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.version import Version
+from snakemake.iocontainers import Wildcards
 from support import ROOT
 
 from pcashrink import InputError
 from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.resolve import resolve
-from pcashrink.pipeline.resources import Size, step_cost
+from pcashrink.config.settings import Settings
+from pcashrink.pipeline.resources import Size, cost_of
+from pcashrink.pipeline.study import Study
 
 FILE = {"name": "t", "path": "t.csv"}
 WINE = {"name": "wine", "bundled": "wine"}
@@ -125,12 +128,17 @@ def test_the_env_the_pins_and_pyproject_agree():
 
 
 def test_resources_follow_size_and_grow_on_a_retry():
-    cost, small, large = step_cost("cross_validate", 5, 3, 0), Size(150, 4), Size(10**6, 100)
+    cost, small, large = cost_of("cross_validate", Settings()), Size(150, 4), Size(10**6, 100)
     assert cost.threads(small) == 1 < cost.threads(large)
-    assert cost.mem_mb(small, 1) < cost.mem_mb(small, 2) < cost.mem_mb(large, 1)
-    sampled, exact = (cost.minutes(large, exact, 1, 8, 1) for exact in (False, True))
-    assert cost.minutes(small, False, 1, 1, 1) < sampled < exact
-    assert cost.minutes(large, True, 1 / 100, 8, 1) < exact / 20
+    assert cost.mem_mb(small) < cost.mem_mb(large)
+    sampled, exact = (cost.minutes(large, exact, 1, 8) for exact in (False, True))
+    assert cost.minutes(small, False, 1, 1) < sampled < exact
+    assert cost.minutes(large, True, 1 / 100, 8) < exact / 20
+    for step in "prepare", "cross_validate":
+        resources = Study({"datasets": [WINE]}).resources(step)
+        job = Wildcards(fromdict={"dataset": "wine"})
+        assert resources["mem_mb"](job, 2) == 2 * resources["mem_mb"](job, 1) > 0
+        assert resources["runtime"](job, 1, 2) == 2 * resources["runtime"](job, 1, 1) > 0
 
 
 def test_importing_the_package_is_light():

@@ -122,7 +122,7 @@ def test_a_model_that_cannot_be_fitted_at_a_small_k_only_rules_that_out():
     y = X[:, 0] + rng(1).normal(size=400)
     for needed in 2, 3:
         fitted = BudgetPCA(
-            max_accuracy_loss=0.01, classifiers=[PLSRegression(needed, scale=False)]
+            max_accuracy_loss=0.01, classifiers=[PLSRegression(needed, scale=False)], scaling="raw"
         ).fit(X, y)
         assert (fitted.n_components_, fitted.certified_) == (needed, True)
     curve = regression_curve(X, y, model=PLSRegression(2, scale=False)).set_index("k")

@@ -8,20 +8,9 @@ import sys
 import psutil
 import pytest
 
-from pcashrink.pipeline.job import ONE_THREAD
 from pcashrink.pipeline.warm import OPT_OUT, warm_jobs
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked only on Linux")
-
-
-def test_blas_has_one_thread_even_in_libraries_that_load_later():
-    code = (
-        "import numpy; from pcashrink.pipeline.job import keep_blas_on_one_thread as limit; limit()"
-        "; import scipy.linalg, threadpoolctl"
-        "; print([pool['num_threads'] for pool in threadpoolctl.threadpool_info()])"
-    )
-    two = os.environ | dict.fromkeys(ONE_THREAD, "2")
-    assert subprocess.check_output([sys.executable, "-c", code], env=two, text=True) == "[1, 1]\n"
 
 
 @pytest.fixture

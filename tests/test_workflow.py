@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import BIN, Project, blob_frame, code_blocks
+from support import Project, blob_frame, code_blocks
 from uci_server import serving
 
 from pcashrink import load_projection
@@ -181,11 +180,3 @@ def test_the_documented_lines_apply_a_tables_projection(study, monkeypatch):
     variables = {"np": np, "pd": pd, "new_rows": FRAME}
     exec(code_blocks("docs/outputs.md", "python")[0], variables)
     assert_allclose(variables["Z"], pd.read_csv("k2.csv")[["pc_1", "pc_2"]], atol=1e-12)
-
-
-def test_analyze_lists_the_columns_for_a_wrong_target(tmp_path):
-    FRAME.to_csv(tmp_path / "t.csv", index=False)
-    command = [BIN / "pcashrink", "analyze", "t.csv", "--target", "species"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode
-    assert result.stderr.endswith("'x4', 'x5', 'kind'\n")

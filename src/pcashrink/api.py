@@ -14,7 +14,7 @@ from pcashrink.arguments.own_models import as_models, listed
 from pcashrink.arguments.own_splits import as_splits
 from pcashrink.certify.document import aim_of
 from pcashrink.config.catalog import CLASSIFIERS
-from pcashrink.config.dataset import FILES, DatasetConfig
+from pcashrink.config.dataset import FILES, SOURCES, DatasetConfig
 from pcashrink.config.keys import types_of
 from pcashrink.config.resolve import checked
 from pcashrink.core.dataset import Dataset
@@ -77,6 +77,8 @@ def analyze(
     keys = {key: value for key, value in (keys | {"target": target}).items() if value is not None}
     if isinstance(data, str | os.PathLike):
         data, keys = None, keys | {"path": data}
+    if data is None and not keys.keys() & SOURCES:
+        raise InputError("analyze: give the data, as a path, a data frame or an array")
     values = {key: keys.pop(key) for key in ("target", "groups", "queries") if _is_array(keys, key)}
     own_models, own_cv = _take_own_models(keys), _take_own_cv(keys)
     config = _config(keys, in_memory=[*values, *([] if data is None else ["data"])])

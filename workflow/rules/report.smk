@@ -133,3 +133,15 @@ rule figures_folder:
         "results/{place}figures",
     wildcard_constraints:
         place="|partial/|datasets/[^/]+/",
+
+
+rule default_figure:
+    """Lets any of the figures in that folder be a target too."""
+    input:
+        "results/{place}work/figures",
+    log:
+        "results/{place}figures/{figure}.{suffix}",
+    wildcard_constraints:
+        place="|partial/|datasets/[^/]+/",
+        figure="|".join(drawn_by_default(DATASET_CAPTIONS | STUDY_CAPTIONS)),
+        suffix="png|pdf",

@@ -182,6 +182,8 @@ class ResultsFolder:
                 self.claim(path)
             for path in files:
                 (self.root / path).unlink(missing_ok=True)
+            for path in (path for path, source in staged.items() if source.is_dir()):
+                shutil.rmtree(self.root / path, ignore_errors=True)  # all of it has been claimed
             manifest.add(entry)
         for path, source in moves.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)

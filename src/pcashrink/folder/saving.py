@@ -25,6 +25,7 @@ from pcashrink.folder.step_files import Files, readers, write_export, write_outp
 from pcashrink.io.export import exported_arrays
 from pcashrink.io.sources.dataset import Loaded
 from pcashrink.parallel import logger
+from pcashrink.report.availability import does_not_apply
 from pcashrink.report.captions import DATASET_CAPTIONS, drawn_by_default, drawn_on_request
 from pcashrink.steps.outline import ON_REQUEST, STEPS, applies, file_of
 from pcashrink.steps.outputs import Outputs
@@ -46,10 +47,9 @@ def save(
         exported_arrays(outputs.under(scaling).projection, k, ())
     if unknown := [name for name in figures if name not in DATASET_CAPTIONS]:
         raise InputError(f"{listing(unknown)} is no figure; use {listing(DATASET_CAPTIONS, 30)}")
-    on_request = [name for name in figures if name in drawn_on_request(DATASET_CAPTIONS)]
     with working_in(folder):
         name = analyze_config.dataset_name(folder, config)
-        set_aside = _Saver(outputs, loaded, config, folder, name).save(exports, on_request)
+        set_aside = _Saver(outputs, loaded, config, folder, name).save(exports, figures)
         analyze_config.record(folder, name, config)
     if set_aside:
         logger.warning("%s", stale_results.notice(map(str, set_aside)))
@@ -86,7 +86,9 @@ class _Saver:
         stale_results.clear_staging(self.results.root)
         try:
             with self.results.scratch() as scratch:
-                self._publish(pending, self._draft(jobs, pending, scratch), scratch)
+                drafts = self._draft(jobs, pending, scratch)
+                self._check_drawn(figures, drafts)
+                self._publish(pending, drafts, scratch)
         finally:
             with suppress(OSError):  # a user's files may lie there
                 (self.results.root / STAGING).rmdir()
@@ -98,7 +100,8 @@ class _Saver:
         yield from (self._job(step) for step in STEPS if applies(step, config.metric))
         for k in dict.fromkeys(exports):
             yield from (self._job("export", scaling=scaling, k=k) for scaling in config.scalings)
-        yield from (self._job("figure", figure=figure) for figure in dict.fromkeys(figures))
+        on_request = (name for name in drawn_on_request(DATASET_CAPTIONS) if name in figures)
+        yield from (self._job("figure", figure=name) for name in on_request)
 
     def _job(self, name: str, **wildcards: object) -> _Job:
         step, config = (STEPS | ON_REQUEST)[name], self.config
@@ -171,6 +174,13 @@ class _Saver:
                 write_page(self.name, inputs, job.settings, job.inputs["projection"], files["page"])
             case _:
                 write_outputs(self.outputs, files)
+
+    def _check_drawn(self, figures: Sequence[str], drafts: Mapping[str, Path]) -> None:
+        """The default figures that do not apply are passed over, unless they were asked for."""
+        folder = drafts.get(path := self._path("figures"), self.results.root / path)
+        for name in drawn_by_default(DATASET_CAPTIONS):
+            if name in figures and not (folder / f"{name}.png").exists():
+                raise does_not_apply(name)
 
     def _publish(self, pending: list[_Job], drafts: Mapping[str, Path], scratch: Path) -> None:
         self.results.save_migration()

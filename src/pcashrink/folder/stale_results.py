@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from pcashrink.errors import listing
 from pcashrink.folder.layout import (
     DATASETS,
     OUTDATED,
@@ -71,7 +70,9 @@ def tidy(results: ResultsFolder, asked: Collection[str], datasets: Collection[st
 
 
 def notice(folders: Iterable[str]) -> str:
-    return f"Results that are no longer current were moved to {listing(folders, most=3)}."
+    first, *others = folders
+    more = f" and {len(others):,} more folders" if others else ""
+    return f"Results that are no longer current were moved to {first!r}{more}."
 
 
 def _outdated(results: ResultsFolder, owner: str | None, verdicts: dict[str, bool]) -> list[str]:

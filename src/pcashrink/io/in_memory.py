@@ -55,6 +55,8 @@ def as_data(data: Any) -> pd.DataFrame | Array:
         raise InputError("the data is sparse, and centring makes it dense; pass data.toarray()")
     if isinstance(data, pd.DataFrame):
         return data.copy()
+    if hasattr(data, "to_pandas"):  # a table of Arrow or Polars
+        return as_data(data.to_pandas())
     if isinstance(data, np.ma.MaskedArray):
         return numeric_matrix(np.where(data.mask, np.nan, data.data))
     if isinstance(data, np.memmap):

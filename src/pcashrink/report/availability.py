@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from pcashrink.errors import InputError
 from pcashrink.report.captions import DATASET_CAPTIONS, STUDY_CAPTIONS, Caption
 from pcashrink.report.curves import measures_of
 from pcashrink.report.frames import distinct, filled
@@ -16,10 +17,14 @@ def captions_of(report: DatasetReport | StudyReport) -> dict[str, Caption]:
 
 def applies(name: str, report: DatasetReport | StudyReport) -> bool:
     if name not in (known := captions_of(report)):
-        raise ValueError(f"there is no figure {name!r}; choose from {', '.join(known)}")
+        raise InputError(f"there is no figure {name!r}; choose from {', '.join(known)}")
     if isinstance(report, DatasetReport):
         return bool(_OF_DATASET[name](report))
     return bool(_OF_STUDY[name](report))
+
+
+def does_not_apply(name: str) -> InputError:
+    return InputError(f"the figure {name!r} does not apply to this data; ask for another")
 
 
 def _has_aim(report: DatasetReport) -> bool:

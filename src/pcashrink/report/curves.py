@@ -9,7 +9,7 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.certify.bounds import Z_95
 from pcashrink.report.frames import distinct, filled, groups, numbers, where
-from pcashrink.report.palette import COLOURS
+from pcashrink.report.palette import colour_of
 from pcashrink.report.results import DatasetReport
 from pcashrink.report.words import counted, label, number
 
@@ -31,7 +31,7 @@ class Curve:
 
     @property
     def colour(self) -> str:
-        return COLOURS[self.name]
+        return colour_of(self.name)
 
     def band(self, kind: Unit) -> tuple[Array, Array]:
         """The 95% interval, within the values that its kind can take."""

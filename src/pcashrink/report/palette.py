@@ -28,3 +28,8 @@ COLOURS = {
     "binary": "#CC79A7",
 } | {name: model.colour for name, model in MODELS.items()}
 CLASS_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
+
+
+def colour_of(name: str) -> str:
+    """A caller's own model has none in the catalog."""
+    return COLOURS.get(name, INK)

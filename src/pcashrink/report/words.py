@@ -27,7 +27,7 @@ LABELS = {
 
 
 def label(name: str) -> str:
-    return LABELS.get(name) or name.replace("_", " ").capitalize()
+    return LABELS.get(name) or name[:1].upper() + name[1:].replace("_", " ")
 
 
 def phrase(name: str) -> str:

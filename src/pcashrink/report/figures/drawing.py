@@ -6,8 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from pcashrink.errors import InputError
-from pcashrink.report.availability import applies
+from pcashrink.report.availability import applies, does_not_apply
 from pcashrink.report.captions import CAPTIONS
 from pcashrink.report.figures import along_k, pairs, relations, study, views
 from pcashrink.report.figures.style import finish, house_style
@@ -34,7 +33,7 @@ def draw(name: str, report: DatasetReport | StudyReport) -> Figure | None:
 def require_figure(name: str, report: DatasetReport | StudyReport) -> Figure:
     """For one that a user has asked for."""
     if (figure := draw(name, report)) is None:
-        raise InputError(f"the figure {name!r} does not apply to this data; ask for another")
+        raise does_not_apply(name)
     return figure
 
 

@@ -19,7 +19,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from pcashrink.arrays import Array
 from pcashrink.report.figures.names import FONT, SIZE, font_families, shorten, text_width
-from pcashrink.report.palette import COLOURS, GREY, INK
+from pcashrink.report.palette import GREY, INK, colour_of
 from pcashrink.report.words import label, number
 
 # Lengths are in points.
@@ -123,7 +123,7 @@ def series_styles(names: Iterable[str]) -> dict[str, LineStyle]:
     """For models, methods or the like. Markers tell them apart in black and white."""
     names = list(names)
     markers = dict(zip(sorted(names), cycle("os^Dv<>")))
-    return {n: {"color": COLOURS[n], "label": label(n), "marker": markers[n]} for n in names}
+    return {n: {"color": colour_of(n), "label": label(n), "marker": markers[n]} for n in names}
 
 
 def plot_cloud(axes: Axes, x: Array, y: Array, among: int = 0, **style: Any) -> None:
