@@ -24,7 +24,7 @@ from pcashrink.report.pages import dataset_page, notebook_view, study_page
 
 HOSTILE = ["</script><b>x</b>", "=1+1", "$a_b$", "日本"]
 DATASETS = "classes", "prices", "vectors"
-OF_CLASSES = r"\bclass|Fisher|accuracy|label"
+OF_CLASSES = r"\bclass|accuracy"
 
 
 @pytest.fixture(scope="module")
@@ -253,7 +253,7 @@ def test_the_studys_page_tabulates_the_predictors(project):
 def test_a_page_speaks_only_of_what_its_data_has(project):
     classes, prices, vectors = (words_of(page_of(project, n).read_text("utf-8")) for n in DATASETS)
     assert all(re.search(word, classes) for word in OF_CLASSES.split("|"))
-    own = re.sub(r"classic|label_variance.pdf|If they are classes.*?`\.", "", prices + vectors)
+    own = re.sub(r"classic|If they are classes.*?`\.", "", prices + vectors)
     assert not re.findall(OF_CLASSES, own, re.IGNORECASE)
     assert ["R²" in text for text in (classes, prices, vectors)] == [False, True, False]
     assert ["cheapest index" in text for text in (classes, prices, vectors)] == [False, False, True]

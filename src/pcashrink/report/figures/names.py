@@ -18,27 +18,14 @@ FALSE_FONTS = ("Last Resort", "LastResort", ".LastResort", "cm", "STIXNonUnicode
 
 def font_families(texts: Iterable[str]) -> list[str] | None:
     """Our font, and installed ones for Matplotlib to fall back on. None if a letter is in none."""
-    families = [FONT]
-    missing = _lacking(_font_file(FONT), set(_one_line("".join(texts))))
-    if not missing:
-        return families
-    for entry in sorted(fontManager.ttflist, key=lambda e: (e.name != FIRST_FALLBACK, e.name)):
-        if entry.name.startswith(FALSE_FONTS) or _lacking(entry.fname, missing) == missing:
-            continue
-        if (left := _lacking(_font_file(entry.name), missing)) != missing:
-            families.append(entry.name)
-            missing = left
-        if not missing:
-            return families
-    return None
+    families, missing = _search_fonts(texts)
+    return None if missing else families
 
 
 def stand_ins(names: Sequence[str], noun: str) -> dict[str, str]:
     """Such as "class 3", by its place from 1, for each name that no installed font can draw."""
-    if font_families(names):
-        return {}
-    places = enumerate(names, 1)
-    return {name: f"{noun} {place}" for place, name in places if not font_families([name])}
+    _, missing = _search_fonts(names)
+    return {name: f"{noun} {place}" for place, name in enumerate(names, 1) if missing & set(name)}
 
 
 def fit_names(names: Iterable[str], room: float, instead: Mapping[str, str]) -> dict[str, str]:
@@ -68,7 +55,7 @@ def shorten(text: str, room: float, tail: float = 0.4) -> str:
 @lru_cache(1024)
 def text_width(text: str) -> float:
     """In points."""
-    font = FontProperties(font_families([text]), size=SIZE)
+    font = FontProperties(family=font_families([text]), size=SIZE)
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
@@ -90,8 +77,25 @@ def _one_line(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text)
 
 
+def _search_fonts(texts: Iterable[str]) -> tuple[list[str], set[str]]:
+    """The families that the texts need, and the characters that are in no installed font."""
+    families = [FONT]
+    missing = _lacking(_font_file(FONT), set(_one_line("".join(texts))))
+    installed = sorted(fontManager.ttflist, key=lambda e: (e.name != FIRST_FALLBACK, e.name))
+    for entry in installed:
+        if not missing:
+            break
+        if entry.name.startswith(FALSE_FONTS) or _lacking(entry.fname, missing) == missing:
+            continue
+        # Matplotlib may pick another file of the family than this one.
+        if (left := _lacking(_font_file(entry.name), missing)) != missing:
+            families.append(entry.name)
+            missing = left
+    return families, missing
+
+
 def _font_file(family: str) -> str:
-    return findfont(FontProperties([family], style="normal", weight="normal"))
+    return findfont(FontProperties(family=[family], style="normal", weight="normal"))
 
 
 def _lacking(file: str, characters: set[str]) -> set[str]:

@@ -51,7 +51,7 @@ def column_correlations(report: DatasetReport) -> Figure:
     scaling = report.answer["scaling"]
     stages = groups(report.rows("column_correlations", scaling), "stage")
     names = distinct(stages["before"], "x")
-    figure, grid = subplots(1, 2, 40 + max(50, LINE * len(names)))
+    figure, grid = subplots(1, 2, 52 + max(50, LINE * len(names)))
     for axes, rows in zip(grid[0], stages.values(), strict=True):
         mesh = _plot_heatmap(axes, rows, "x", "correlation")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=STEPS, integer=True, min_n_ticks=1))
@@ -72,7 +72,7 @@ def loadings(report: DatasetReport) -> Figure:
     labels = fit_names(every_name, NAME_ROOM, column_stand_ins(report))
     alike = names[0] == names[-1]
     shape = (1, len(names)) if alike else (len(names), 1)
-    figure, grid = subplots(*shape, 38 + max(45, LINE * max(map(len, names))), sharey=alike)
+    figure, grid = subplots(*shape, 42 + max(45, LINE * max(map(len, names))), sharey=alike)
     for axes, shown, (scaling, rows) in zip(grid.flat, names, by_scaling.items(), strict=True):
         mesh = _plot_heatmap(axes, rows, "component", "loading")
         axes.set_xticks(np.unique(numbers(rows, "component")))
