@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from pcashrink.arrays import Array
 
-MISS = 0.05  # the chance that an interval, or any of a family of them, misses
+ALPHA = 0.05  # the chance that an interval, or any of a family of them, misses
 # With fewer, even the whole range of the values covers their median less than 95% of the time.
 FEWEST_DATASETS = 6
 
@@ -24,24 +24,26 @@ class Median:
 
 def median_of(values: pd.Series) -> Median:
     """The interval lies between two order statistics, and holds for any distribution."""
-    known = np.sort(values.dropna().to_numpy(float))
-    count = len(known)
-    if count < FEWEST_DATASETS:
-        return Median(float(np.median(known)) if count else np.nan, np.nan, np.nan)
-    trimmed = np.sum(bdtr(np.arange(count), count, 0.5) <= MISS / 2) - 1
-    return Median(float(np.median(known)), float(known[trimmed]), float(known[-1 - trimmed]))
+    known = values.dropna().to_numpy(float)
+    median = float(np.median(known)) if len(known) else np.nan
+    if len(known) < FEWEST_DATASETS:
+        return Median(median, np.nan, np.nan)
+    from scipy.stats import quantile_test  # slow to load, and a small study never needs it
+
+    low, high = quantile_test(known).confidence_interval(1 - ALPHA)
+    return Median(median, float(low), float(high))
 
 
 def spearman_interval(rho: Array, datasets: Array, family: int = 1) -> tuple[Array, Array]:
     """Bonett and Wright's interval, widened by Bonferroni's rule to hold for a whole family."""
     error = np.sqrt((1 + rho**2 / 2) / (datasets - 3))
-    return around_correlation(rho, datasets, ndtri(1 - MISS / 2 / family) * error)
+    return around_correlation(rho, datasets, ndtri(1 - ALPHA / 2 / family) * error)
 
 
-def around_correlation(rho: Array, datasets: Array, reach: Array) -> tuple[Array, Array]:
-    """The interval that reaches so far to either side on the scale of `fisher_z`."""
+def around_correlation(rho: Array, datasets: Array, margin: Array) -> tuple[Array, Array]:
+    """The interval with this margin to either side on the scale of `fisher_z`."""
     z = fisher_z(rho, datasets)
-    return np.minimum(np.tanh(z - reach), rho), np.maximum(np.tanh(z + reach), rho)
+    return np.minimum(np.tanh(z - margin), rho), np.maximum(np.tanh(z + margin), rho)
 
 
 def fisher_z(rho: Array, datasets: Array) -> Array:
@@ -49,9 +51,9 @@ def fisher_z(rho: Array, datasets: Array) -> Array:
     return np.asarray(np.arctanh(rho * (1 - 2 / datasets**2)))
 
 
-def jackknife_reach(left_out: Array, family: int) -> Array:
+def jackknife_margin(left_out: Array, family: int) -> Array:
     """Half an interval's width, from the estimates that each leave out one dataset (axis 0)."""
     count = len(left_out)
     # Ranks move in steps, so a few datasets can agree by luck. The second term allows for that.
     error = np.hypot(np.sqrt(count - 1) * left_out.std(axis=0), 1 / (count - 3))
-    return np.asarray(stdtrit(count - 1, 1 - MISS / 2 / family) * error)
+    return np.asarray(stdtrit(count - 1, 1 - ALPHA / 2 / family) * error)

@@ -93,8 +93,10 @@ def noise_correlation(rows: int, columns: int, seed: int) -> float:
 
 def _record(subject: str, verdict: Verdict) -> Document:
     def entries(judgement: Judgement) -> Document:
-        r = asdict(judgement)["r"]
-        return asdict(judgement) | {"r": r if "classifier" in verdict.setting else r[ERROR]}
+        record = asdict(judgement)
+        if "classifier" not in verdict.setting:  # the first claim has only the error's r
+            record["r"] = record["r"][ERROR]
+        return record
 
     return {
         **verdict.setting,

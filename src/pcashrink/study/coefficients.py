@@ -18,11 +18,11 @@ def pearson(x: Array, y: Array) -> Array:
 
 def spearman(x: Array, y: Array) -> Array:
     """Spearman's rho along the last axis."""
-    return pearson(ranks(x), ranks(y))
+    return pearson(_ranks(x), _ranks(y))
 
 
-def ranks(values: Array) -> Array:
-    """Ranks along the last axis, with ties given their mean rank."""
+def _ranks(values: Array) -> Array:
+    """Ranks along the last axis, with ties given their mean rank. scipy.stats is slow to load."""
     rows = pd.DataFrame(values.reshape(-1, values.shape[-1]))
     return rows.rank(axis=1).to_numpy().reshape(values.shape)
 

@@ -13,7 +13,7 @@ from pcashrink.measures.score import Score
 from pcashrink.study.coefficients import pearson, spearman, strength
 from pcashrink.study.noisy_curve import FEWEST_UNITS, NoisyCurve
 
-MEASURES = ("reconstruction_error", "mean_shrinkage")
+X_COLUMNS = ("reconstruction_error", "mean_shrinkage")
 COLUMNS = [
     *("classifier", "x", "y", "points", "pearson", "pearson_low", "pearson_high"),
     *("spearman", "strength", "note", "spearman_low", "spearman_high", "spearman_strength"),
@@ -35,14 +35,14 @@ def correlation_table(
     rows of methods.csv. `scores` holds each classifier's accuracy.
     """
     curves, random = curves.set_index("k"), random.set_index("k")
-    error, shrinkage = (curves[name].iloc[:-1] for name in MEASURES)
+    error, shrinkage = (curves[name].iloc[:-1] for name in X_COLUMNS)
     basis = "exact" if curves["exact"].iloc[0] else "from sampled pairs"
     note = f"shrinkage is {basis} and no row is held out, so the interval is a point"
     rows = [{"classifier": "", "note": note, **_correlate(error, shrinkage, random, None, seed)}]
     for classifier, score in scores.items():
         curve = NoisyCurve.below_rank(score)
         accuracy = pd.Series(curve.values, index=curve.ks, name="accuracy")
-        for name in MEASURES:
+        for name in X_COLUMNS:
             x = curves[name].reindex(accuracy.index)
             rows.append({"classifier": classifier, **_correlate(x, accuracy, random, curve, seed)})
     return pd.DataFrame(rows, columns=COLUMNS)
@@ -67,9 +67,8 @@ def _correlate(
     if curve.units < FEWEST_UNITS:
         note = f"{curve.units} rows or groups are too few to resample"
         return cells | _intervals((np.nan, np.nan), (np.nan, np.nan)) | {"note": note}
-    return cells | _intervals(
-        curve.pearson_interval(_unitless(x), seed), curve.spearman_interval(x)
-    )
+    of_pearson = curve.pearson_interval(_unitless(x), seed)
+    return cells | _intervals(of_pearson, curve.spearman_interval(x))
 
 
 def _coefficients(x: Array, y: Array, prefix: str = "") -> Cells:

@@ -20,7 +20,7 @@ FEWEST_UNITS = 10
 # see benchmarks/calibrate_study.py.
 VARIANCE_FACTOR = 2.0
 MIXING = 3.0
-CLEAR_ERRORS = 2.0
+Z_CLEAR_LEAD = 2.0
 TAILS = (0.025, 0.975)
 
 
@@ -60,12 +60,13 @@ class NoisyCurve:
 
     def spearman_interval(self, x: Array) -> tuple[float, float]:
         """Rank the curve twice: each pair of ks whose order is unclear goes with x, or against."""
-        wins, agreements = np.empty((2, len(x))), []
-        for some in blocks(len(x), 256):
-            leads, of_x = self._leads(some), np.sign(x[some, None] - x)
-            doubt = CLEAR_ERRORS * of_x
-            wins[:, some] = np.sign([leads - doubt, leads + doubt]).sum(axis=2)
-            agreements += [np.min(leads * of_x), np.max(leads * of_x)]
+        wins = np.empty((2, len(x)))
+        agreements = []
+        for block in blocks(len(x), 256):
+            leads, order_of_x = self._leads(block), np.sign(x[block, None] - x)
+            doubt = Z_CLEAR_LEAD * order_of_x
+            wins[:, block] = np.sign([leads - doubt, leads + doubt]).sum(axis=2)
+            agreements += [np.min(leads * order_of_x), np.max(leads * order_of_x)]
         ends = [*spearman(x, wins), float(spearman(x, self.values))]
         # Among many pairs some look clear by chance, and that must not rule out a monotone curve.
         by_chance = NormalDist().inv_cdf(1 - 0.05 / math.comb(len(x), 2))
@@ -73,12 +74,12 @@ class NoisyCurve:
         high = 1.0 if min(agreements) > -by_chance else max(ends)
         return float(low), float(high)
 
-    def _leads(self, some: slice) -> Array:
+    def _leads(self, block: slice) -> Array:
         """How far some of the ks score above each k, in paired standard errors."""
         variances = np.sum(self.influences**2, axis=0)
-        covariances = self.influences[:, some].T @ self.influences
-        of_lead = np.clip(variances[some, None] + variances - 2 * covariances, 0, None)
-        lead = self.values[some, None] - self.values
+        covariances = self.influences[:, block].T @ self.influences
+        of_lead = np.clip(variances[block, None] + variances - 2 * covariances, 0, None)
+        lead = self.values[block, None] - self.values
         return np.asarray(lead / np.sqrt(of_lead + 2 * self.step**2))
 
     def _draw_noise(self, seed: int) -> Array:

@@ -11,11 +11,11 @@ from pcashrink.study.across import (
     FEWEST_DATASETS,
     around_correlation,
     fisher_z,
-    jackknife_reach,
+    jackknife_margin,
     spearman_interval,
 )
 from pcashrink.study.coefficients import spearman
-from pcashrink.study.losses import PREDICTORS
+from pcashrink.study.losses import PREDICTORS as PREDICTORS
 
 SETTING = ["target", "scaling", "model", "kept_variance"]
 MEASURED = ["score_loss", *PREDICTORS]
@@ -97,11 +97,12 @@ def _compare(target: str, levels: pd.DataFrame, table: pd.DataFrame) -> Comparis
     datasets = pd.Index(pd.concat(settings)["dataset"].unique())
     count = np.array(len(datasets))
     means = np.mean([_correlations(rows) for rows in settings], axis=0)
-    left_out = np.mean([_leave_each_out(rows, datasets) for rows in settings], axis=0)
+    jackknife = np.mean([_leave_each_out(rows, datasets) for rows in settings], axis=0)
     pairs = list(combinations(range(len(PREDICTORS)), 2))
     family = len(PREDICTORS) + len(pairs)
 
-    low, high = around_correlation(means, count, jackknife_reach(fisher_z(left_out, count), family))
+    margins = jackknife_margin(fisher_z(jackknife, count), family)
+    low, high = around_correlation(means, count, margins)
     predictors = {}
     for place, name in enumerate(PREDICTORS):
         own = table[table["predictor"] == name]
@@ -112,8 +113,8 @@ def _compare(target: str, levels: pd.DataFrame, table: pd.DataFrame) -> Comparis
     differences = []
     for first, second in pairs:
         gap = means[first] - means[second]
-        reach = float(jackknife_reach(left_out[:, first] - left_out[:, second], family))
-        interval = max(gap - reach, -2), min(gap + reach, 2)
+        margin = float(jackknife_margin(jackknife[:, first] - jackknife[:, second], family))
+        interval = max(gap - margin, -2), min(gap + margin, 2)
         differences.append(Difference(PREDICTORS[first], PREDICTORS[second], gap, *interval))
     return Comparison(target, len(datasets), len(settings), predictors, differences)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 from scipy.special import bdtrc
 
-from pcashrink.study.across import FEWEST_DATASETS, MISS, Median, median_of
+from pcashrink.study.across import ALPHA, FEWEST_DATASETS, Median, median_of
 from pcashrink.study.coefficients import strength
 
 STRONG_BY_CHANCE = 0.05  # a generous bound on how often a weak relation is called strong
@@ -99,11 +99,12 @@ def _judge_second(rows: pd.DataFrame, coefficient: str, strengths: str) -> Judge
     counts = _counts(rows, strengths)
     by_x = {str(x): part[coefficient] for x, part in rows.groupby("x")}
     r = {x: median_of(values) for x, values in by_x.items()}
+    p_value = bdtrc(counts["strong"] - 1, _judged(counts), STRONG_BY_CHANCE)  # of so many strong
     if _judged(counts) < FEWEST_DATASETS:
         verdict = "inconclusive"
     elif any(_strength(median) == "strong" for median in r.values()):
         verdict = "contradicted"
-    elif bdtrc(counts["strong"] - 1, _judged(counts), STRONG_BY_CHANCE) < MISS:
+    elif p_value < ALPHA:
         verdict = "mixed"
     elif all(_strength(median_of(values.abs())) == "weak" for values in by_x.values()):
         verdict = "supported"
