@@ -12,8 +12,10 @@ from pcashrink.arrays import Array
 # A class may be called "None" or "na", so fewer words mean "missing" among labels.
 MISSING_LABELS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL", "<NA>")
 MISSING_NUMBERS = (*MISSING_LABELS, "na", "NAN", "null", "None")
+MISSING_LEVEL = "(missing)"
 
-_GROUPING = " '\u2019\u00a0\u202f"
+# What may stand between thousands, for each decimal mark.
+_GROUPING = {decimal: " '\u2019\u00a0\u202f" + other for decimal, other in (".,", ",.")}
 CURRENCIES = "$€£¥₹"
 _PLAIN_CHARACTERS = frozenset("0123456789.,+-eE")
 # Other ways to write a number, each with its rewriting, in the order in which they nest.
@@ -26,19 +28,18 @@ _SPELLINGS = (
     (r"^([-+]?\d*\.\d*)[dDqQ]([-+]?\d+)$", r"\1e\2"),  # Fortran's exponent
 )
 CENSORED = r"[<>≤≥]=?\s*[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
+INDEX_VALUE_PAIR = r"\d+:[-+]?[\d.]+(?:e[-+]?\d+)?"  # as in libsvm
 LONGEST_NUMBER = 100  # in characters
 
 
 def _number_pattern(decimal: str) -> str:
-    point, group = re.escape(decimal), _GROUPING + (".,".replace(decimal, ""))
+    point, group = re.escape(decimal), _GROUPING[decimal]
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)"
     return rf"(?i)[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf|infinity)"
 
 
 _NUMBER = {decimal: re.compile(_number_pattern(decimal), re.ASCII) for decimal in ".,"}
-_PLAIN = {
-    decimal: str.maketrans(decimal, ".", _GROUPING + ".,".replace(decimal, "")) for decimal in ".,"
-}
+_PLAIN = {decimal: str.maketrans(decimal, ".", _GROUPING[decimal]) for decimal in ".,"}
 
 
 def _bare(cell: str) -> str:
@@ -49,7 +50,7 @@ def _bare(cell: str) -> str:
     return cell
 
 
-def decimal_marks(cell: str) -> set[str]:
+def _decimal_marks(cell: str) -> set[str]:
     """The decimal marks under which this cell is a number."""
     bare = _bare(cell)
     return {decimal for decimal, pattern in _NUMBER.items() if pattern.fullmatch(bare)}
@@ -57,21 +58,31 @@ def decimal_marks(cell: str) -> set[str]:
 
 def number_of(cell: str, decimal: str = ".") -> float:
     """The cell's value, under the other mark if need be. NaN if it is no number."""
-    marks = decimal_marks(cell)
+    marks = _decimal_marks(cell)
     if not marks:
         return np.nan
     return float(_bare(cell).translate(_PLAIN[decimal if decimal in marks else marks.pop()]))
 
 
+def is_number(cell: str) -> bool:
+    return bool(_decimal_marks(cell))
+
+
 def is_word(cell: str) -> bool:
-    return cell.strip() not in MISSING_NUMBERS and not decimal_marks(cell)
+    return cell.strip() not in MISSING_NUMBERS and not is_number(cell)
 
 
 def decimal_of(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells insist on. None if none does: "1,234" fits both."""
-    marks = [decimal_marks(cell) for cell in cells if "." in cell or "," in cell]
+    marks = [_decimal_marks(cell) for cell in cells if "." in cell or "," in cell]
     points, commas = marks.count({"."}), marks.count({","})
-    return None if points == commas == 0 else "," if commas > points else "."
+    if points == commas == 0:
+        return None
+    return "," if commas > points else "."
+
+
+def decimal_of_column(text: pd.Series) -> str | None:
+    return decimal_of(text.drop_duplicates().head(5_000))
 
 
 def as_text(values: pd.Series) -> pd.Series:
@@ -99,10 +110,9 @@ def parse_numbers(text: pd.Series, decimal: str) -> Array:
             bare = bare.str.replace(pattern, rewriting, regex=True)
     bare = bare.mask(lower == "true", "1").mask(lower == "false", "0")
     valid = bare.str.fullmatch(_NUMBER[decimal].pattern).to_numpy(dtype=bool)
-    grouping = _GROUPING + ".,".replace(decimal, "")
-    plain = bare[valid].str.replace(f"[{grouping}]", "", regex=True).str.replace(decimal, ".")
+    ungrouped = bare[valid].str.replace(f"[{_GROUPING[decimal]}]", "", regex=True)
     numbers = np.full(len(bare), np.nan)
-    numbers[valid] = plain.astype(float)
+    numbers[valid] = ungrouped.str.replace(decimal, ".").astype(float)
     return numbers[codes]
 
 
@@ -121,15 +131,14 @@ def folded_key(spelling: str) -> str:
 def is_marked(values: pd.Series, marks: Iterable[str] | None, decimal: str | None = None) -> Array:
     """Which cells hold one of the user's marks for missing. -999 also matches "-999,0"."""
     words = [mark.strip() for mark in marks or ()]
-    numbers = [number for number in map(number_of, words) if not np.isnan(number)]
     if not words:
         return np.zeros(len(values), dtype=bool)
+    numbers = [number_of(word) for word in words if is_number(word)]
     if values.dtype.kind in "fiub":
         plain = as_numbers(values)
+        precision = plain.dtype if plain.dtype.kind == "f" else float
         with np.errstate(over="ignore"):  # single precision rounds the marks as it did the cells
-            return np.isin(
-                plain, np.array(numbers, plain.dtype if plain.dtype.kind == "f" else float)
-            )
+            return np.isin(plain, np.array(numbers, precision))
     text = as_text(values)
     by_value = np.isin(parse_numbers(text, decimal or "."), numbers) if numbers else False
     return text.isin(words).to_numpy() | by_value
@@ -140,3 +149,10 @@ def as_numbers(values: pd.Series) -> Array:
     if isinstance(values.dtype, np.dtype | pd.SparseDtype):
         return values.to_numpy()
     return values.to_numpy(float, na_value=np.nan)
+
+
+def as_floats(values: pd.Series, decimal: str | None) -> Array:
+    """A column of any type in double precision, with NaN for whatever is no number."""
+    if values.dtype.kind in "fiub":
+        return as_numbers(values).astype(float)
+    return parse_numbers(as_text(values), decimal or ".")

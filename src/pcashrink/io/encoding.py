@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,9 @@ from pcashrink.arrays import Array
 from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.errors import InputError, listing
 from pcashrink.io import cells
-from pcashrink.io.clean.columns import MISSING_LEVEL
-from pcashrink.io.clean.identifiers import is_id_name
+from pcashrink.io.export import ENCODING_KEYS
 from pcashrink.io.formulas import unescaped
+from pcashrink.io.names import is_id_name
 from pcashrink.io.quantities import without_unit
 from pcashrink.io.table import Expected, Table, column_names
 
@@ -66,22 +66,17 @@ class Encoding:
     ) -> "Encoding":
         """From the features' names alone, in which `name=level` marks a level of a column."""
         keys = set(map(name_key, given))
-        parts = [
-            (name, "") if name_key(name) in keys else name.partition("=")[::2] for name in features
-        ]
-        columns, levels = [column for column, _ in parts], [level for _, level in parts]
+        columns = [name if name_key(name) in keys else name.partition("=")[0] for name in features]
+        levels = [name[len(column) + 1 :] for name, column in zip(features, columns, strict=True)]
         plain = cls.of_numbers(columns, medians)
         return replace(plain, feature_levels=levels, source_columns=list(dict.fromkeys(columns)))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Encoding":
-        return cls(**{each.name: arrays[each.name].tolist() for each in fields(cls)})
+        return cls(**{key: arrays[key].tolist() for key in ENCODING_KEYS})
 
     def arrays(self) -> dict[str, Array]:
-        return {
-            name: np.array(value, dtype=float if name == "feature_medians" else str)
-            for name, value in vars(self).items()
-        }
+        return {key: np.array(getattr(self, key), kind) for key, kind in ENCODING_KEYS.items()}
 
     def with_reading(self, options: ReadOptions) -> "Encoding":
         return replace(self, reading=json.dumps({k: getattr(options, k) for k in READING_KEYS}))
@@ -171,25 +166,27 @@ class Encoding:
         return found
 
     def _numbers(self, table: Table, name: str, feature: int, options: ReadOptions) -> Array:
-        values, decimal = table.frame[name], table.decimal
+        values = table.frame[name]
+        unit, run_decimal = self.feature_units[feature], self.feature_decimals[feature]
         if options.missing_values:
-            usual = decimal or self.feature_decimals[feature]
-            values = values.mask(cells.is_marked(values, options.missing_values, usual))
+            marked = cells.is_marked(values, options.missing_values, table.decimal or run_decimal)
+            values = values.mask(marked)
         if values.dtype.kind in "fiub":
-            numbers = cells.as_numbers(values)
-        else:
-            text = without_unit(cells.as_text(values), self.feature_units[feature])
-            decimal = decimal or cells.decimal_of(text.drop_duplicates().head(5_000))
-            numbers = cells.parse_numbers(text, decimal or self.feature_decimals[feature])
-            if (words := np.isnan(numbers) & ~text.isin(cells.MISSING_NUMBERS).to_numpy()).any():
-                unit = self.feature_units[feature] and f" in {self.feature_units[feature]}"
-                raise table.refusal(name, words, f"where the run had numbers{unit}; correct it")
+            return cells.as_numbers(values)
+        text = without_unit(cells.as_text(values), unit)
+        decimal = table.decimal or cells.decimal_of_column(text) or run_decimal
+        numbers = cells.parse_numbers(text, decimal)
+        words = np.isnan(numbers) & ~text.isin(cells.MISSING_NUMBERS).to_numpy()
+        if words.any():
+            expected = f"numbers in {unit}" if unit else "numbers"
+            raise table.refusal(name, words, f"where the run had {expected}; correct it")
         return numbers
 
 
 def medians_of(X: Array) -> Array:
     """Of each column; in a large table, over evenly spaced rows."""
-    sample = np.asarray(X[:: max(1, min(X.size // MEDIAN_CELLS, len(X) // 1_000))], dtype=float)
+    stride = max(1, min(X.size // MEDIAN_CELLS, len(X) // 1_000))
+    sample = np.asarray(X[::stride], dtype=float)
     return np.asarray(pd.DataFrame(sample).median().fillna(0.0))
 
 
@@ -204,7 +201,7 @@ def _marked_features(values: pd.Series, feature_of: dict[str, int], options: Rea
     exact = dict(zip(map(cells.spelling_key, levels), feature_of.values(), strict=True))
     text = cells.as_text(values)
     missing = text.isin(cells.MISSING_LABELS) | cells.is_marked(text, options.missing_values)
-    codes, spellings = pd.factorize(text.mask(missing, MISSING_LEVEL))
+    codes, spellings = pd.factorize(text.mask(missing, cells.MISSING_LEVEL))
     features = [
         feature_of.get(each, exact.get(cells.spelling_key(each), loose.get(loose_key(each), -1)))
         for each in spellings

@@ -31,7 +31,8 @@ def numeric_matrix(values: ArrayLike | pd.DataFrame) -> Array:
         )
     narrow = matrix.dtype.kind == "f" and matrix.itemsize < 8
     precision = np.dtype(f"f{matrix.itemsize}" if narrow else np.float64)
-    (limits.check_vectors if matrix.dtype == precision else limits.check_shape)(*matrix.shape)
+    check_limits = limits.check_vectors if matrix.dtype == precision else limits.check_shape
+    check_limits(*matrix.shape)
     return matrix.astype(precision, copy=False)
 
 
@@ -66,12 +67,12 @@ def check_matrix(
     first_zero = None
     for block in row_blocks(X):
         rows = X[block].astype(np.promote_types(X.dtype, np.float32), copy=False)  # half is slow
-        if (bad := np.isinf(rows) if imputed else ~np.isfinite(rows)).any():
+        bad = np.isinf(rows) if imputed else ~np.isfinite(rows)
+        if bad.any():
             i, j = divmod(int(np.argmax(bad)), X.shape[1])
             column = j if names is None else repr(names[j])
-            value = "NaN" if np.isnan(rows[i, j]) else "infinity"
             raise InputError(
-                f"{row(block.start + i)}, column {column} holds {value}; "
+                f"{row(block.start + i)}, column {column} holds {spelt_value(rows[i, j])}; "
                 "correct it or remove the row"
             )
         low, high = np.fmin(low, np.fmin.reduce(rows)), np.fmax(high, np.fmax.reduce(rows))
@@ -86,5 +87,16 @@ def check_matrix(
             f"{1 / limits.MAGNITUDE:g} and {limits.MAGNITUDE:g}; change the units"
         )
     if first_zero is not None:
-        raise InputError(f"{row(first_zero)} is all zeros, so it has no cosine; remove it")
+        raise no_cosine(row(first_zero))
     return np.array([low, high])
+
+
+def spelt_value(value: float) -> str:
+    """A value that cannot be used, for a message."""
+    if np.isnan(value):
+        return "NaN"
+    return "infinity" if np.isinf(value) else f"{value:.3g}"
+
+
+def no_cosine(place: str) -> InputError:
+    return InputError(f"{place} is all zeros, so it has no cosine; remove it")

@@ -7,14 +7,15 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.io import cells
+from pcashrink.io.sequences import count_changes
 from pcashrink.io.table import Table
 
 LEADING_NUMBER = r"^[-+−]?(?:\d+(?:[.,']\d+| \d{3})*|[.,]\d+)(?:[eE][-+]?\d+)?"
 UNIT = r"\s*[^\d\s.,:+\-_]\S{0,11}(?: [^\d\s]{1,8})?"
 # Whatever their share, these stand for a number: -, ***, #DIV/0!
 MARK = r"[-–—−.*_/?!#\s]+|#\S+[!?]"
-CODE = r"[A-Za-z].*\d{3}.*|\d+(?:[./:-]\d+){2,}"
-PAIR = r"\d+:[-+]?[\d.]+(?:e[-+]?\d+)?"
+DIGIT_GROUPS = r"\d+(?:[./:-]\d+){2,}"  # 10.0.0.1, 555-01-99
+CODE = rf"[A-Za-z].*\d{{3}}.*|{DIGIT_GROUPS}"
 LETTERED = r"\d+[-_ ]?(?:[A-Za-z]\d*|bis)|[A-Za-z]-?\d+"  # 22b, 2A, X14
 # A fraction, with signs or a few letters around it; a whole number with a sign; feet and inches;
 # what Python prints for a number; a long list.
@@ -47,7 +48,7 @@ def read_numbers(table: Table, name: str, text: pd.Series, certain: bool = False
         raise table.refusal(name, known, cause)
     unit = _unit(table, name, _currency_last(text), known, certain)
     text = without_unit(text, unit)
-    decimal = table.decimal or cells.decimal_of(text.drop_duplicates().head(5_000))
+    decimal = table.decimal or cells.decimal_of_column(text)
     numbers = cells.parse_numbers(text, decimal or ".")
     words = np.isnan(numbers) & known
     if decimal is not None and not words.any():
@@ -66,7 +67,7 @@ def read_numbers(table: Table, name: str, text: pd.Series, certain: bool = False
 def refuse_unknown_form(table: Table, name: str, text: pd.Series, known: pd.Series) -> None:
     """For text that is about to be left out: it must not be numbers that we failed to read."""
     sample = known.drop_duplicates().head(200).str[:1_000].str.replace("\n", " ")
-    numeric = sample.str.fullmatch(UNKNOWN_FORM) & ~sample.str.fullmatch(r"\d+(?:[./:-]\d+){2,}")
+    numeric = sample.str.fullmatch(UNKNOWN_FORM) & ~sample.str.fullmatch(DIGIT_GROUPS)
     if numeric.mean() > 0.5:
         first = (text == known.loc[numeric.index[numeric]].iloc[0]).to_numpy()
         cause = "numbers in a form that is not known; save them as plain numbers, or `drop` it"
@@ -75,9 +76,10 @@ def refuse_unknown_form(table: Table, name: str, text: pd.Series, known: pd.Seri
 
 def _are_pairs(known: pd.Series) -> bool:
     """3:1 may be a ratio, and 3:45.2 a time."""
-    if not known.str.fullmatch(PAIR).all() or known.str.fullmatch(r"\d+:[0-5]\d\.\d+").all():
+    if not known.str.fullmatch(cells.INDEX_VALUE_PAIR).all():
         return False
-    return bool(known.str.contains(r":-|\.").any())
+    are_times = known.str.fullmatch(r"\d+:[0-5]\d\.\d+").all()
+    return bool(not are_times and known.str.contains(r":-|\.").any())
 
 
 def without_unit(text: pd.Series, unit: str) -> pd.Series:
@@ -108,11 +110,11 @@ def _unit(table: Table, name: str, text: pd.Series, known: Array, certain: bool)
     distinct = text[known].drop_duplicates()
     symbols = distinct.str.replace(f"[^{cells.CURRENCIES}%]", "", regex=True)
     signs = symbols[symbols != ""].unique()
-    if len(signs) > 1 and all(map(cells.decimal_marks, distinct.head(100))):
+    if len(signs) > 1 and all(map(cells.is_number, distinct.head(100))):
         odd = text.str.contains(signs[1], regex=False).to_numpy()
         raise table.refusal(name, odd, f"where others have {signs[0]}; use one unit in the column")
     measured = distinct[distinct.str.fullmatch(LEADING_NUMBER + UNIT)]
-    if 2 * len(measured) <= max(2, len(distinct)) or cells.decimal_marks(measured.iloc[0]):
+    if 2 * len(measured) <= max(2, len(distinct)) or cells.is_number(measured.iloc[0]):
         return ""
     tails = _after_number(measured)
     units = _singular(tails).value_counts().index
@@ -131,10 +133,10 @@ def _unit(table: Table, name: str, text: pd.Series, known: Array, certain: bool)
 def _are_numbers_with_marks(words: pd.Series, values: Array) -> bool:
     """Whether a column that mixes numbers and words is one of measurements."""
     found = np.unique(values[~np.isnan(values)])
-    share, whole = np.mean(~np.isnan(values)), not np.any(found != np.round(found))
-    spellings = words.drop_duplicates()
     if len(found) == 0:
         return False
+    share, whole = np.mean(~np.isnan(values)), np.all(found == np.round(found))
+    spellings = words.drop_duplicates()
     if whole and len(spellings) > 2 and spellings.str.fullmatch(CODE).mean() > 0.5:
         return False  # tickets and addresses
     if whole and spellings.str.fullmatch(LETTERED).all() and _are_numbered(spellings, values):
@@ -162,12 +164,11 @@ def _are_numbered(lettered: pd.Series, values: Array) -> bool:
     """
     numbers = values[~np.isnan(values)]
     distinct = np.unique(numbers)
-    dense = len(distinct) > SCALE_STEPS and np.median(np.diff(distinct)) == 1
-    rising = len(distinct) > SCALE_STEPS and np.all(np.diff(numbers) > 0)
-    runs = 1 + np.count_nonzero(np.diff(numbers))
-    return bool(
-        (rising or (dense and runs <= 1.1 * len(distinct))) and len(lettered) < len(distinct)
-    )
+    if len(distinct) <= max(SCALE_STEPS, len(lettered)):
+        return False
+    dense = np.median(np.diff(distinct)) == 1
+    in_runs = 1 + count_changes(numbers) <= 1.1 * len(distinct)
+    return bool(np.all(np.diff(numbers) > 0) or (dense and in_runs))
 
 
 def _why_no_number(with_other_mark: float) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.config.reading import name_key
+from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.errors import InputError, listing
 
 PIECE_CELLS = 250_000
@@ -44,6 +44,11 @@ class Table:
     def take(self, rows: Array) -> "Table":
         lines = None if self.lines is None else self.lines[rows]
         return replace(self, frame=self.frame.take(rows), lines=lines)
+
+    def numeric_columns(self, but: Iterable[str], among_first: int | None = None) -> pd.DataFrame:
+        """The columns that were read as numbers."""
+        numeric = self.frame.iloc[:, :among_first].select_dtypes("number")
+        return numeric.drop(columns=list(but), errors="ignore")
 
     def find(self, name: str, key: str) -> str:
         """The column that a user means, whatever the letter case or spacing."""
@@ -115,3 +120,15 @@ def matching(name: str, names: Sequence[str]) -> list[str]:
     """The names that are spelt so or, failing that, that differ only by case or spacing."""
     wanted = name_key(name)
     return [name] if name in names else [each for each in names if name_key(each) == wanted]
+
+
+def first_match(name: str, names: Iterable[str]) -> str | None:
+    return next(iter(matching(name, list(names))), None)
+
+
+def without_queries(names: list[str], options: ReadOptions) -> list[str]:
+    """Those of a file's arrays or columns of vectors that may hold the documents."""
+    if not options.query_vectors or len(names) < 2:
+        return names
+    unlike = [name for name in names if name_key(name) != name_key(options.query_vectors)]
+    return unlike or [name for name in names if name != first_match(options.query_vectors, names)]

@@ -1,7 +1,7 @@
 """`pcashrink transform`. The numeric libraries load only when it runs."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -56,9 +56,11 @@ def transform(
 
 
 def _header(value: object) -> bool | int | None:
+    if value is None:
+        return None
     word = str(value).lower()
-    if value is None or word in ("true", "false"):
-        return None if value is None else word == "true"
+    if word in ("true", "false"):
+        return word == "true"
     if not word.isdecimal():
         raise click.BadParameter("give true, false or a line's number", param_hint="--header")
     return int(word)
@@ -67,36 +69,24 @@ def _header(value: object) -> bool | int | None:
 def _transform(
     path: Path, file: Path, out: Path, k: int | None, reading: Mapping[str, object]
 ) -> None:
-    import pandas as pd
-
     from pcashrink.io.encoding import Substitutions
     from pcashrink.transform.projection import load_projection
-    from pcashrink.transform.writers import WRITERS, escaped_identifiers, write_scores
+    from pcashrink.transform.writers import WRITERS, write_scores
 
     if out.suffix.lower() not in WRITERS:
         raise InputError(f"--out must end in one of {', '.join(WRITERS)}; rename {out.name}")
-    projection, substitutions, rows = load_projection(path), Substitutions(), 0
+    projection, substitutions = load_projection(path), Substitutions()
     k = len(projection.score_names(k))
-    changed, example = 0, ""
-
-    def counted() -> Iterator[pd.DataFrame]:
-        nonlocal rows, changed, example
-        for piece in projection.transform_file(file, substitutions, k, reading):
-            rows += len(piece)
-            if out.suffix.lower() == ".csv" and (found := escaped_identifiers(piece, k)):
-                changed, example = changed + len(found), example or found[0]
-            yield piece
-
-    write_scores(out, counted(), k)
+    written = write_scores(out, projection.transform_file(file, substitutions, k, reading), k)
     remember(out)
-    if changed:
+    if written.escaped:
         click.echo(
             f"Identifiers that got a leading apostrophe, or a spreadsheet would run them: "
-            f"{changed:,}, such as {listing([example])}. pcashrink takes it off when it reads "
-            "them, and a .parquet file holds them unchanged."
+            f"{written.escaped:,}, such as {listing([written.first_escaped])}. pcashrink takes it "
+            "off when it reads them, and a .parquet file holds them unchanged."
         )
     for line in (*dict.fromkeys(substitutions.notes), *substitutions.sentences()):
         click.echo(line)
-    click.echo(f"Wrote {rows:,} rows of {k:,} scores to {out}")
+    click.echo(f"Wrote {written.rows:,} rows of {k:,} scores to {out}")
     if projection.arrays["metric"] != "euclidean":
         click.echo(f"Search them by {SEARCH[projection.search]}.")

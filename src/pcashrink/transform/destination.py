@@ -15,8 +15,8 @@ from pcashrink.errors import InputError
 
 
 def check_destination(out: Path, projection: Path, file: Path, force: bool) -> None:
-    inputs = [projection, file, *(filter(Path.is_file, file.iterdir()) if file.is_dir() else ())]
-    if out.exists() and any(map(out.samefile, inputs)):
+    shards = filter(Path.is_file, file.iterdir()) if file.is_dir() else []
+    if out.exists() and any(map(out.samefile, [projection, file, *shards])):
         raise InputError(f"--out would overwrite its input, {out.name}; give another name")
     if out.resolve().is_relative_to(file.resolve()):
         raise InputError(f"--out lies among the shards of {file.name}; give another folder")
@@ -29,7 +29,8 @@ def check_destination(out: Path, projection: Path, file: Path, force: bool) -> N
 
 def remember(out: Path) -> None:
     with suppress(OSError):  # the home may be read-only
-        (note := _note_on(out)).parent.mkdir(parents=True, exist_ok=True)
+        note = _note_on(out)
+        note.parent.mkdir(parents=True, exist_ok=True)
         note.write_text(sha256(out), encoding="ascii")
 
 

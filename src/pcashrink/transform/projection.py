@@ -2,7 +2,6 @@
 
 import os
 import warnings
-import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,13 +17,17 @@ from pcashrink.blas import one_blas_thread
 from pcashrink.config.reading import name_key
 from pcashrink.errors import InputError
 from pcashrink.io import cells
-from pcashrink.io.clean.identifiers import is_id_name
 from pcashrink.io.encoding import Encoding, Substitutions
-from pcashrink.io.export import FORMAT_VERSION, exported_scores
+from pcashrink.io.export import (
+    exported_scores,
+    fill_values,
+    has_encoding,
+    open_export,
+    search_metric,
+)
+from pcashrink.io.names import is_id_name
 from pcashrink.io.table import Table, column_names
 from pcashrink.transform.rows import array_pieces, file_pieces, frame_piece
-
-REQUIRED = ("format_version", "features", "metric", "median", "mean", "scale", "components")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,8 +58,7 @@ class Projection:
     @property
     def search(self) -> str:
         """How to search the scores: by "euclidean" distance or by "inner_product"."""
-        before_the_key = "inner_product" if self.arrays["metric"] == "dot" else "euclidean"
-        return str(self.arrays.get("search", before_the_key))
+        return search_metric(self.arrays)
 
     @overload
     def transform(
@@ -99,13 +101,11 @@ class Projection:
             whole = pd.concat(self.transform_file(Path(rows), substitutions, k))
             result = whole.set_index(list(whole.columns[: -len(names)]))
         elif isinstance(rows, pd.DataFrame):
-            scores = self._scores(frame_piece(rows, self._encoding), substitutions)
-            result = pd.DataFrame(scores[:, : len(names)], rows.index, names)
+            scores = self._scores(frame_piece(rows, self._encoding), substitutions, k)
+            result = pd.DataFrame(scores, rows.index, names)
         else:
             pieces = array_pieces(rows, self._encoding)
-            result = np.vstack(
-                [self._scores(each, substitutions)[:, : len(names)] for each in pieces]
-            )
+            result = np.vstack([self._scores(each, substitutions, k) for each in pieces])
         for sentence in substitutions.sentences():
             warnings.warn(sentence, stacklevel=2)
         return result
@@ -120,7 +120,7 @@ class Projection:
         """A file's `row`, identifiers and scores, a piece at a time. `reading` has dataset keys."""
         names, carried = self.score_names(k), None
         for table in file_pieces(path, self._encoding, reading or {}):
-            scores = self._scores(table, substitutions)[:, : len(names)]
+            scores = self._scores(table, substitutions, k)
             carried = self._identifiers(table) if carried is None else carried
             substitutions.notes += table.notes
             labels = column_names([*names, "row", *carried])[len(names) :]
@@ -136,27 +136,22 @@ class Projection:
 
     @cached_property
     def _encoding(self) -> Encoding:
-        if "feature_columns" not in self.arrays:
+        if not has_encoding(self.arrays):
             return self._by_names([])
-        encoding = Encoding.from_arrays(self.arrays)
-        return replace(encoding, feature_medians=self._stand_ins(encoding.feature_medians).tolist())
+        medians = fill_values(self.arrays).tolist()
+        return replace(Encoding.from_arrays(self.arrays), feature_medians=medians)
 
     def _by_names(self, given: list[str]) -> Encoding:
-        usual = self.arrays.get("feature_medians", self.arrays["mean"])
-        return Encoding.of_names(self.arrays["features"].tolist(), self._stand_ins(usual), given)
+        return Encoding.of_names(self.arrays["features"].tolist(), fill_values(self.arrays), given)
 
-    def _stand_ins(self, otherwise: ArrayLike) -> Array:
-        """If the run imputed, its very medians."""
-        return np.where(np.isnan(self.arrays["median"]), otherwise, self.arrays["median"])
-
-    def _scores(self, table: Table, substitutions: Substitutions) -> Array:
+    def _scores(self, table: Table, substitutions: Substitutions, k: int | None) -> Array:
         encoding, given = self._encoding, list(table.frame.columns)
         encoded = any(encoding.feature_levels) and set(encoding.features) <= set(given)
-        if encoded or "feature_columns" not in self.arrays:
+        if encoded or not has_encoding(self.arrays):
             encoding = self._by_names(given)
         X = encoding.encode(table, substitutions)
         with one_blas_thread():  # as in the run, whose digits these must be
-            return exported_scores(self.arrays, X)
+            return exported_scores(self.arrays, X)[:, :k]
 
     def _identifiers(self, table: Table) -> list[str]:
         """Those of the run, and any other column that it did not use and that looks like one."""
@@ -174,11 +169,8 @@ class Projection:
             text = cells.as_text(table.frame[name])
             return text.is_unique and any(map(cells.is_word, text.head(20)))
 
-        return [
-            n
-            for n in table.frame.columns
-            if n not in table.left_out | table.unusable and identifies(n)
-        ]
+        unread = table.left_out | table.unusable
+        return [name for name in table.frame.columns if name not in unread and identifies(name)]
 
 
 def load_projection(path: str | os.PathLike[str]) -> Projection:
@@ -199,19 +191,4 @@ def load_projection(path: str | os.PathLike[str]) -> Projection:
     >>> projection = load_projection("results/datasets/wine/projection.npz")  # doctest: +SKIP
     >>> scores = projection.transform(new_rows)  # doctest: +SKIP
     """
-    name, remedy = Path(path).name, "give a run's projection.npz, or one of its kK.npz"
-    if not zipfile.is_zipfile(path):
-        cause = "is no exported projection" if Path(path).exists() else "does not exist"
-        raise InputError(f"{name} {cause}; {remedy}")
-    try:
-        with np.load(path) as stored:
-            if not set(REQUIRED) <= set(stored):
-                raise InputError(f"{name} is no exported projection; {remedy}")
-            arrays = dict(stored)
-    except InputError:
-        raise
-    except (ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name} is damaged ({error}); export it again") from None
-    if arrays["format_version"] != FORMAT_VERSION:
-        raise InputError(f"{name} has a later format, {arrays['format_version']}; update pcashrink")
-    return Projection(arrays)
+    return Projection(open_export(Path(path)))

@@ -16,8 +16,8 @@ from pcashrink.io.read.files import array_as_table, read_pieces
 from pcashrink.io.read.lists import unpack_cells
 from pcashrink.io.read.typed import frame_as_table
 from pcashrink.io.table import Table, piece_rows
-from pcashrink.io.vectors.collection import open_vectors
-from pcashrink.io.vectors.shards import SUFFIXES, shard_files
+from pcashrink.io.vectors.collection import is_never_a_table, open_vectors
+from pcashrink.io.vectors.shards import shard_files
 
 
 def file_pieces(path: Path, encoding: Encoding, reading: Mapping[str, object]) -> Iterator[Table]:
@@ -43,8 +43,8 @@ def file_pieces(path: Path, encoding: Encoding, reading: Mapping[str, object]) -
 
 
 def _pieces(path: Path, encoding: Encoding, options: ReadOptions) -> Iterator[Table]:
-    expected, suffix = encoding.expected(), path.suffix.lower()
-    if not path.is_dir() and (suffix not in SUFFIXES or suffix in (".npy", ".parquet")):
+    expected = encoding.expected()
+    if not is_never_a_table(path):
         yield from read_pieces(path, options, expected)
         return
     rows_read, shards = 0, shard_files(path)
@@ -65,8 +65,7 @@ def frame_piece(frame: pd.DataFrame, encoding: Encoding) -> Table:
     numbered = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     if numbered and not expected.columns & {name_key(str(name)) for name in frame.columns[1:]}:
         frame = frame.set_axis(expected.names_for(frame.shape[1]), axis=1)
-    table = frame_as_table(frame)
-    return unpack_cells(table, encoding.options, limited=False)
+    return unpack_cells(frame_as_table(frame), encoding.options, limited=False)
 
 
 def array_pieces(rows: ArrayLike, encoding: Encoding) -> Iterator[Table]:

@@ -12,14 +12,15 @@ from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.errors import InputError, listing
 from pcashrink.io import cells, limits
 from pcashrink.io.clean import dates, identifiers
+from pcashrink.io.names import INDEX_NAME, is_id_name
 from pcashrink.io.quantities import Numbers, read_numbers, refuse_unknown_form
+from pcashrink.io.sequences import count_changes
 from pcashrink.io.table import Table
 
-MISSING_LEVEL = "(missing)"
 LONGEST_LEVEL = 1_000  # in characters
 TOO_MANY_LEVELS = f"categorical, with more than {limits.LEVELS} levels"
 OUTER_COLUMNS = 5  # at either side of a table, where identifiers stand
-JUDGED_COLUMNS = 50
+COMPARED_COLUMNS = 50  # the first of a table, beside which a column is judged
 SMOOTH = 0.45
 FEW_CLASSES = 10
 
@@ -63,7 +64,7 @@ def interpret(
     known = text[~text.isin(cells.MISSING_NUMBERS)]
     if known.empty:
         return EMPTY
-    if not (keep or coded) and identifiers.is_named_so(name, known):
+    if not (keep or coded) and identifiers.is_named_as_identifier(name, known):
         return LeftOut(identifiers.BY_NAME, identifies=True)
     if not (coded or isinstance(values.dtype, pd.CategoricalDtype)):
         if dates.spells_dates(known):
@@ -72,12 +73,14 @@ def interpret(
             return _numeric(table, name, numbers, keep or bool(numbers.unit), target)
     if keep:
         return _category(name, text, options)
-    reason = "" if coded else identifiers.why_text_is_one(name, text, known, target)
-    column = (
-        LeftOut(reason, identifies=True) if reason else _categorical(name, text, known, options)
-    )
-    is_varied = known.nunique() > identifiers.FEWEST_COUNTED
-    if isinstance(column, LeftOut) and is_varied and not (coded or identifiers.is_id_name(name)):
+    reason = "" if coded else identifiers.why_text_identifies(name, text, known, target)
+    column: Category | LeftOut
+    if reason:
+        column = LeftOut(reason, identifies=True)
+    else:
+        column = _categorical(name, text, known, options)
+    may_be_numbers = isinstance(column, LeftOut) and not (coded or is_id_name(name))
+    if may_be_numbers and known.nunique() > identifiers.FEWEST_COUNTED:
         refuse_unknown_form(table, name, text, known)
     return column
 
@@ -90,7 +93,7 @@ def _numeric(
         return EMPTY
     if keep:
         return numbers
-    if identifiers.INDEX_NAME.fullmatch(name) and 4 * len(np.unique(known)) > len(known):
+    if INDEX_NAME.fullmatch(name) and 4 * len(np.unique(known)) > len(known):
         return LeftOut("the names of the rows", identifies=True)
     if not numbers.are_whole:
         return numbers
@@ -98,38 +101,30 @@ def _numeric(
         return LeftOut("dates")
     columns = table.frame.columns
     position = cast(int, columns.get_loc(name))
-    outer = len(columns) <= 100 or min(position, len(columns) - 1 - position) < OUTER_COLUMNS
+    from_edge = min(position, len(columns) - 1 - position)
     context = identifiers.Context(
         target,
-        position == 0,
-        outer,
-        partial(_measurements, table, name),
-        partial(_change_smoothly, table, name),
+        is_first=position == 0,
+        is_outer=len(columns) <= 100 or from_edge < OUTER_COLUMNS,
+        others=partial(table.numeric_columns, [name], COMPARED_COLUMNS),
+        others_follow_the_rows=partial(_change_smoothly, table, name),
     )
-    if reason := identifiers.why_numbers_are_one(name, numbers.values, context):
+    if reason := identifiers.why_numbers_identify(name, numbers.values, context):
         return LeftOut(reason, identifies=True)
     if name == "column_1":
         _refuse_unnamed_codes(table, name, known)
     return numbers
 
 
-def _measurements(table: Table, but: str) -> pd.DataFrame:
-    """The first of the other columns that were read as numbers."""
-    return (
-        table.frame.iloc[:, :JUDGED_COLUMNS]
-        .select_dtypes("number")
-        .drop(columns=but, errors="ignore")
-    )
-
-
 def _change_smoothly(table: Table, but: str) -> bool:
     """Whether half of the other measurements are curves along the rows, and not a step a class."""
-    for _, column in table.frame.iloc[:, :JUDGED_COLUMNS].items():
+    for _, column in table.frame.iloc[:, :COMPARED_COLUMNS].items():
         if column.dtype.kind != "O" or cells.holds_text(column):
             codes = pd.factorize(column)[0]
-            if 0 < np.count_nonzero(np.diff(codes)) == codes.max() < FEW_CLASSES:
+            comes_in_turn = count_changes(codes) == codes.max()
+            if comes_in_turn and 0 < codes.max() < FEW_CLASSES:
                 return False
-    ranks = _measurements(table, but).rank()
+    ranks = table.numeric_columns([but], COMPARED_COLUMNS).rank()
     ranks = ranks.loc[:, ranks.nunique() > identifiers.FEWEST_COUNTED]
     roughness = ranks.diff().pow(2).mean() / (2 * ranks.var())  # 1 for rows in no order
     return bool(len(roughness) and roughness.median() < SMOOTH)
@@ -137,10 +132,11 @@ def _change_smoothly(table: Table, but: str) -> bool:
 
 def _refuse_unnamed_codes(table: Table, name: str, known: Array) -> None:
     """With no header, long numbers that come first may be codes, or a population."""
-    others = _measurements(table, name).replace([np.inf, -np.inf], np.nan).var()
+    others = table.numeric_columns([name], COMPARED_COLUMNS)
+    variances = others.replace([np.inf, -np.inf], np.nan).var()
     distinct = len(np.unique(known)) > max(identifiers.FEWEST_COUNTED, 0.8 * len(known))
     is_long = np.median(known) >= identifiers.LONG_CODE
-    if distinct and is_long and len(others) > 1 and known.var() > 1e3 * others.sum():
+    if distinct and is_long and len(variances) > 1 and known.var() > 1e3 * variances.sum():
         cause = "which may be a code, and would have all the variance; `drop` or `keep` the column"
         raise table.refusal(name, table.frame[name].notna().to_numpy(), cause)
 
@@ -155,13 +151,13 @@ def _categorical(
     if known.str.len().max() > LONGEST_LEVEL:
         return LeftOut("free text")
     category = _category(name, text, options)
-    if len(set(category.levels) - {MISSING_LEVEL}) > limits.LEVELS:
+    if len(set(category.levels) - {cells.MISSING_LEVEL}) > limits.LEVELS:
         return LeftOut(TOO_MANY_LEVELS)
     return category
 
 
 def _category(name: str, text: pd.Series, options: ReadOptions) -> Category:
-    text = text.mask(text.isin(cells.MISSING_LABELS), MISSING_LEVEL)
+    text = text.mask(text.isin(cells.MISSING_LABELS), cells.MISSING_LEVEL)
     level_of = _levels(name, list(text.value_counts().index), options)
     codes, levels = pd.factorize(text.map(level_of), sort=True)
     return Category(codes, list(levels))

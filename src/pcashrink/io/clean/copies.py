@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+from pandas.util import hash_array
 
 from pcashrink.arrays import Array, blocks
 from pcashrink.errors import InputError
 
-STRAYS = 2  # this many copies never change the folds
-STRAY_SHARE = 0.002  # nor does this share of the rows
 OVER_CHANCE = 2  # related columns coincide more often than shuffled ones
 SCREENED_COLUMNS = 8
 BLOCK_CELLS = 2**16
@@ -52,9 +51,7 @@ def group_copies(
     X: Array, first: Array, y: Array | None, groups: Array | None, duplicates: str, seed: int = 0
 ) -> Array | None:
     """`fold_groups`, for a caller who has `first_copies` already."""
-    if duplicates == "apart" or count_copies(first) == 0:
-        return groups
-    if groups is not None and np.array_equal(groups[first], groups):
+    if duplicates == "apart" or count_copies(first) == 0 or are_together(first, groups):
         return groups
     copies = first if duplicates == "together" else _suspect_copies(X, first, y, seed)
     if copies is None:
@@ -81,6 +78,16 @@ def count_copies(first: Array) -> int:
     return int(np.count_nonzero(first != np.arange(len(first))))
 
 
+def are_together(first: Array, groups: Array | None) -> bool:
+    """Whether each copy is in the group of the row that it equals."""
+    return groups is not None and np.array_equal(groups[first], groups)
+
+
+def tolerated_repeats(rows: int) -> float:
+    """This many copies of rows, or repeats of an identifier, never change the folds."""
+    return max(2, 0.002 * rows)
+
+
 def _suspect_copies(X: Array, first: Array, y: Array | None, seed: int) -> Array | None:
     """`first`, if the equal rows are too many to be coincidences."""
     continuous = y is not None and y.dtype.kind == "f"
@@ -97,7 +104,7 @@ def _suspect_copies(X: Array, first: Array, y: Array | None, seed: int) -> Array
 def _beyond_chance(first: Array, variables: Iterator[Array], classes: Array, seed: int) -> bool:
     """Compare the copies with those that are left when each variable is shuffled in its class."""
     copies = count_copies(first)
-    strays = max(STRAYS, STRAY_SHARE * len(first))
+    strays = tolerated_repeats(len(first))
     if copies <= strays:
         return False
     rng = np.random.default_rng(seed)
@@ -132,42 +139,34 @@ def _variables(X: Array, *more: Array) -> Iterator[Array]:
 
 
 def _join(groups: Array, first: Array) -> Array:
-    """Merge the groups that share a row, until none does."""
-    root = np.arange(groups.max() + 1)
-    while (apart := root[groups] != root[groups[first]]).any():
-        ends = np.sort([root[groups[apart]], root[groups[first[apart]]]], axis=0)
-        np.minimum.at(root, ends[1], ends[0])
-        while np.any(root[root] != root):
-            root = root[root]
-    return np.unique(root[groups], return_inverse=True)[1]
+    """Merge the groups that share a row. The codes go by the lowest group in each."""
+    from scipy.sparse import coo_array, csgraph  # slow to load, and seldom needed
+
+    count = groups.max() + 1
+    links = coo_array((np.ones(len(groups)), (groups, groups[first])), shape=(count, count))
+    _, components = csgraph.connected_components(links, directed=False)
+    return np.unique(components[groups], return_inverse=True)[1]
 
 
 def _row_hashes(X: Array, rows: Array) -> Array:
+    """`hash_pandas_object` goes column by column, which takes 100 times as long on a wide table."""
     salts = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64)
     hashes = np.empty(len(rows), dtype=np.uint64)
     for block in blocks(len(rows), max(1, BLOCK_CELLS // X.shape[1])):
-        hashes[block] = _scramble(_bits(X[rows[block]]) + salts).sum(axis=1)
+        salted = _bits(X[rows[block]]) + salts
+        hashes[block] = hash_array(salted.ravel()).reshape(salted.shape).sum(axis=1)
     return hashes
 
 
 def _extend(keys: Array, values: Array) -> Array:
     """Keys that are equal where both the old keys and the values are."""
-    return _scramble(_scramble(keys.astype(np.uint64)) + _bits(values))
+    return hash_array(hash_array(keys) + _bits(values))
 
 
 def _bits(values: Array) -> Array:
     numbers = np.add(values, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
     numbers[np.isnan(numbers)] = np.nan  # and every NaN the same one
     return np.asarray(numbers).view(np.uint64)
-
-
-def _scramble(bits: Array) -> Array:
-    """Spread every bit over all 64, in place, so that sums of the results do not collide."""
-    for _ in range(2):
-        bits ^= bits >> 32
-        bits *= 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
-    bits ^= bits >> 32
-    return bits
 
 
 def _repeated(keys: Array) -> Array:

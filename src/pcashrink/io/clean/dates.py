@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
+from pcashrink.io.sequences import is_monotonic
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _ANY_MONTH = rf"{_MONTH}[a-z]*\.?"  # in several languages, where a whole date bears it out
@@ -48,7 +49,7 @@ def numbers_are_dates(name: str, known: Array) -> bool:
         return False
     # Durations and sums of money have that size too, and a file may be sorted by them.
     steps = np.diff(known.astype(float))
-    in_order = np.all(steps >= 0) or np.all(steps <= 0)
+    in_order = is_monotonic(known.astype(float))
     sizes = np.abs(steps[steps != 0])
     regular = np.mean(np.isclose(sizes, np.median(sizes), rtol=0.1)) > 0.5
     is_narrow = high - low < 0.05 * low

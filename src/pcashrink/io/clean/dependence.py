@@ -7,6 +7,7 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 
+# Below these values of `disagreement`, the rows of a code share their target strongly, or clearly.
 STRONG = 0.1
 CLEAR = 0.6
 FEWEST_DIFFERENCES = 8  # that chance must promise, for their absence to mean anything
@@ -14,7 +15,7 @@ BEYOND_CHANCE = 3.0  # standard errors
 MOST_PAIRS, MOST_COLUMNS = 2_000, 50
 
 
-def dissent(codes: Array, target: Array | None) -> float:
+def disagreement(codes: Array, target: Array | None) -> float:
     """How much the target differs between rows with one code, as a share of what chance gives.
 
     It is 0 if each code has one target, and 1 if codes say no more than chance might, or too
@@ -68,9 +69,10 @@ def jump_between_codes(codes: Array, others: pd.DataFrame) -> bool:
     """
     known = np.flatnonzero(codes >= 0)
     order = known[np.argsort(codes[known], kind="stable")]
-    steps = others.rank().take(order).diff().iloc[1:] ** 2
+    ranks = others.rank()
+    steps = ranks.take(order).diff().iloc[1:] ** 2
     is_between = np.diff(codes[order]) > 0
     between, within = steps[is_between].mean(), steps[~is_between].mean()
-    by_chance = 2 * others.rank().var()
+    by_chance = 2 * ranks.var()
     jumps = (between > 4 * within) & (between > by_chance / 4)
     return bool(len(jumps) and jumps.mean() >= 0.5)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.config.reading import ReadOptions, name_key
+from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError, listing
 from pcashrink.io import limits
 from pcashrink.io.clean.columns import (
@@ -19,12 +19,13 @@ from pcashrink.io.clean.columns import (
     LeftOut,
     interpret,
 )
-from pcashrink.io.clean.identifiers import is_id_name, labels_subjects
+from pcashrink.io.clean.identifiers import labels_subjects
 from pcashrink.io.clean.leaks import copies_of_target
 from pcashrink.io.encoding import Encoding, medians_of
 from pcashrink.io.matrix import numeric_matrix
+from pcashrink.io.names import is_id_name
 from pcashrink.io.quantities import Numbers
-from pcashrink.io.table import Table
+from pcashrink.io.table import Table, without_queries
 
 FEWEST_DIMENSIONS = 8  # of an embedding
 
@@ -38,13 +39,13 @@ class Selection:
         return [f"{listing(names, 1000)}: {why.reason}" for why, names in self._by_reason().items()]
 
     def notes(self) -> list[str]:
-        def remedy(why: LeftOut, names: list[str]) -> str:
-            if not why.can_be_kept:
-                return "There are no numbers or text to `keep`."
-            return f"To use {'it' if len(names) == 1 else 'one'}, name it in `keep`."
-
-        remedies = (remedy(*each) for each in self._by_reason().items())
-        return [f"Left out {a}. {b}" for a, b in zip(self.reasons(), remedies, strict=True)]
+        notes = []
+        for why, names in self._by_reason().items():
+            remedy = "There are no numbers or text to `keep`."
+            if why.can_be_kept:
+                remedy = f"To use {'it' if len(names) == 1 else 'one'}, name it in `keep`."
+            notes.append(f"Left out {listing(names, 1000)}: {why.reason}. {remedy}")
+        return notes
 
     def _by_reason(self) -> dict[LeftOut, list[str]]:
         names = defaultdict(list)
@@ -73,11 +74,13 @@ def select_columns(
     keep = set(table.find_all(options.keep, "keep"))
     coded = table.find_all(options.categories, "categories")
     dimensions = {column for columns in table.vectors.values() for column in columns}
-    only = _vector_columns(table, options, taken)
+    embedding = _vector_columns(table, options, taken)
     columns: dict[str, Column] = {}
     left_out: dict[str, LeftOut] = {}
-    for name in (name for name in table.frame.columns if name not in taken):
-        if only and name not in only and name not in keep:
+    for name in table.frame.columns:
+        if name in taken:
+            continue
+        if embedding and name not in embedding and name not in keep:
             left_out[name] = LeftOut("the vectors are the data", identifies=is_id_name(name))
             continue
         measured = name in keep or name in dimensions or table.features_only
@@ -91,7 +94,7 @@ def select_columns(
             if name not in keep and name not in dimensions:
                 del columns[name]
                 left_out[name] = LeftOut("a copy of the target")
-    if options.metric != "euclidean" and not (only or table.features_only):
+    if options.metric != "euclidean" and not (embedding or table.features_only):
         for name in _metadata(table, columns, left_out):
             if name not in keep and name not in coded:
                 del columns[name]
@@ -106,7 +109,6 @@ def select_columns(
 def _metadata(table: Table, columns: dict[str, Column], left_out: dict[str, LeftOut]) -> list[str]:
     """What stands beside vectors that have a column for each dimension: text, and counts."""
     numeric = {name: column for name, column in columns.items() if isinstance(column, Numbers)}
-    fractional = [name for name, column in numeric.items() if not column.are_whole]
     if len(numeric) < FEWEST_DIMENSIONS:
         if unread := [name for name in left_out if name in table.unusable]:
             raise InputError(
@@ -114,9 +116,10 @@ def _metadata(table: Table, columns: dict[str, Column], left_out: dict[str, Left
                 "vectors; save them as lists of numbers of one length, or `drop` that column"
             )
         return []
-    stems = Counter(map(_stem, fractional))
+    whole = {name for name, column in numeric.items() if column.are_whole}
+    stems = Counter(_stem(name) for name in numeric if name not in whole)
     stem, count = stems.most_common(1)[0] if stems else ("", 0)
-    counts = [name for name in numeric if name not in fractional and _stem(name) != stem]
+    counts = {name for name in whole if _stem(name) != stem}
     is_series = count >= FEWEST_DIMENSIONS and count > len(counts)
     return [name for name in columns if name not in numeric or (is_series and name in counts)]
 
@@ -135,8 +138,7 @@ def _vector_columns(table: Table, options: ReadOptions, taken: Collection[str]) 
             )
         return set(table.vectors[name])
     names = [name for name, columns in table.vectors.items() if columns[0] not in taken]
-    if options.query_vectors and len(names) > 1:
-        names = [name for name in names if name_key(name) != name_key(options.query_vectors)]
+    names = without_queries(names, options)
     if not names or (options.metric == "euclidean" and not options.query_vectors):
         return set()
     if len(names) > 1:
@@ -159,11 +161,12 @@ def build_matrix(
             codes = column.codes[rows]
             features += [Numbers(codes == code) for code in present[name]]
             levels += [column.levels[code] for code in present[name]]
+            names += [name] * len(present[name])
         else:
             whole = len(rows) == len(column.values)
             features.append(column if whole else replace(column, values=column.values[rows]))
             levels.append("")
-        names += [name] * (len(features) - len(names))
+            names.append(name)
     frame = pd.DataFrame({at: feature.values for at, feature in enumerate(features)}, copy=False)
     X = np.ascontiguousarray(numeric_matrix(frame))
     units, decimals = [each.unit for each in features], [each.decimal for each in features]

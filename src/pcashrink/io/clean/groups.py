@@ -9,8 +9,9 @@ from pcashrink.arrays import Array
 from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import listing
 from pcashrink.io import cells
-from pcashrink.io.clean.copies import STRAY_SHARE, STRAYS
-from pcashrink.io.clean.dependence import CLEAR, STRONG, are_alike, dissent
+from pcashrink.io.clean.copies import tolerated_repeats
+from pcashrink.io.clean.dependence import CLEAR, STRONG, are_alike, disagreement
+from pcashrink.io.sequences import count_changes
 
 FEWEST_GROUPS = 5
 VISIT = r"[-_./: ]+[A-Za-z]*\d+[A-Za-z]?(?:\.[A-Za-z]\w{1,3})?$"  # _1, -visit2, _03.wav
@@ -20,7 +21,7 @@ VISIT = r"[-_./: ]+[A-Za-z]*\d+[A-Za-z]?(?:\.[A-Za-z]\w{1,3})?$"  # _1, -visit2,
 class _Candidate:
     description: str
     codes: Array
-    dissent: float
+    disagreement: float
 
     @property
     def count(self) -> int:
@@ -29,8 +30,8 @@ class _Candidate:
     @property
     def preference(self) -> tuple[bool, bool, int]:
         """The coarsest unit that shares its target, such as a family; or else the finest."""
-        strong = self.dissent < STRONG
-        return strong, self.dissent < CLEAR, -self.count if strong else self.count
+        strong = self.disagreement < STRONG
+        return strong, self.disagreement < CLEAR, -self.count if strong else self.count
 
 
 def stated_groups(values: pd.Series, options: ReadOptions, notes: list[str]) -> Array:
@@ -57,10 +58,10 @@ def repeated_identifier(
     """
 
     def is_borne_out(candidate: _Candidate) -> bool:
-        if candidate.dissent >= CLEAR:
+        if candidate.disagreement >= CLEAR:
             return False
-        in_runs = np.count_nonzero(np.diff(candidate.codes)) < candidate.count
-        return bool(in_runs) or are_alike(candidate.codes, X, y)
+        in_runs = count_changes(candidate.codes) < candidate.count
+        return in_runs or are_alike(candidate.codes, X, y)
 
     candidates = []
     for name, column in identifiers.items():
@@ -92,9 +93,9 @@ def _candidate(description: str, column: pd.Series, y: Array | None) -> _Candida
             column = column.str.normalize("NFKC").str.lower().str.removesuffix(".")
     codes, distinct = pd.factorize(column, sort=True)
     unknown = codes < 0
-    if np.sum(~unknown) - len(distinct) <= max(STRAYS, STRAY_SHARE * len(codes)):
+    if np.sum(~unknown) - len(distinct) <= tolerated_repeats(len(codes)):
         return None
-    differing = dissent(codes, y)
+    differing = disagreement(codes, y)
     codes[unknown] = len(distinct) + np.arange(unknown.sum())  # each is a subject of its own
     if len(distinct) < (3 if differing < CLEAR else FEWEST_GROUPS):
         return None

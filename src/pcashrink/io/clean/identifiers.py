@@ -3,7 +3,6 @@
 It takes two signs to call a column one: its name and its values, or two things about its values.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,50 +11,35 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.io import limits
-from pcashrink.io.clean.dependence import BEYOND_CHANCE, CLEAR, STRONG, dissent, jump_between_codes
-
-INDEX_NAME = re.compile(r"(?i)unnamed: 0.*|__index_level_\d+__")  # as pandas calls them
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|identifier)($|[\W_])|^unnamed: 0)|[a-z](Id|ID)$")
-_NUMBERED = r"[\W_]*(?:no|nr|num|number|id|code|key|names?)?[.#]?"
-COUNTER_NAME = re.compile(rf"(?i)(#|no|nr|idx|index|row|obs|case|sample|record|serial){_NUMBERED}")
-NUMBERED_NAME = re.compile(r"(?i:[\W_](no|nr|num|number|key)\.?$)|[a-z](No|Nr|Num|Number|Key)$")
-SUBJECT_NAME = re.compile(
-    r"(?i)(u?subj(ect)?|patient|participant|person|individual|respondent|volunteer|donor|speaker"
-    rf"|user|customer|animal|mouse|specimen){_NUMBERED}|(p|pt|u|s)id"
+from pcashrink.io import limits, names
+from pcashrink.io.clean.dependence import (
+    BEYOND_CHANCE,
+    CLEAR,
+    STRONG,
+    disagreement,
+    jump_between_codes,
 )
-KEY_NAME = re.compile(r"(?i)(|doc|document|corpus|passage|query|[dpq])[\W_]?(id|no)s?")
-FAINT_NAME = re.compile(r"(?i)^id|(id|no|nr|code|number)$")  # such as patid, but also fluid
-NO_NAME = re.compile(r"column_\d+|[inNtX]")  # says nothing of what is measured
-YEAR_NAME = re.compile(r"(?i)year|yr|jahr|jaar|an(n[eéo]|o)|año|season|^column_\d")
+from pcashrink.io.names import is_id_name as is_id_name
+from pcashrink.io.names import is_key_name as is_key_name
+from pcashrink.io.sequences import count_changes, is_monotonic, starts_a_numbering
+
 FEW_LEVELS = 20  # up to here, text that repeats is an ordinary category
 FEWEST_SUBJECTS = 5
 FEWEST_COUNTED = 10
 MANY = 30
 LONG_CODE = 10_000
-GLANCE = 2_000  # rows
+FIRST_ROWS = 2_000
 BY_NAME = "an identifier, by its name and its values"
 COUNTER = "a row counter"
 SHARED_TARGET = "an identifier: the rows of each value share their target"
 
 
-def is_id_name(name: str) -> bool:
-    return bool(ID_NAME.search(name) or SUBJECT_NAME.fullmatch(name) or INDEX_NAME.fullmatch(name))
-
-
-def is_key_name(name: str) -> bool:
-    """Whether relevance judgments may refer to this column. A saved index only numbers rows."""
-    return bool(is_id_name(name) or KEY_NAME.fullmatch(name)) and not INDEX_NAME.fullmatch(name)
-
-
-def names_a_unit(name: str) -> bool:
-    """Whether the name speaks of an identifier, a subject or a case, however faintly."""
-    return bool(is_id_name(name) or COUNTER_NAME.fullmatch(name) or NUMBERED_NAME.search(name))
-
-
-def is_named_so(name: str, known: pd.Series) -> bool:
+def is_named_as_identifier(name: str, known: pd.Series) -> bool:
     """Whether this text is named as an identifier, and is codes. A school subject has no digits."""
-    if (distinct := known.drop_duplicates()).size < FEWEST_SUBJECTS or not _is_hinted(name):
+    if not names.hints_at_id(name):
+        return False
+    distinct = known.drop_duplicates()
+    if len(distinct) < FEWEST_SUBJECTS:
         return False
     if is_id_name(name):
         are_codes = bool(distinct.str.fullmatch(r"[^.,]*\d[^.,]*").mean() > 0.8)
@@ -65,16 +49,13 @@ def is_named_so(name: str, known: pd.Series) -> bool:
     return bool(are_codes and distinct.str.contains(r"\D").any())
 
 
-def _is_hinted(name: str) -> bool:
-    return names_a_unit(name) or bool(FAINT_NAME.search(name))
-
-
-def why_text_is_one(name: str, text: pd.Series, known: pd.Series, target: Array | None) -> str:
+def why_text_identifies(name: str, text: pd.Series, known: pd.Series, target: Array | None) -> str:
     """Why this text is an identifier; empty if it is a category."""
     distinct = known.drop_duplicates()
-    if len(distinct) == len(known) > 2 or len(distinct) > max(FEW_LEVELS, len(known) / 2):
+    never_repeats = len(distinct) == len(known) and len(known) > 2
+    if never_repeats or len(distinct) > max(FEW_LEVELS, len(known) / 2):
         return "an identifier: text that differs from row to row"
-    if ID_NAME.search(name) and len(distinct) > FEW_LEVELS:
+    if names.ID_NAME.search(name) and len(distinct) > FEW_LEVELS:
         return BY_NAME
     shapes = distinct.str.replace(r"\d+", "0", regex=True)
     numbered = shapes.nunique() <= 3 and shapes.str.contains("0").all()
@@ -83,7 +64,8 @@ def why_text_is_one(name: str, text: pd.Series, known: pd.Series, target: Array 
     coded = len(distinct) >= FEWEST_SUBJECTS and (numbered or is_id_name(name))
     if len(distinct) > FEW_LEVELS or coded:
         codes = pd.factorize(text.where(text.isin(distinct)))[0]
-        if dissent(codes, target) < (CLEAR if coded and len(distinct) > FEW_LEVELS else STRONG):
+        tolerated = CLEAR if coded and len(distinct) > FEW_LEVELS else STRONG
+        if disagreement(codes, target) < tolerated:
             return SHARED_TARGET
     return ""
 
@@ -121,18 +103,8 @@ class WholeNumbers:
         return 2 * self.adjacent >= len(self.distinct) - 1
 
     @property
-    def starts_as_numbering_does(self) -> bool:
-        """At 0, 1, 101 or the like."""
-        return bool(self.distinct[0] >= 0 and self.distinct[0] % 100 <= 1)
-
-    @property
     def are_long(self) -> bool:
         return bool(np.median(self.distinct) >= LONG_CODE)
-
-    @cached_property
-    def runs_one_way(self) -> bool:
-        steps = np.diff(self.known)
-        return bool(np.all(steps > 0) or np.all(steps < 0))
 
     @property
     def avoids_ties(self) -> bool:
@@ -165,10 +137,10 @@ class Context:
     others_follow_the_rows: Callable[[], bool]  # they change gradually from row to row
 
 
-def why_numbers_are_one(name: str, values: Array, context: Context) -> str:
+def why_numbers_identify(name: str, values: Array, context: Context) -> str:
     """Why these whole numbers are an identifier; empty if they are measurements."""
     column = WholeNumbers(values)
-    if YEAR_NAME.search(name) and column.distinct[0] >= 1500 and column.distinct[-1] <= 2100:
+    if names.YEAR_NAME.search(name) and column.distinct[0] >= 1500 and column.distinct[-1] <= 2100:
         return ""
     if _bears_out_its_name(name, column, context):
         return BY_NAME
@@ -179,7 +151,7 @@ def why_numbers_are_one(name: str, values: Array, context: Context) -> str:
     if context.is_outer and column.is_dense:
         # Subjects are numbered from 1 or 101, and come equally often. Doses and ages are not.
         many = len(column.distinct) >= MANY
-        planned = many and column.is_balanced and column.starts_as_numbering_does
+        planned = many and column.is_balanced and starts_a_numbering(column.distinct[0])
         if labels_subjects(values, context.target, in_any_order=planned):
             return SHARED_TARGET
     return ""
@@ -187,16 +159,17 @@ def why_numbers_are_one(name: str, values: Array, context: Context) -> str:
 
 def _bears_out_its_name(name: str, column: WholeNumbers, context: Context) -> bool:
     """`animal` may be a score, `index` a price, and `ID` an inner diameter."""
-    says_both = SUBJECT_NAME.fullmatch(name) and NUMBERED_NAME.search(name)  # patient_no
-    is_plain = bool(ID_NAME.search(name) or INDEX_NAME.fullmatch(name) or says_both)
-    if not names_a_unit(name):
+    if not names.names_a_unit(name):
         return False
-    numbering = column.is_dense and column.starts_as_numbering_does
-    if is_plain and (numbering or column.ties == 0 or np.median(column.distinct) >= 1000):
+    like_patient_no = names.SUBJECT_NAME.fullmatch(name) and names.NUMBERED_NAME.search(name)
+    is_explicit = names.ID_NAME.search(name) or names.INDEX_NAME.fullmatch(name) or like_patient_no
+    numbering = column.is_dense and starts_a_numbering(column.distinct[0])
+    if is_explicit and (numbering or column.ties == 0 or np.median(column.distinct) >= 1000):
         return True
     if column.ties <= len(column.known) // 50:
-        return column.avoids_ties or (column.runs_one_way and column.is_dense) or column.are_long
-    if len(column.distinct) < FEWEST_SUBJECTS and not is_plain:
+        counts_on = column.is_dense and is_monotonic(column.known, strictly=True)
+        return column.avoids_ties or counts_on or column.are_long
+    if len(column.distinct) < FEWEST_SUBJECTS and not is_explicit:
         return False
     if column.comes_in_runs or column.is_balanced:
         # A file may be sorted by a score, and a `plate_no` names no subject.
@@ -210,9 +183,9 @@ def _bears_out_its_name(name: str, column: WholeNumbers, context: Context) -> bo
 
 
 def _counts_rows(name: str, column: WholeNumbers, context: Context) -> bool:
-    hinted = _is_hinted(name)
-    unnamed = bool(NO_NAME.fullmatch(name))
-    if not column.runs_one_way:
+    hinted = names.hints_at_id(name)
+    unnamed = bool(names.NO_NAME.fullmatch(name))
+    if not is_monotonic(column.known, strictly=True):
         # Ranks avoid ties too. They start near 1 and end near the number of rows.
         like_ranks = column.distinct[0] < 100 and column.distinct[-1] < 4 * len(column.known)
         like_a_counter = context.is_first or column.distinct[0] == 0
@@ -235,9 +208,8 @@ def _is_in_order(target: Array | None) -> bool:
     if target is None:
         return False
     if target.dtype.kind != "f":
-        return bool(_changes(target) <= target.max())
-    steps = np.diff(target[~np.isnan(target)])
-    return bool(np.all(steps >= 0) or np.all(steps <= 0))
+        return bool(count_changes(target) <= target.max())
+    return is_monotonic(target[~np.isnan(target)])
 
 
 def labels_subjects(values: Array, target: Array | None, in_any_order: bool = False) -> bool:
@@ -247,22 +219,23 @@ def labels_subjects(values: Array, target: Array | None, in_any_order: bool = Fa
     """
     if target is None:
         return False
-    glance = pd.factorize(values[:GLANCE])[0]
-    if len(values) > GLANCE and len(np.unique(glance)) < GLANCE / 2:
+    first_codes = pd.factorize(values[:FIRST_ROWS])[0]
+    if len(values) > FIRST_ROWS and len(np.unique(first_codes)) < FIRST_ROWS / 2:
         # Repeats abound already, so the first rows can clear the column.
-        changed = pd.Series(target[:GLANCE]).groupby(glance).nunique() > 1
+        changed = pd.Series(target[:FIRST_ROWS]).groupby(first_codes).nunique() > 1
         if changed.mean() > STRONG:
             return False
     codes = pd.factorize(values, sort=True)[0]
     continuous = target.dtype.kind == "f"
-    if codes.max() + 1 < FEWEST_COUNTED or dissent(codes, target) > (0 if continuous else STRONG):
+    tolerated = 0 if continuous else STRONG
+    if codes.max() + 1 < FEWEST_COUNTED or disagreement(codes, target) > tolerated:
         return False
     of_each = target[np.unique(codes, return_index=True)[1]]
     if continuous:
         return bool(np.mean(np.diff(of_each) ** 2) > of_each.var())
     by_chance = (1 - np.sum(pd.Series(of_each).value_counts(normalize=True) ** 2)) * len(of_each)
     # A measurement near a threshold changes class from value to value too, but only there.
-    unordered = _changes(of_each) > max(2 * target.max() + 2, 0.7 * by_chance)
+    unordered = count_changes(of_each) > max(2 * target.max() + 2, 0.7 * by_chance)
     return in_any_order or bool(unordered and _differs_more_between(codes, target, of_each))
 
 
@@ -275,7 +248,3 @@ def _differs_more_between(codes: Array, target: Array, of_each: Array) -> bool:
     expected = float(nearby @ repeats)
     seen = np.count_nonzero(target != of_each[codes - codes.min()])
     return bool(seen < expected - BEYOND_CHANCE * np.sqrt(expected))
-
-
-def _changes(classes: Array) -> int:
-    return int(np.count_nonzero(np.diff(classes)))

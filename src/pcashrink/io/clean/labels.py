@@ -67,15 +67,13 @@ def read_target(
     codes, uniques = pd.factorize(values)
     distinct = pd.Series(uniques)
     marked = cells.is_marked(distinct, options.missing_values, table.decimal)
+    renamed = _renamed(distinct, options)
     continuous, numbers = options.target_is == "continuous", None
     if options.target_is == "auto" and not isinstance(values.dtype, pd.CategoricalDtype):
-        judged = _renamed(distinct, options) if options.relabel else distinct
-        numbers = _as_numbers(judged.mask(marked), table.decimal)
-        continuous = numbers is not None and is_quantity(
-            np.append(numbers, np.nan)[codes], features
-        )
+        numbers = _as_numbers(renamed.mask(marked), table.decimal)
+    if numbers is not None:
+        continuous = is_quantity(np.append(numbers, np.nan)[codes], features)
     if continuous:
-        renamed = _renamed(distinct, options) if options.relabel else distinct
         column = renamed.mask(marked).reindex(codes).set_axis(table.frame.index)
         y = _numbers(replace(table, frame=column.to_frame(name)), name)
         notes.append(
@@ -85,7 +83,7 @@ def read_target(
         return Target(name, y, [])
     spellings = distinct.astype("str").mask(marked, "")
     class_of = _classes(list(spellings), len(values), options, notes)
-    classes = sorted_classes(set(class_of.values()))
+    classes = _sorted_classes(set(class_of.values()))
     if numbers is not None and len(classes) > 2:
         notes.append(
             f"The target's {len(classes):,} different numbers are taken as classes. If they are a "
@@ -96,6 +94,8 @@ def read_target(
 
 
 def _renamed(distinct: pd.Series, options: ReadOptions) -> pd.Series:
+    if not options.relabel:
+        return distinct
     relabel = {cells.spelling_key(old): new for old, new in options.relabel.items()}
     return cells.as_text(distinct).map(lambda old: relabel.get(cells.spelling_key(old), old))
 
@@ -143,7 +143,7 @@ def _classes(
     return {variant: name for name, variants in merged.items() for variant in variants}
 
 
-def sorted_classes(classes: Iterable[str]) -> list[str]:
+def _sorted_classes(classes: Iterable[str]) -> list[str]:
     names = sorted(classes)
     whole = all(re.fullmatch(r"[-+]?\d{1,18}", name) for name in names)
     return sorted(names, key=int) if whole else names
@@ -180,7 +180,7 @@ def _check_classes(classes: set[str], rows: int, options: ReadOptions) -> None:
 def _check_case(classes: set[str], settled: set[str]) -> None:
     """Setosa and setosa are one class, but Aa and aa are two: only the user can tell."""
     by_case = defaultdict(set)
-    for name in classes:
+    for name in sorted(classes):
         by_case[cells.folded_key(name)].add(name)
     for names in by_case.values():
         if len(names) > 1 and not names & settled:

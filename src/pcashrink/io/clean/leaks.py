@@ -1,14 +1,17 @@
 """Columns that are the target under another name."""
 
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 
 from pcashrink.arrays import Array
-from pcashrink.io.clean.columns import MISSING_LEVEL, Category, Column
+from pcashrink.io.cells import MISSING_LEVEL
+from pcashrink.io.clean.columns import Category, Column
+from pcashrink.io.sequences import is_monotonic
 
 FEWEST_ROWS = 12  # in fewer, a column may agree with the target by chance
-GLANCE = 64  # rows that are enough to clear nearly every column
+SCREENED_ROWS = 64  # enough to clear nearly every column
 ON_A_LINE = 1 - 1e-5  # a correlation, with room for rounding
 SLIGHT_BEND = 0.05  # the share by which a slope differs from the one before it
 
@@ -17,19 +20,19 @@ def copies_of_target(columns: Mapping[str, Column], y: Array) -> list[str]:
     """The columns that spell the target one to one, or in one-hot form. Never all of them."""
     continuous = y.dtype.kind == "f"
     rows = np.flatnonzero(~np.isnan(y) if continuous else y >= 0)
-    glance = np.random.default_rng(0).permutation(rows)[:GLANCE]
+    screened = np.random.default_rng(0).permutation(rows)[:SCREENED_ROWS]
     copies, indicators = [], {}
     for name, column in columns.items():
-        if not _follows(*_known(column, y, glance), continuous):
+        if not _follows(*_known(column, y, screened), continuous):
             continue
         values, target = _known(column, y, rows)
-        if len(values) < max(FEWEST_ROWS, len(rows) / 2) or not _follows(
-            values, target, continuous
-        ):
+        too_few = len(values) < max(FEWEST_ROWS, len(rows) / 2)
+        if too_few or not _follows(values, target, continuous):
             continue
         if continuous and not _is_formula(values, target):
             continue
-        if len(np.unique(values)) == len(np.unique(target)) > 1:
+        distinct = len(np.unique(values))
+        if distinct > 1 and distinct == len(np.unique(target)):
             copies.append(name)
         elif set(values) == {0, 1} and len(marked := np.unique(target[values == 1])) == 1:
             indicators[name] = marked[0]
@@ -57,7 +60,7 @@ def _follows(values: Array, target: Array, continuous: bool) -> bool:
         return False
     if not continuous or len(values) < 3:
         return True
-    return bool(steps.any() and (np.all(steps >= 0) or np.all(steps <= 0)))
+    return bool(steps.any()) and is_monotonic(values[order])
 
 
 def _is_formula(values: Array, target: Array) -> bool:
@@ -66,8 +69,8 @@ def _is_formula(values: Array, target: Array) -> bool:
     They lie on a line, as they are or as logarithms or roots, or on a curve that hardly bends
     from one point to the next.
     """
-    lines = (np.corrcoef(x, y)[0, 1] for x in _axes(values) for y in _axes(target))
-    if any(abs(correlation) > ON_A_LINE for correlation in lines):
+    pairs = product(_rescalings(values), _rescalings(target))
+    if any(abs(np.corrcoef(x, y)[0, 1]) > ON_A_LINE for x, y in pairs):
         return True
     distinct, first = np.unique(target, return_index=True)
     slopes = np.abs(np.diff(values[first]) / np.diff(distinct))
@@ -76,6 +79,6 @@ def _is_formula(values: Array, target: Array) -> bool:
     return bool(np.median(np.abs(np.diff(np.log(slopes)))) < SLIGHT_BEND)
 
 
-def _axes(values: Array) -> list[Array]:
+def _rescalings(values: Array) -> list[Array]:
     logs = [np.log(values + shift) for shift in (0, 1) if values.min() + shift > 0]
     return [values, np.sqrt(np.abs(values)) * np.sign(values), *logs]

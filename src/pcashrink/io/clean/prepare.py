@@ -10,15 +10,15 @@ from pcashrink.arrays import Array
 from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.core.dataset import Dataset
 from pcashrink.errors import InputError, listing
-from pcashrink.io.clean.copies import count_copies, first_copies, group_copies
+from pcashrink.io.clean.copies import are_together, count_copies, first_copies, group_copies
 from pcashrink.io.clean.features import build_matrix, select_columns
 from pcashrink.io.clean.groups import repeated_identifier, stated_groups
-from pcashrink.io.clean.identifiers import is_id_name, names_a_unit
 from pcashrink.io.clean.labels import Target, read_target
 from pcashrink.io.clean.sentinels import check_sentinels
-from pcashrink.io.clean.target_kind import JUDGED_COLUMNS
+from pcashrink.io.clean.target_kind import DRIFT_COLUMNS
 from pcashrink.io.encoding import Encoding, medians_of
 from pcashrink.io.matrix import check_matrix
+from pcashrink.io.names import is_id_name, names_a_unit
 from pcashrink.io.quantities import Numbers
 from pcashrink.io.table import Table, matching
 
@@ -116,8 +116,7 @@ def _roles(
     def features() -> Array:
         if X is not None:
             return X
-        numeric = table.frame.select_dtypes("number").drop(columns=list(taken), errors="ignore")
-        return numeric.iloc[:, :JUDGED_COLUMNS].to_numpy(float, na_value=np.nan)
+        return table.numeric_columns(taken).iloc[:, :DRIFT_COLUMNS].to_numpy(float, na_value=np.nan)
 
     target = None if labels is None else read_target(table, labels, features, options, notes)
     groups = groups_name = None
@@ -164,7 +163,7 @@ def _dataset(
 ) -> Dataset:
     """Check the matrix of these rows, and settle which of them must share a fold."""
     features = encoding.features
-    target = roles.target and roles.target.of_rows(rows, notes)
+    target = None if roles.target is None else roles.target.of_rows(rows, notes)
     y = None if target is None else target.y
     _check_values(X, features, target, lambda row: table.place(rows[row]), options, notes)
     groups = None
@@ -226,7 +225,7 @@ def _with_copies(
     first = first_copies(X)
     joined = group_copies(X, first, y, groups, options.duplicates)
     if duplicates := count_copies(first):
-        if joined is not groups or (groups is not None and np.array_equal(groups[first], groups)):
+        if joined is not groups or are_together(first, groups):
             fate = "and the copies of a row stay in one fold"
         else:
             fate = "and may fall in different folds, which `duplicates: together` prevents"

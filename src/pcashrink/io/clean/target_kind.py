@@ -6,13 +6,14 @@ import numpy as np
 
 from pcashrink.arrays import Array, sample_rows, sums_by
 from pcashrink.io import limits
+from pcashrink.io.sequences import starts_a_numbering
 
 MOST_FRACTIONAL_CLASSES = 10
 MOST_WHOLE_CLASSES = 30
 MOST_PLAINLY_NUMBERED = 100
 FEWEST_ROWS_A_CLASS = 3
-JUDGED_ROWS, JUDGED_COLUMNS = 50_000, 200
-BEYOND_CHANCE = 4.0  # standard errors
+DRIFT_ROWS, DRIFT_COLUMNS = 50_000, 200  # the most on which a drift is judged
+Z_DRIFT = 4.0  # standard errors
 
 
 def is_quantity(y: Array, features: Callable[[], Array]) -> bool:
@@ -27,16 +28,17 @@ def is_quantity(y: Array, features: Callable[[], Array]) -> bool:
         return True
     if len(values) <= MOST_WHOLE_CLASSES:
         return False
-    # Classes are numbered from 0, 1 or 101, with hardly a gap. A long tail leaves many.
-    is_numbered = values[0] >= 0 and values[0] % 100 <= 1 and len(values) > 0.95 * np.ptp(values)
+    # Classes are numbered with hardly a gap. A long tail leaves many.
+    is_numbered = starts_a_numbering(values[0]) and len(values) > 0.95 * np.ptp(values)
     if not is_numbered or len(values) > limits.CLASSES:
         return True
-    is_plain = values[0] <= 1 and len(values) == np.ptp(values) + 1 <= MOST_PLAINLY_NUMBERED
+    has_no_gap = len(values) == np.ptp(values) + 1
+    is_plain = values[0] <= 1 and has_no_gap and len(values) <= MOST_PLAINLY_NUMBERED
     if is_plain or np.ptp(counts) <= 1:
         return False
     rows = np.flatnonzero(~np.isnan(y))
-    rows = rows[sample_rows(len(rows), JUDGED_ROWS, seed=0)]
-    return _change_gradually(features()[:, :JUDGED_COLUMNS][rows], y[rows])
+    rows = rows[sample_rows(len(rows), DRIFT_ROWS, seed=0)]
+    return _change_gradually(features()[:, :DRIFT_COLUMNS][rows], y[rows])
 
 
 def _change_gradually(X: Array, y: Array) -> bool:
@@ -59,4 +61,4 @@ def _change_gradually(X: Array, y: Array) -> bool:
     drift, jumps = overall - adjacent, adjacent - within
     # The columns are neither independent nor all one, so they count as their square root.
     error = adjacent / np.sqrt(len(counts) * np.sqrt(X.shape[1]))
-    return bool(drift > BEYOND_CHANCE * error and jumps < drift / 2)
+    return bool(drift > Z_DRIFT * error and jumps < drift / 2)

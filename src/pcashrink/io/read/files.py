@@ -26,7 +26,7 @@ from pcashrink.io.cells import as_text
 from pcashrink.io.matrix import numeric_matrix
 from pcashrink.io.read import typed
 from pcashrink.io.read.lists import unpack_cells
-from pcashrink.io.read.summaries import without_footnotes, without_summaries
+from pcashrink.io.read.summaries import only_samples
 from pcashrink.io.read.text.delimited import Text, cells_as_text, open_text, read_text
 from pcashrink.io.read.text.transposed import read_transposed
 from pcashrink.io.table import Expected, Table, column_names, piece_rows
@@ -65,10 +65,9 @@ def read_pieces(path: Path, options: ReadOptions, expected: Expected | None) -> 
     with explained(path, options):
         for table, following in pairwise(chain(_by_format(path, options, expected), [None])):
             assert table is not None
-            if following is None and table.lines is not None:
-                table = without_footnotes(table)
-            if expected is None and not table.features_only:  # new rows all get their scores
-                table = without_summaries(table)
+            ends_a_text = following is None and table.lines is not None
+            may_sum_up = expected is None and not table.features_only  # new rows all get scores
+            table = only_samples(table, footnotes=ends_a_text, summaries=may_sum_up)
             decimal = table.decimal or options.decimal
             yield unpack_cells(replace(table, decimal=decimal), options, expected is None)
 
@@ -147,7 +146,8 @@ def _by_format(path: Path, options: ReadOptions, expected: Expected | None) -> I
 
 
 def _text(text: Text, options: ReadOptions, expected: Expected | None) -> Iterator[Table]:
-    return (read_transposed if options.transpose else read_text)(text, options, expected)
+    read = read_transposed if options.transpose else read_text
+    return read(text, options, expected)
 
 
 def _has_arff_header(path: Path, options: ReadOptions) -> bool:

@@ -13,13 +13,12 @@ import pandas as pd
 from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError, listing
 from pcashrink.io import cells
-from pcashrink.io.clean.identifiers import is_id_name
 from pcashrink.io.formulas import unescaped
+from pcashrink.io.names import ROW_NAMES, is_id_name
 from pcashrink.io.read.files import NOT_READ, explained, map_array, open_file, read_table, suffix_of
 from pcashrink.io.table import Table, matching
 
 HEADER_WORDS = re.compile(r"(?i)(label|class|target|group|category|outcome)(s|es)?|y")
-ROW_NAMES = "Unnamed: 0"
 
 
 def read_labels(path: Path, table: Table, options: ReadOptions) -> tuple[Table, pd.Series]:
@@ -53,7 +52,7 @@ def _has_columns(lines: list[str]) -> bool:
     """A label may hold a comma. But lines that all do, and that all differ, start with a name."""
     sample = lines[:200]
     separated = any(all(mark in line for line in sample) for mark in ",\t;| ")
-    numbers = all(map(cells.decimal_marks, sample[1:]))
+    numbers = all(map(cells.is_number, sample[1:]))
     return separated and len(set(sample)) == len(sample) and not numbers
 
 
@@ -64,7 +63,7 @@ def _from_lines(path: Path, lines: list[str], rows: int, headed: bool) -> pd.Ser
     lines = unescaped(pd.Series(lines, dtype="str")).tolist()
     first, rest = lines[0].strip(), pd.Series(lines[1:], dtype="str")
     counts = cells.as_text(rest).value_counts()
-    numeric = all(map(cells.decimal_marks, counts.index[:100]))
+    numeric = all(map(cells.is_number, counts.index[:100]))
     unlike = cells.is_word(first) == numeric  # a word above numbers, or pandas' 0 above words
     new = cells.folded_key(first) not in map(cells.folded_key, counts.index[:2_000])
     named = new and bool(HEADER_WORDS.fullmatch(first))
@@ -108,14 +107,14 @@ def _from_table(path: Path, table: Table, options: ReadOptions) -> tuple[Table, 
     pairs = pd.DataFrame({"key": theirs, "label": values}).dropna(subset="key").drop_duplicates()
     if (again := pairs["key"][pairs["key"].duplicated()]).size:
         raise InputError(f"{path.name} gives {listing(again[:1])} two labels; keep one of them")
-    found = ours.isin(pairs["key"])
+    found, spare = ours.isin(pairs["key"]), theirs[~theirs.isin(ours)]
     if 2 * found.sum() < min(len(ours), len(pairs)):
         raise InputError(
             f"{path.name} has no label for {listing(ours[~found], 3)}, and has "
-            f"{listing(theirs[~theirs.isin(ours)], 3)}; spell {listing(keys)} alike in both files"
+            f"{listing(spare, 3)}; spell {listing(keys)} alike in both files"
         )
     notes = [*table.notes, f"Joined {path.name} on {listing(keys.values())}."]
-    if (spare := theirs[~theirs.isin(ours)].dropna()).size:
+    if (spare := spare.dropna()).size:
         notes.append(f"The data has no row for {len(spare):,} of its labels: {listing(spare)}.")
     joined = pairs.set_index("key")["label"].reindex(ours).rename(target).reset_index(drop=True)
     return replace(table, notes=notes, identifiers=[*table.identifiers, *keys.values()]), joined
@@ -130,7 +129,8 @@ def _key(table: Table, names: list[str]) -> pd.Series:
 
 def _shared_keys(labels: Table, table: Table, target: str | None) -> dict[str, str]:
     """The labels' columns that identify rows, each with the table's column for it."""
-    ours, theirs = list(table.frame.columns), [n for n in labels.frame.columns if n != target]
+    ours = list(table.frame.columns)
+    theirs = [name for name in labels.frame.columns if name != target]
     theirs = [name for name in theirs if labels.frame[name].dtype.kind != "f" or is_id_name(name)]
     # Numbers of rows and of columns are shared by chance, so any other match comes first.
     named = {
@@ -174,7 +174,9 @@ def _same_values(labels: Table, table: Table, theirs: list[str]) -> dict[str, st
     ]
     for name in theirs:
         keys = _key(labels, [name]).dropna()
-        for other in ours if keys.is_unique and len(keys) > 2 else ():
+        if not keys.is_unique or len(keys) <= 2:
+            continue
+        for other in ours:
             values = _key(table, [other]).dropna().drop_duplicates()
             shared = values.isin(keys).sum()
             if labels.frame[name].dtype.kind == "O":

@@ -25,10 +25,10 @@ def unpack_cells(table: Table, options: ReadOptions, limited: bool = True) -> Ta
     frame, vectors, unusable = table.frame.copy(deep=False), {}, dict(table.unusable)
     unwanted, notes = set(map(name_key, options.drop)), list(table.notes)
     for name in [str(name) for name, kind in frame.dtypes.items() if kind.kind == "O"]:
-        known = frame[name].dropna()
-        first = known.iloc[0] if len(known) else None
         if name_key(name) in unwanted:
             continue
+        known = frame[name].dropna()
+        first = known.iloc[0] if len(known) else None
         if isinstance(first, Decimal):
             frame[name] = frame[name].astype(float)
         elif isinstance(first, bytes) and name_key(name) in options.text_columns:
@@ -61,7 +61,7 @@ def _spells_vectors(known: pd.Series, name: str, options: ReadOptions) -> bool:
     sample = [cell.strip() for cell in known.head(10) if isinstance(cell, str)]
     sample = [cell for cell in sample if cell not in (*cells.MISSING_NUMBERS, "[]")]
     # 1 000 000 is a number. (12,40) is a loss only where other cells show that it is.
-    numbers = any(cells.decimal_marks(c) for c in sample if not re.fullmatch(r"\(\d+,\d+\)", c))
+    numbers = any(cells.is_number(c) for c in sample if not re.fullmatch(r"\(\d+,\d+\)", c))
     return not numbers and 2 * sum(map(is_vector, sample)) > len(sample)
 
 
@@ -93,12 +93,11 @@ def _matrix(table: Table, name: str, limited: bool) -> Array | None:
     column = table.frame[name]
     vectors = [_vector(cell) for cell in column]
     lengths = np.array([-1 if vector is None else len(vector) for vector in vectors])
-    if (
-        cells.holds_text(column)
-        and (cut := column.str.contains("...", regex=False, na=False)).any()
-    ):
-        cause = "a vector that was cut short in printing; save it whole, with .tolist()"
-        raise table.refusal(name, cut.to_numpy(dtype=bool), cause)
+    if cells.holds_text(column):
+        cut = column.str.contains("...", regex=False, na=False).to_numpy(dtype=bool)
+        if cut.any():
+            cause = "a vector that was cut short in printing; save it whole, with .tolist()"
+            raise table.refusal(name, cut, cause)
     if lengths.max() <= 0:
         return None
     width = int(np.bincount(lengths[lengths > 0]).argmax())

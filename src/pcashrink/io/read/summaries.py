@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from pcashrink.errors import listing
 from pcashrink.io import cells
 from pcashrink.io.table import Table
 
-JUDGED_COLUMNS = 12
+SUMMED_COLUMNS = 12
 FOOTER_ROWS = 50
 SUMMARY_ROWS = 8  # at either end: the total, the mean, the deviation and so on
 FEWEST_SUMMED = 4
@@ -22,74 +21,67 @@ SLACK = 1e-3  # of a sum, which may have been taken before its terms were rounde
 TOTALS = re.compile(r"(?i)(?:grand )?(?:(totals?|sum)|mean|average):?")
 PROSE = re.compile(r"^\W|[:=]|\S+ \S+ \S+")  # unlike a name, such as St. John's
 SUMS_UP = "it sums up the others"
+SUMS_UP_A_PART = "each sums up its part of the table"
 
 
-def without_footnotes(table: Table) -> Table:
-    """The table without the lines of a text file or a sheet that are no rows at all."""
-    if len(table.frame) < 3:
-        return table
-    return _without(table, _footnotes(table, _numbers(table)), "a note, with no numbers")
-
-
-def without_summaries(table: Table) -> Table:
-    """The table with its samples alone, and a note on every other row."""
-    if len(table.frame) < 3:
+def only_samples(table: Table, *, footnotes: bool, summaries: bool) -> Table:
+    """The table without its footnotes, its summaries or both, and with a note on each of them."""
+    if len(table.frame) < 3 or not (footnotes or summaries):
         return table
     values = _numbers(table)
-    finders: list[tuple[Callable[[Array], Array], str]] = [
-        (partial(_from_either_end, _statistics), SUMS_UP),
-        (_total, SUMS_UP),
-        (lambda values: _called_total(table, values), SUMS_UP),
-        (partial(_from_either_end, _subtotals), "each sums up its part of the table"),
-    ]
-    for find, reason in finders:
-        if len(found := find(values)):
-            table, values = _without(table, found, reason), np.delete(values, found, axis=0)
+    if footnotes and (found := _footnotes(table, values)):
+        table, _ = _without(table, values, found, "a note, with no numbers")
+        # Their words may have hidden a column of numbers, so these are read again.
+        return only_samples(table, footnotes=False, summaries=summaries)
+    if summaries:
+        table, values = _without(table, values, _from_either_end(_statistics, values), SUMS_UP)
+        table, values = _without(table, values, _total(values), SUMS_UP)
+        table, values = _without(table, values, _called_total(table, values), SUMS_UP)
+        table, _ = _without(table, values, _from_either_end(_subtotals, values), SUMS_UP_A_PART)
     return table
 
 
-def _without(table: Table, found: Array, reason: str) -> Table:
-    if not len(found):
-        return table
-    names = [f"{table.place(row)}{_label(table, row)}" for row in found[:12]]
+def _without(table: Table, values: Array, found: list[int], reason: str) -> tuple[Table, Array]:
+    if not found:
+        return table, values
+    names = ", ".join(f"{table.place(row)}{_label(table, row)}" for row in found[:12])
     more = f" and {len(found) - 12:,} more" if len(found) > 12 else ""
-    rest = table.take(np.delete(np.arange(len(table.frame)), found))
-    return replace(rest, notes=[*table.notes, f"Left out {', '.join(names)}{more}: {reason}."])
+    noted = replace(table, notes=[*table.notes, f"Left out {names}{more}: {reason}."])
+    kept = np.delete(np.arange(len(values)), found)
+    return noted.take(kept), values[kept]
 
 
 def _numbers(table: Table) -> Array:
     """The first columns that hold varying numbers, with NaN for any other cell."""
     columns = []
     for _, column in table.frame.items():
-        if column.dtype.kind in "fiu":
-            numbers = cells.as_numbers(column).astype(float)
-        elif cells.holds_text(column) and _is_mostly_numbers(column):
-            numbers = cells.parse_numbers(cells.as_text(column), table.decimal or ".")
-        else:
+        is_numeric = column.dtype.kind in "fiu"
+        if not (is_numeric or (cells.holds_text(column) and _is_mostly_numbers(column))):
             continue
+        numbers = cells.as_floats(column, table.decimal)
         numbers[~(np.abs(numbers) < 1e100)] = np.nan
         if np.fmin.reduce(numbers) < np.fmax.reduce(numbers):
             columns.append(numbers)
-        if len(columns) == JUDGED_COLUMNS:
+        if len(columns) == SUMMED_COLUMNS:
             break
     return np.column_stack(columns) if columns else np.empty((len(table.frame), 0))
 
 
 def _is_mostly_numbers(column: pd.Series) -> bool:
     sample = column.head(20).dropna()
-    return 2 * sum(bool(cells.decimal_marks(cell)) for cell in sample) > len(sample)
+    return 2 * sum(map(cells.is_number, sample)) > len(sample)
 
 
 def _label(table: Table, row: int) -> str:
-    texts = (cell for cell in table.frame.iloc[row, :3] if isinstance(cell, str))
-    return "".join(f" {listing([cell])}" for cell in list(filter(cells.is_word, texts))[:1])
+    words = [c for c in table.frame.iloc[row, :3] if isinstance(c, str) and cells.is_word(c)]
+    return f" {listing(words[:1])}" if words else ""
 
 
-def _footnotes(table: Table, values: Array) -> Array:
+def _footnotes(table: Table, values: Array) -> list[int]:
     """Comment lines anywhere, and the lines of prose that end a table."""
     frame = table.frame
     if values.shape[1] == 0 or frame.shape[1] < 2 or frame.dtypes.iloc[0].kind != "O":
-        return np.array([], dtype=int)
+        return []
     first = cells.as_text(frame.iloc[:, 0])
     no_numbers = np.isnan(values).all(axis=1)
     end = int(np.flatnonzero(~no_numbers)[-1]) + 1
@@ -97,17 +89,17 @@ def _footnotes(table: Table, values: Array) -> Array:
     names = first.iloc[:end].tail(FOOTER_ROWS)
     signs = set(re.sub(r"\w", "", "".join(names)))
     among_numbers = _is_mostly_numbers(names)
-    prose = [
-        row
-        for row, cell in enumerate(first.iloc[end:].head(FOOTER_ROWS), end)
-        if cells.is_word(cell)
-        and any(map(str.isalpha, cell))
-        and (among_numbers or (set(re.sub(r"\w", "", cell)) - signs and PROSE.search(cell)))
-        and (among_numbers or _is_sparse(frame.iloc[row]))
-    ]
+
+    def is_prose(row: int) -> bool:
+        cell = first.iloc[row]
+        if not (cells.is_word(cell) and any(map(str.isalpha, cell))):
+            return False
+        unlike_a_name = set(re.sub(r"\w", "", cell)) - signs and PROSE.search(cell)
+        return among_numbers or bool(unlike_a_name and _is_sparse(frame.iloc[row]))
+
+    footer_start = next(filter(is_prose, range(end, len(frame))[:FOOTER_ROWS]), len(frame))
     comments = np.flatnonzero(no_numbers & first.str.match("#( |$)").to_numpy())
-    footer = np.arange(prose[0] if prose else len(frame), len(frame))
-    return np.union1d(comments, footer)
+    return sorted({*comments.tolist(), *range(footer_start, len(frame))})
 
 
 def _is_sparse(row: pd.Series) -> bool:
@@ -115,7 +107,7 @@ def _is_sparse(row: pd.Series) -> bool:
     return bool(2 * row.notna().sum() <= len(row) + 1)
 
 
-def _called_total(table: Table, values: Array) -> Array:
+def _called_total(table: Table, values: Array) -> list[int]:
     """A last row that says so. Among a category's levels, its figures must roughly agree too."""
     known = ~np.isnan(values[-1]) & (np.sum(~np.isnan(values[:-1]), axis=0) > 1)
     row, body = values[-1, known], values[:-1, known]
@@ -133,16 +125,15 @@ def _called_total(table: Table, values: Array) -> Array:
             off = np.abs(row - np.nanmean(body, axis=0)) / np.nanstd(body, axis=0).clip(min=1e-300)
             is_summary = len(row) > 1 and bool(np.all(off <= 0.1))
         if is_summary:
-            return np.array([len(values) - 1])
-    return np.array([], dtype=int)
+            return [len(values) - 1]
+    return []
 
 
-def _from_either_end(find: Callable[[Array], list[int]], values: Array) -> Array:
+def _from_either_end(find: Callable[[Array], list[int]], values: Array) -> list[int]:
     """Summaries stand below what they sum up, or above it."""
     if values.size == 0:
-        return np.array([], dtype=int)
-    found = find(values) or [len(values) - 1 - row for row in find(values[::-1])]
-    return np.array(sorted(found), dtype=int)
+        return []
+    return find(values) or sorted(len(values) - 1 - row for row in find(values[::-1]))
 
 
 def _statistics(values: Array) -> list[int]:
@@ -153,23 +144,23 @@ def _statistics(values: Array) -> list[int]:
         tail = values[end:]
         close = _near(tail, sums) | _near(tail, sums / counts.clip(min=1))
         body = values[:end]
-        hopeful = tail[2 * close.sum(axis=1) >= np.sum(~np.isnan(tail), axis=1)]
-        summed = any(_sums_up(row, body) for row in hopeful)
+        candidates = tail[2 * close.sum(axis=1) >= np.sum(~np.isnan(tail), axis=1)]
+        summed = any(_sums_up(row, body) for row in candidates)
         if summed and all(_sums_up(row, body) or _describes(row, body) for row in tail):
             return list(range(end, len(values)))
         sums, counts = sums + np.nan_to_num(values[end]), counts + ~np.isnan(values[end])
     return []
 
 
-def _total(values: Array) -> Array:
+def _total(values: Array) -> list[int]:
     """A row at any place that is the sum of all the others: the table was sorted with it."""
     if values.size == 0 or len(values) <= FEWEST_SUMMED:
-        return np.array([], dtype=int)
+        return []
     largest = np.unique(np.nan_to_num(np.abs(values)).argmax(axis=0))
     rest = np.nansum(values, axis=0) - values[largest]
-    hopeful = largest[_near(values[largest], rest).any(axis=1)]
-    totals = [row for row in hopeful if _is_sum(values[row], np.delete(values, row, axis=0))]
-    return np.array(totals[:1], dtype=int)
+    candidates = largest[_near(values[largest], rest).any(axis=1)]
+    totals = [row for row in candidates if _is_sum(values[row], np.delete(values, row, axis=0))]
+    return totals[:1]
 
 
 def _subtotals(values: Array) -> list[int]:

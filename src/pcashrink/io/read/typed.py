@@ -64,25 +64,20 @@ def read_arff(lines: Iterable[str], expected: Expected | None) -> Iterator[Table
         position = -1
         for line in lines:
             lines_read += 1
-            position += line.lstrip().lower().startswith("@attribute")
+            if line.lstrip().lower().startswith("@attribute"):
+                position += 1
             if found := ATTRIBUTE.match(line):
                 is_date = found[2].lower() == "date"
-                dates.extend([position] if is_date else [])
+                if is_date:
+                    dates.append(position)
                 line = found[1] + ("string" if is_date else "numeric")
             yield line
 
     try:
         content = arff.load(declared_plainly(), return_type=arff.DENSE_GEN)
         names = column_names(name for name, _ in content["attributes"])
-        kinds = dict(zip(names, (kind for _, kind in content["attributes"]), strict=True))
-        types = {
-            name: "category"
-            if isinstance(kind, list)
-            else "object"
-            if kind == "STRING"
-            else "float"
-            for name, kind in kinds.items()
-        }
+        kinds = (kind for _, kind in content["attributes"])
+        types = dict(zip(names, map(_arff_dtype, kinds), strict=True))
         frames, rows_read = [], 0
         while rows := list(islice(content["data"], piece_rows(len(names)))):
             frame = pd.DataFrame(rows, range(rows_read, rows_read + len(rows)), names)
@@ -98,3 +93,9 @@ def read_arff(lines: Iterable[str], expected: Expected | None) -> Iterator[Table
     if expected is None:
         whole = pd.concat(frames) if frames else pd.DataFrame(columns=names)
         yield Table(whole.astype(types), left_out={names[at]: "dates" for at in dates})
+
+
+def _arff_dtype(kind: str | list[str]) -> str:
+    if isinstance(kind, list):
+        return "category"
+    return "object" if kind == "STRING" else "float"

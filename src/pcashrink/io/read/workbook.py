@@ -30,7 +30,7 @@ def sheet_rows(
             visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
             filled = [sheet for sheet in visible if any(map(any, sheet.values))] or sheets[:1]
             matches = [sheet for sheet in filled if _is_table(sheet.values)] or filled
-            if len(matches) == 1 < len(filled):
+            if len(matches) == 1 and len(filled) > 1:
                 notes.append(f"Read the sheet {matches[0].title!r}: the others hold no table.")
         else:
             matches = [s for s in sheets if s.title.casefold() == str(wanted).casefold()]

@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.lib import format as npy
 
 from pcashrink.arrays import Array
-from pcashrink.config.reading import ReadOptions, name_key
+from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError, listing
 from pcashrink.io import limits
-from pcashrink.io.table import column_names
+from pcashrink.io.matrix import no_cosine, spelt_value
+from pcashrink.io.table import column_names, first_match, without_queries
 from pcashrink.io.vectors.formats import Stored, explained, open_arrays, place
 from pcashrink.io.vectors.shards import SUFFIXES, shard_files
 from pcashrink.parallel import with_progress
@@ -48,12 +49,9 @@ class Vectors:
 
     @property
     def beside(self) -> list[str]:
-        """The other arrays or columns that have one value for each vector."""
+        """What `column` can give."""
         path, shard = next(iter(self.shards.items()))
-        fitting = (
-            key for key, array in open_arrays(path).items() if array.shape == shard.shape[:1]
-        )
-        return [name for name in fitting if name not in self.features]
+        return [name for name in _per_vector(path, shard) if name not in self.features]
 
     def place(self, row: int) -> str:
         for path, shard in self.shards.items():
@@ -78,14 +76,18 @@ class Vectors:
         """Another column or array of the same files, with one value a row."""
         parts: list[Array] = []
         for path, shard in self.shards.items():
-            arrays = open_arrays(path)
-            fitting = [key for key, array in arrays.items() if array.shape == shard.shape[:1]]
-            if (key := _spelling(name, fitting)) is None:
-                others = f"choose from {listing(fitting)}" if fitting else "give `labels` apart"
+            arrays = _per_vector(path, shard)
+            if (key := first_match(name, arrays)) is None:
+                others = f"choose from {listing(arrays)}" if arrays else "give `labels` apart"
                 raise InputError(f"{path.name} has no {name!r} with one value a vector; {others}")
             with explained(path):
                 parts += arrays[key].read(BLOCK_CELLS)
         return pd.Series(np.concatenate(parts), name=name).infer_objects()
+
+
+def is_never_a_table(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    return path.is_dir() or (suffix in SUFFIXES and suffix not in ALSO_TABLES)
 
 
 def holds_vectors(path: Path, options: ReadOptions, searched: bool = False) -> bool:
@@ -95,7 +97,7 @@ def holds_vectors(path: Path, options: ReadOptions, searched: bool = False) -> b
     """
     suffix = path.suffix.lower()
     if path.is_dir() or suffix not in ALSO_TABLES:
-        return path.is_dir() or suffix in SUFFIXES
+        return is_never_a_table(path)
     if options.vectors:
         return True
     by_column = options.drop or options.keep or options.transpose
@@ -165,24 +167,20 @@ def check_rows(rows: Array, metric: str, path: Path, first_row: int = 0) -> None
     if (unusable := np.flatnonzero(~(sizes <= limits.MAGNITUDE))).size:
         row = rows[unusable[0]].astype(float)
         column = np.argmin(np.abs(row) <= limits.MAGNITUDE)
-        value = {"nan": "NaN", "inf": "infinity"}.get(str(abs(row[column])), f"{row[column]:.3g}")
+        value = spelt_value(row[column])
         raise InputError(
             f"{place(path, first_row + unusable[0])} holds {value} in column {column}; "
             "correct or remove that vector"
         )
     if metric == "cosine" and (zero := np.flatnonzero(sizes < 1 / limits.MAGNITUDE)).size:
-        raise InputError(
-            f"{place(path, first_row + zero[0])} is all zeros, so it has no cosine; remove it"
-        )
+        raise no_cosine(place(path, first_row + zero[0]))
 
 
 def _vectors_in(path: Path, options: ReadOptions) -> tuple[str, Stored]:
     arrays = open_arrays(path)
-    matrices = [name for name, array in arrays.items() if array.is_matrix]
-    if options.query_vectors and len(matrices) > 1:
-        matrices = [name for name in matrices if name != _spelling(options.query_vectors, matrices)]
+    matrices = without_queries([name for name in arrays if arrays[name].is_matrix], options)
     if options.vectors and list(arrays) != [""]:
-        if (name := _spelling(options.vectors, arrays)) is None:
+        if (name := first_match(options.vectors, arrays)) is None:
             raise InputError(
                 f"`vectors` names nothing in {path.name}: {options.vectors!r}; "
                 f"it holds {listing(filter(None, arrays))}"
@@ -195,19 +193,20 @@ def _vectors_in(path: Path, options: ReadOptions) -> tuple[str, Stored]:
         raise InputError(f"{path.name} holds no matrix of numbers; save one, with a vector a row")
     array = arrays[name]
     if not array.is_matrix:
+        where = f"{name!r} in {path.name}" if name else path.name
         raise InputError(
-            f"{f'{name!r} in ' if name else ''}{path.name} has shape {array.shape} and type "
-            f"{array.dtype}; give real numbers in two dimensions, one row a vector"
+            f"{where} has shape {array.shape} and type {array.dtype}; "
+            "give real numbers in two dimensions, one row a vector"
         )
     if options.transpose or options.drop:
         raise InputError(f"{path.name} is read as vectors; remove `transpose` and `drop`")
     return name, array
 
 
-def _spelling(name: str, names: Iterable[str]) -> str | None:
-    """The name that a user means, whatever the letter case or spacing."""
-    matches = [other for other in names if name_key(other) == name_key(name)]
-    return name if name in matches else next(iter(matches), None)
+def _per_vector(path: Path, shard: Stored) -> dict[str, Stored]:
+    """The file's arrays or columns that have one value for each vector."""
+    arrays = open_arrays(path)
+    return {name: array for name, array in arrays.items() if array.shape == shard.shape[:1]}
 
 
 def _check_alike(shards: dict[Path, Stored]) -> None:

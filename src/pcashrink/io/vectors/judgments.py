@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,11 @@ class Judged:
     what: str
     count: int
     identifiers: pd.DataFrame
+
+    @cached_property
+    def keys(self) -> dict[str, pd.Series]:
+        """Each column's identifiers as they are compared, indexed by place."""
+        return {str(name): cells.as_key(ids).dropna() for name, ids in self.identifiers.items()}
 
 
 def read_relevance(
@@ -65,7 +71,7 @@ def read_relevance(
 def _lacks_header(table: Table, documents: Judged) -> bool:
     """Whether the first line, which was taken for names, is a judgment."""
     names = pd.Series(table.frame.columns, dtype="str")
-    named = (names.isin(cells.as_key(column)).any() for _, column in documents.identifiers.items())
+    named = (names.isin(keys).any() for keys in documents.keys.values())
     return bool(names.str.isdecimal().all() or any(named))
 
 
@@ -81,7 +87,7 @@ def _places(
 ) -> Array:
     """Where the queries or documents that a column names stand; -1 for one that is not there."""
     given = cells.as_key(table.frame[name])
-    found = _best_match(given, judged.identifiers) if by_ids is not False else None
+    found = None if by_ids is False else _best_match(given, judged)
     if found is None:
         return _row_numbers(table, name, judged, path)
     key, places = found
@@ -108,14 +114,13 @@ def _places(
     return places
 
 
-def _best_match(given: pd.Series, identifiers: pd.DataFrame) -> tuple[str, Array] | None:
+def _best_match(given: pd.Series, judged: Judged) -> tuple[str, Array] | None:
     """The column of identifiers that has most of these values, and the place of each in it."""
     matches = {}
-    for name, column in identifiers.items():
-        keys = cells.as_key(column).set_axis(identifiers.index).dropna()
+    for name, keys in judged.keys.items():
         if keys.is_unique:
             places = pd.Series(keys.index, index=keys)
-            matches[str(name)] = given.map(places).fillna(-1).to_numpy(int)
+            matches[name] = given.map(places).fillna(-1).to_numpy(int)
     return max(matches.items(), key=lambda match: np.sum(match[1] >= 0), default=None)
 
 

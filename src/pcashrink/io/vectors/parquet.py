@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
 from pcashrink.arrays import Array
-from pcashrink.io.clean.identifiers import INDEX_NAME
+from pcashrink.io.names import INDEX_NAME
 from pcashrink.io.vectors.formats import Stored, check_widths
 
 LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)

@@ -11,7 +11,7 @@ from pcashrink.arrays import Array
 from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.errors import InputError, listing
 from pcashrink.io import cells, limits
-from pcashrink.io.clean.identifiers import is_key_name
+from pcashrink.io.names import ROW_NAMES, is_key_name
 from pcashrink.io.read.files import read_table
 from pcashrink.io.table import Table, matching
 from pcashrink.io.vectors.collection import check_rows, open_vectors
@@ -107,16 +107,11 @@ def read_plain_table(path: Path, options: ReadOptions, header: bool | None = Non
 
 def without_index(table: Table) -> list[str]:
     """pandas and R write the numbers of the rows in a first column that has no name."""
-    return [name for name in table.frame.columns if name != "Unnamed: 0"]
+    return [name for name in table.frame.columns if name != ROW_NAMES]
 
 
 def numbers_of(table: Table, columns: list[str], path: Path) -> Array:
-    def parsed(column: pd.Series) -> Array:
-        if column.dtype.kind in "fiub":
-            return column.to_numpy(float, na_value=np.nan)
-        return cells.parse_numbers(cells.as_text(column), table.decimal or ".")
-
-    values = np.column_stack([parsed(table.frame[name]) for name in columns])
+    values = np.column_stack([cells.as_floats(table.frame[n], table.decimal) for n in columns])
     if not (finite := np.isfinite(values)).all():
         row, column = np.argwhere(~finite)[0]
         cell = table.frame[columns[column]].iloc[row]

@@ -20,8 +20,17 @@ from pcashrink.io import limits
 from pcashrink.io.cells import MISSING_NUMBERS, as_text, decimal_of, holds_text, is_word
 from pcashrink.io.exact_csv import read_csv
 from pcashrink.io.formulas import unescaped
-from pcashrink.io.read.text import layout
+from pcashrink.io.names import ROW_NAMES
 from pcashrink.io.read.text.header import Sections, find_sections
+from pcashrink.io.read.text.lines import (
+    JUDGED_COLUMNS,
+    WHITESPACE,
+    Line,
+    choose_separator,
+    holds_index_value_pairs,
+    split_lines,
+    with_spaced_header,
+)
 from pcashrink.io.read.text.quotes import uses_quotes
 from pcashrink.io.read.text.resaved import repair_for
 from pcashrink.io.read.text.strays import repeats_header, stray_columns, titles_of_more_tables
@@ -42,19 +51,18 @@ class Text:
     typed: bool = False  # its numbers were stored as such, so 1.234 has one reading
     notes: tuple[str, ...] = ()
 
-    def first_lines(self) -> list[layout.Line]:
-        if lines := layout.split_lines(_head(self.open), self.separator, self.quoted):
-            return (
-                layout.with_spaced_header(lines) if self.separator == layout.WHITESPACE else lines
-            )
-        raise InputError("the file is empty; give a table with at least three rows")
+    def first_lines(self) -> list[Line]:
+        lines = split_lines(_head(self.open), self.separator, self.quoted)
+        if not lines:
+            raise InputError("the file is empty; give a table with at least three rows")
+        return with_spaced_header(lines) if self.separator == WHITESPACE else lines
 
 
 @contextmanager
 def open_text(opener: Opener, options: ReadOptions, limited: bool = True) -> Iterator[Text]:
     """Find out how a user's file is separated and quoted, and whether it is within the limits."""
     head = _head(opener)
-    if layout.holds_index_value_pairs(head):
+    if holds_index_value_pairs(head):
         raise InputError(
             "the cells are index:value pairs, as in libsvm, which is not read; load it with "
             "sklearn.datasets.load_svmlight_file, and save it as a dense .npy with `labels`"
@@ -70,8 +78,8 @@ def open_text(opener: Opener, options: ReadOptions, limited: bool = True) -> Ite
 
 
 def _examined(opener: Opener, head: str, options: ReadOptions, limited: bool) -> Text:
-    named = {"tab": "\t", "whitespace": layout.WHITESPACE}.get(options.separator or "")
-    text = Text(opener, named or options.separator or layout.choose_separator(head))
+    named = {"tab": "\t", "whitespace": WHITESPACE}.get(options.separator or "")
+    text = Text(opener, named or options.separator or choose_separator(head))
     lines = text.first_lines()
     if limited:
         _check_length(opener, lines[len(lines) // 2].width)
@@ -106,7 +114,7 @@ def read_text(
     cells = _header_cells(sections)
     titles = {line.cells[0] for line in lines if line.number < sections.body[0].number}
     names = _names(cells, sections, expected)
-    sample = (cell for line in sections.body for cell in line.cells[: layout.JUDGED_COLUMNS])
+    sample = (cell for line in sections.body for cell in line.cells[:JUDGED_COLUMNS])
     decimal = options.decimal or decimal_of(islice(sample, 20_000))
     first_line = sections.body[0].number
     if expected is None:
@@ -124,14 +132,15 @@ def read_text(
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     for frame in frames:
         # Blank lines, and the columns that trailing separators make, are not part of the table.
-        table = Table(frame, notes, frame.index.to_numpy() + first_line, decimal)
+        line_numbers = frame.index.to_numpy() + first_line
+        table = Table(frame, notes, line_numbers, decimal)
         filled = np.flatnonzero(frame.notna().to_numpy().any(axis=1))
         repeated = repeats_header(frame, cells) if sections.header else []
         if repeated:
             notes.append(f"Skipped the header where it comes again: {len(repeated):,} lines.")
         if expected is not None and len(filled) and (empty := filled[-1] + 1 - len(filled)):
             notes.append(f"Skipped {empty:,} lines that hold nothing.")
-        titled = titles_of_more_tables(table, filled, repeated, titles)
+        titled = titles_of_more_tables(frame, line_numbers, filled, repeated, titles)
         rows = np.setdiff1d(filled, [*repeated, *titled], assume_unique=True)
         table = table if len(rows) == len(frame) else table.take(rows)
         table.frame.index = pd.RangeIndex(rows_read, rows_read + len(rows))
@@ -168,7 +177,7 @@ def _check_length(opener: Opener, columns: int) -> None:
             limits.check_shape(max(1, rows - 1), columns)
 
 
-def _notes(text: Text, lines: list[layout.Line], sections: Sections) -> list[str]:
+def _notes(text: Text, lines: list[Line], sections: Sections) -> list[str]:
     header, others = sections.header, sections.more_headers
     notes = list(text.notes)
     if not header:
@@ -206,7 +215,7 @@ def _header_cells(sections: Sections) -> list[str]:
 
 def _names(cells: list[str], sections: Sections, expected: Expected | None) -> list[str]:
     if sections.header:
-        names = [cells[0] or "Unnamed: 0", *cells[1:]]  # as pandas calls row names
+        names = [cells[0] or ROW_NAMES, *cells[1:]]
         return column_names(unescaped(pd.Series(names, dtype="str")))
     if expected is None:
         return column_names(cells)
@@ -235,8 +244,8 @@ class _Parser:
             with self.text.open() as file:
                 reader = read_csv(
                     file,
-                    sep=r"\s+" if separator == layout.WHITESPACE else separator,
-                    decimal="," if self.decimal == "," != separator else ".",
+                    sep=r"\s+" if separator == WHITESPACE else separator,
+                    decimal="," if self.decimal == "," and separator != "," else ".",
                     quoting=csv.QUOTE_MINIMAL if self.text.quoted else csv.QUOTE_NONE,
                     names=self.names,
                     dtype=dict.fromkeys(spelt, "str"),

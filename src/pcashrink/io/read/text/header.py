@@ -4,19 +4,21 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate, zip_longest
+from typing import TypeGuard
 
 import numpy as np
 
 from pcashrink.arrays import Array
 from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.errors import InputError, listing
-from pcashrink.io.cells import CENSORED, LONGEST_NUMBER, decimal_marks, is_word, number_of
+from pcashrink.io.cells import CENSORED, LONGEST_NUMBER, is_number, is_word, number_of
 from pcashrink.io.quantities import LEADING_NUMBER, UNIT
-from pcashrink.io.read.text.layout import JUDGED_COLUMNS, Line, skip_titles
+from pcashrink.io.read.text.lines import JUDGED_COLUMNS, Line, skip_titles
+from pcashrink.io.sequences import is_monotonic
 from pcashrink.io.table import Expected
 
 JUDGED_LINES = 60
-DRESSED = re.compile(rf"{LEADING_NUMBER}{UNIT}|{CENSORED}|[\[(]\s*[-+]?[\d.](?s:.*)")
+ANNOTATED = re.compile(rf"{LEADING_NUMBER}{UNIT}|{CENSORED}|[\[(]\s*[-+]?[\d.](?s:.*)")
 
 # The columns of numbers, and whether they come with a unit, as a limit or in a list.
 Numeric = dict[int, bool]
@@ -34,31 +36,45 @@ class Sections:
 def find_sections(lines: list[Line], options: ReadOptions, expected: Expected | None) -> Sections:
     start = _stated_header(lines, options, expected)
     lines = skip_titles(lines) if start is None else lines[start:]
-    if start is None and (options.header is False or (options.header is None and len(lines) == 1)):
+    must_guess = start is None and options.header is None
+    has_none = start is None and options.header is False
+    if has_none or (must_guess and len(lines) == 1):
         return Sections(None, [], lines)
     numeric = _numeric_columns(lines[len(lines) // 2 :][-JUDGED_LINES:])
-    if start is None and options.header is None:
+    if must_guess:
         while _is_title(lines, numeric):
             lines = lines[1:]
         if not _is_header(lines, numeric, options):
             return Sections(None, [], lines)
-    count = 1
-    while count < len(lines) - 1 and _continues_header(lines, count, numeric, options):
-        if expected is not None and not _words(lines[count], numeric) and count == 1:
-            break  # a new row is scored, however far off its numbers lie
-        count += 1
+    count = _count_headers(lines, numeric, options, are_new_rows=expected is not None)
     headers = lines[:count]
-    numbered = not isinstance(options.header, bool | None)
-    names = headers[0] if numbered else max(headers, key=lambda line: _naming(line, options))
+    names = headers[0]
+    if not _is_line_number(options.header):
+        names = max(headers, key=lambda line: _naming(line, options))
     others = [line for line in headers if line is not names]
     return Sections(_completed(names, headers), others, lines[count:])
+
+
+def _is_line_number(header: int | None) -> TypeGuard[int]:
+    return not isinstance(header, bool | None)
+
+
+def _count_headers(
+    lines: list[Line], numeric: Numeric, options: ReadOptions, are_new_rows: bool
+) -> int:
+    if are_new_rows and len(lines) > 1 and not _words(lines[1], numeric):
+        return 1  # a new row is scored, however far off its numbers lie
+    count = 1
+    while count < len(lines) - 1 and _continues_header(lines, count, numeric, options):
+        count += 1
+    return count
 
 
 def _stated_header(
     lines: list[Line], options: ReadOptions, expected: Expected | None
 ) -> int | None:
     """The position of the line that the user names, or that holds most of the expected names."""
-    if not isinstance(options.header, bool | None):
+    if _is_line_number(options.header):
         numbers = [line.number for line in lines]
         if options.header not in numbers:
             raise InputError(
@@ -75,17 +91,17 @@ def _stated_header(
 
 def _numeric_columns(body: list[Line]) -> Numeric:
     votes: Counter[int] = Counter()
-    dressed: Counter[int] = Counter()
+    annotated: Counter[int] = Counter()
     for line in body:
         for index, cell in enumerate(line.cells[:JUDGED_COLUMNS]):
-            if decimal_marks(cell):
+            if is_number(cell):
                 votes[index] += 1
-            elif DRESSED.fullmatch(cell[:LONGEST_NUMBER]):
+            elif ANNOTATED.fullmatch(cell[:LONGEST_NUMBER]):
                 votes[index] += 1
-                dressed[index] += 1
+                annotated[index] += 1
             else:
                 votes[index] -= is_word(cell)
-    return {index: 2 * dressed[index] > vote for index, vote in votes.items() if vote > 0}
+    return {index: 2 * annotated[index] > vote for index, vote in votes.items() if vote > 0}
 
 
 def _cells(line: Line, columns: Numeric) -> list[str]:
@@ -96,10 +112,10 @@ def _words(line: Line, numeric: Numeric) -> list[str]:
     """The cells that do not belong in their numeric column. Above plain numbers, 400 nm is one."""
     return [
         cell
-        for cell, dressed in zip(_cells(line, numeric), numeric.values(), strict=True)
+        for cell, annotated in zip(_cells(line, numeric), numeric.values(), strict=True)
         if is_word(cell)
         and not re.fullmatch(CENSORED, cell)
-        and not (dressed and DRESSED.fullmatch(cell[:LONGEST_NUMBER]))
+        and not (annotated and ANNOTATED.fullmatch(cell[:LONGEST_NUMBER]))
     ]
 
 
@@ -195,9 +211,8 @@ def _names_an_axis(first: Line, body: list[Line], numeric: Numeric) -> bool:
     if _are_years_alone(values) or (columns >= 8 and _counts_alone(values) and _is_even(values[0])):
         return True
     if _has_odd_label(first, body, numeric):
-        return (
-            unlike_the_rest or _counts_alone(values) or (columns > 4 and _is_ordered_alone(values))
-        )
+        is_ordered = columns > 4 and _is_ordered_alone(values)
+        return unlike_the_rest or _counts_alone(values) or is_ordered
     return unlike_the_rest and _runs_one_way(values[0])
 
 
@@ -209,8 +224,8 @@ def _values(lines: list[Line], numeric: Numeric) -> Array:
 
 
 def _runs_one_way(row: Array) -> bool:
-    steps = np.diff(row[~np.isnan(row)])
-    return len(steps) >= 2 and bool(np.all(steps > 0) or np.all(steps < 0))
+    known = row[~np.isnan(row)]
+    return len(known) > 2 and is_monotonic(known, strictly=True)
 
 
 def _is_even(row: Array) -> bool:
@@ -257,7 +272,7 @@ def _has_odd_label(first: Line, body: list[Line], numeric: Numeric) -> bool:
     """Whether the corner is blank, or some text is unlike all that stands below it."""
 
     def shape(cell: str) -> tuple[bool, bool]:
-        return bool(decimal_marks(cell)), any(map(str.isdigit, cell[:100]))
+        return is_number(cell), any(map(str.isdigit, cell[:100]))
 
     for index, cell in enumerate(first.cells[:JUDGED_COLUMNS]):
         below = [line.cells[index] for line in body if index < len(line.cells)]

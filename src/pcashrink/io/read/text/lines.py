@@ -1,18 +1,15 @@
-"""Where a table starts in a text file, and how it is separated."""
+"""The lines of a text file: how they are separated, and at which of them the table starts."""
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from statistics import median
-from typing import Literal
-
-import numpy as np
+from statistics import median, mode
+from typing import Literal, NamedTuple
 
 from pcashrink.io import limits
-from pcashrink.io.cells import decimal_marks, is_word
+from pcashrink.io.cells import INDEX_VALUE_PAIR, is_number, is_word
 
 WHITESPACE = " "
 COMMENT_MARKS = ("#", "%")
@@ -35,6 +32,13 @@ class Line:
     def width(self) -> int:
         """Without the empty cells that trailing separators leave."""
         return next(count for count in range(len(self.cells), 0, -1) if self.cells[count - 1])
+
+
+class Fit(NamedTuple):
+    """How well a separator cuts some lines."""
+
+    even: float  # the share of the lines that have the usual number of cells
+    numeric: float  # the share of the cells that are numbers
 
 
 def split_cells(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[list[str]]:
@@ -70,7 +74,7 @@ def with_spaced_header(lines: list[Line]) -> list[Line]:
 
 
 def _is_mostly_numbers(line: Line) -> bool:
-    numbers = sum(bool(decimal_marks(cell)) for cell in line.cells[:JUDGED_COLUMNS])
+    numbers = sum(map(is_number, line.cells[:JUDGED_COLUMNS]))
     return 2 * numbers >= min(line.width, JUDGED_COLUMNS) and line.cells[0] not in COMMENT_MARKS
 
 
@@ -92,35 +96,34 @@ def choose_separator(head: str) -> str:
         readings.append(head.replace('"', "'"))
     candidates = ("\t", ";", "|", ",", WHITESPACE)
     fits = {each: max(_fit(reading, each) for reading in readings) for each in candidates}
-    even = {separator: fit for separator, fit in fits.items() if fit[0] >= 0.7}
-    if "," in even and any(_commas_are_decimal(head, other) for other in even if other != ","):
-        del even[","]
-    spaced = even.pop(WHITESPACE, (0.0, 0.0))  # the last resort: labels and dates hold spaces
-    if not even:
+    good = {separator: fit for separator, fit in fits.items() if fit.even >= 0.7}
+    if "," in good and any(_commas_are_decimal(head, other) for other in good if other != ","):
+        del good[","]
+    spaced = good.pop(WHITESPACE, Fit(0, 0))  # the last resort: labels and dates hold spaces
+    if not good:
         return WHITESPACE
-    best = max(even, key=lambda separator: even[separator][0] * (even[separator][1] + 0.1))
-    padded_with_tabs = best == "\t" and even[best][0] < spaced[0] == 1
+    best = max(good, key=lambda separator: good[separator].even * (good[separator].numeric + 0.1))
+    padded_with_tabs = best == "\t" and good[best].even < 1 and spaced.even == 1
     return WHITESPACE if padded_with_tabs else best
 
 
 def _commas_are_decimal(head: str, separator: str) -> bool:
     lines = split_lines(head, separator)
     cells = (cell for line in lines[len(lines) // 2 :] for cell in line.cells[:JUDGED_COLUMNS])
-    return all(decimal_marks(cell) for cell in cells if "," in cell)
+    return all(is_number(cell) for cell in cells if "," in cell)
 
 
-def _fit(head: str, separator: str) -> tuple[float, float]:
-    """The shares of lines that have the usual number of cells, and of cells that are numbers."""
+def _fit(head: str, separator: str) -> Fit:
     lines = split_lines(head, separator)
-    usual = Counter(len(line.cells) for line in lines[len(lines) // 2 :]).most_common(1)
-    if not usual or usual[0][0] < 2:
-        return 0.0, 0.0
-    matches = [len(line.cells) == usual[0][0] for line in lines]
-    while not matches[-1] and len(lines[len(matches) - 1].cells) == 1:  # footnotes
-        matches.pop()
+    sizes = [len(line.cells) for line in lines]
+    usual = mode(sizes[len(sizes) // 2 :]) if sizes else 0
+    if usual < 2:
+        return Fit(0, 0)
+    while sizes[-1] == 1:  # footnotes
+        sizes.pop()
+    table = sizes[sizes.index(usual) :]
     cells = [cell for line in lines[-10:] for cell in line.cells[:JUDGED_COLUMNS] if cell]
-    numeric = sum(bool(decimal_marks(cell)) for cell in cells) / len(cells)
-    return float(np.mean(matches[matches.index(True) :])), numeric
+    return Fit(table.count(usual) / len(table), sum(map(is_number, cells)) / len(cells))
 
 
 def skip_titles(lines: list[Line]) -> list[Line]:
@@ -129,16 +132,17 @@ def skip_titles(lines: list[Line]) -> list[Line]:
     filled, width = median(line.filled for line in body), median(line.width for line in body)
     longest = max(len(line.cells) for line in body)
     for start, line in enumerate(lines):
-        wordy = any(map(is_word, line.cells[:JUDGED_COLUMNS]))
-        lone = line.filled == 1 < filled and (wordy or len(line.cells) < width)
-        sparse = lone or (wordy and line.filled < filled / 2)
-        misfit = wordy and not width - 1 <= len(line.cells) <= longest
-        comment = line.cells[0].startswith("#") and line.width != width
-        # Files of word vectors start with their count and their length.
-        counts = start == 0 and width > 2 and line.cells[1:] == [f"{width - 1:.0f}"]
+        has_words = any(map(is_word, line.cells[:JUDGED_COLUMNS]))
+        is_lone = line.filled == 1 and filled > 1 and (has_words or len(line.cells) < width)
+        is_sparse = is_lone or (has_words and line.filled < filled / 2)
         # R and pandas leave the corner blank, so a header of one column has one name.
-        sparse &= bool(line.cells[0]) or not line.filled + 1 == line.width == width
-        if not (sparse or comment or counts or (misfit and line.width < width)):
+        lacks_only_corner = not line.cells[0] and line.filled + 1 == line.width == width
+        fits = width - 1 <= len(line.cells) <= longest
+        is_misfit = has_words and not fits and line.width < width
+        is_comment = line.cells[0].startswith("#") and line.width != width
+        # Files of word vectors start with their count and their length.
+        is_shape = start == 0 and width > 2 and line.cells[1:] == [f"{width - 1:.0f}"]
+        if not ((is_sparse and not lacks_only_corner) or is_misfit or is_comment or is_shape):
             return lines[start:]
     return lines
 
@@ -146,6 +150,6 @@ def skip_titles(lines: list[Line]) -> list[Line]:
 def holds_index_value_pairs(head: str) -> bool:
     """Whether most cells are like `3:0.5`, as in a libsvm file, and are not times of day."""
     cells = re.split(r"[\s,;]+", head[:20_000].strip())
-    pairs = [cell for cell in cells if re.fullmatch(r"\d+:[-+]?[\d.]+(e[-+]?\d+)?", cell)]
+    pairs = [cell for cell in cells if re.fullmatch(INDEX_VALUE_PAIR, cell)]
     times = all(re.fullmatch(r"\d+:[0-5]\d(\.\d+)?", pair) for pair in pairs)
     return 2 * len(pairs) > len(cells) and not times

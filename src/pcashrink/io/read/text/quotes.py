@@ -1,14 +1,14 @@
 """A stray quote opens a cell that swallows the lines below it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
+from statistics import mode
 from typing import TextIO
 
 from pcashrink.errors import InputError
 from pcashrink.io import limits
-from pcashrink.io.cells import decimal_marks
-from pcashrink.io.read.text.layout import WHITESPACE, split_cells, split_lines
+from pcashrink.io.cells import is_number
+from pcashrink.io.read.text.lines import WHITESPACE, split_cells, split_lines
 
 CLOSING = re.compile(r'(?:[^"]|"")*+"')
 
@@ -27,13 +27,13 @@ def uses_quotes(file: TextIO, head: str, separator: str) -> bool:
 def _stray_quote(file: TextIO, head: str, separator: str) -> int | None:
     """The line of the first quote that is never closed well, or that encloses whole rows."""
     rows = [line.cells for line in split_lines(head, separator, quoted=False)]
-    width = Counter(map(len, rows)).most_common(1)[0][0]
+    width = mode(map(len, rows))
     usual = [cells for cells in rows if len(cells) == width][-1]
-    numeric = [index for index, cell in enumerate(usual) if decimal_marks(cell)]
+    numeric = [index for index, cell in enumerate(usual) if is_number(cell)]
 
     def is_row(line: str) -> bool:
         cells = next(split_cells([line], separator, quoted=False))
-        return len(cells) == width and all(decimal_marks(cells[index]) for index in numeric[:3])
+        return len(cells) == width and all(is_number(cells[index]) for index in numeric[:3])
 
     numbered = enumerate(file, 1)
     for number, line in numbered:

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from pcashrink.io.cells import decimal_marks
-from pcashrink.io.read.text import layout
+from pcashrink.io.cells import is_number
+from pcashrink.io.read.text.lines import WHITESPACE, choose_separator
 
 QUOTED_LINE = re.compile(r'"((?:[^"]|"")*)"[,;]*\n?')
 Repair = Callable[[str], str]
@@ -38,13 +38,13 @@ def _unpadded(mark: str, line: str) -> str:
 def _are_quoted_whole(lines: list[str]) -> bool:
     """Whether such lines hold rows. A number, a list or a note may stand alone in quotes."""
     contents = [found[1] for line in lines if (found := QUOTED_LINE.fullmatch(line))]
-    rows = [each for each in contents if not (decimal_marks(each) or re.match(r"\w*[\[({]", each))]
+    rows = [each for each in contents if not (is_number(each) or re.match(r"\w*[\[({]", each))]
     # It may have quoted only the lines that had quotes of their own.
     had_quotes = any(re.search(r'\d[,;]""', row) for row in rows)
     if 2 * len(rows) <= len(lines) and not had_quotes:
         return False
     head = "\n".join(_unquoted(line).rstrip("\n") for line in lines)
-    return layout.choose_separator(head) != layout.WHITESPACE
+    return choose_separator(head) != WHITESPACE
 
 
 def _are_padded(lines: list[str], mark: str) -> bool:
@@ -52,7 +52,7 @@ def _are_padded(lines: list[str], mark: str) -> bool:
     if max(padding, default=0) < 2 and 2 * sum(padding) <= len(lines):
         return False
     head = "\n".join(line.rstrip(mark) for line in lines)
-    if (separator := layout.choose_separator(head)) in (mark, layout.WHITESPACE):
+    if (separator := choose_separator(head)) in (mark, WHITESPACE):
         return False
     # In a file that this mark does separate, the other one would not be in every line.
     return all(separator in line for line in lines[len(lines) // 2 :][:3])

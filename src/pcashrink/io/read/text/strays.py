@@ -8,7 +8,7 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.errors import InputError, listing
 from pcashrink.io.cells import as_text, is_word
-from pcashrink.io.read.text.layout import JUDGED_COLUMNS
+from pcashrink.io.read.text.lines import JUDGED_COLUMNS
 from pcashrink.io.table import Table
 
 STRAY_SHARE = 0.2  # of the rows
@@ -16,6 +16,8 @@ STRAY_SHARE = 0.2  # of the rows
 
 def repeats_header(frame: pd.DataFrame, cells: list[str]) -> list[int]:
     """The rows where files that were joined end to end give their header again."""
+    if len(cells) < 2:
+        return []
     rows = np.arange(len(frame))
     for position, cell in enumerate(cells[:JUDGED_COLUMNS]):
         if cell and len(rows):
@@ -23,18 +25,21 @@ def repeats_header(frame: pd.DataFrame, cells: list[str]) -> list[int]:
             if column.dtype.kind != "O":
                 return []
             rows = rows[as_text(column).str.lstrip("\ufeff").to_numpy() == cell]
-    return rows.tolist() if len(cells) > 1 else []
+    return rows.tolist()
 
 
 def titles_of_more_tables(
-    table: Table, filled: Array, headers: list[int], titles: Collection[str]
+    frame: pd.DataFrame,
+    line_numbers: Array,
+    filled: Array,
+    headers: list[int],
+    titles: Collection[str],
 ) -> list[int]:
     """The rows that repeat one of the table's `titles`, as on a new page. Any other title stops.
 
     A title is a lone word or more. It stands above a header, or between a blank line and rows.
     """
-    frame = table.frame
-    if frame.shape[1] < 3 or frame.dtypes.iloc[0].kind != "O" or table.lines is None:
+    if frame.shape[1] < 3 or frame.dtypes.iloc[0].kind != "O":
         return []
     sizes = frame.notna().to_numpy().sum(axis=1)[filled]
     after_blank = np.diff(filled, prepend=-1) > 1
@@ -47,7 +52,7 @@ def titles_of_more_tables(
             continue
         if cell.strip() not in titles:
             raise InputError(
-                f"line {table.lines[filled[place]]} ({listing([cell.strip()])}) is the title of "
+                f"line {line_numbers[filled[place]]} ({listing([cell.strip()])}) is the title of "
                 "another table; save each table in a file of its own, or remove that line"
             )
         again.append(filled[place])

@@ -6,9 +6,9 @@ from itertools import islice
 
 from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.errors import InputError, listing
-from pcashrink.io.cells import decimal_marks, is_word
-from pcashrink.io.read.text import layout
+from pcashrink.io.cells import is_number, is_word
 from pcashrink.io.read.text.delimited import Text, cells_as_text, read_text
+from pcashrink.io.read.text.lines import JUDGED_COLUMNS, Line, skip_titles, split_cells
 from pcashrink.io.table import Expected, Table
 
 BATCH_LINES = 1_000
@@ -17,7 +17,7 @@ UNIT_SEPARATOR = "\x1f"
 
 def read_transposed(text: Text, options: ReadOptions, expected: Expected | None) -> Iterator[Table]:
     """The upright table, without the file's columns that describe its rows and are no samples."""
-    lines = layout.skip_titles(text.first_lines())
+    lines = skip_titles(text.first_lines())
     names = lines[0].cells
     if len(lines) > 1 and len(names) == len(lines[1].cells) - 1:
         names = ["", *names]  # R writes no name above its row names
@@ -39,12 +39,10 @@ def read_transposed(text: Text, options: ReadOptions, expected: Expected | None)
             notes = []
 
 
-def _annotations(names: list[str], body: list[layout.Line], dropped: list[int]) -> list[int]:
+def _annotations(names: list[str], body: list[Line], dropped: list[int]) -> list[int]:
     """The columns, after the first, that hold words in the lines where samples hold numbers."""
     measured = [
-        line.cells
-        for line in body[-30:]
-        if sum(bool(decimal_marks(cell)) for cell in line.cells[: layout.JUDGED_COLUMNS]) > 2
+        line.cells for line in body[-30:] if sum(map(is_number, line.cells[:JUDGED_COLUMNS])) > 2
     ]
     worded = [
         at
@@ -60,11 +58,11 @@ def _annotations(names: list[str], body: list[layout.Line], dropped: list[int]) 
     return worded
 
 
-def _turned(text: Text, first: layout.Line, names: list[str]) -> Iterator[list[str]]:
+def _turned(text: Text, first: Line, names: list[str]) -> Iterator[list[str]]:
     """The file's columns. Each batch of lines is kept as one string a column, to save memory."""
     batches = [names]
     with text.open() as file:
-        records = layout.split_cells(file, text.separator, text.quoted)
+        records = split_cells(file, text.separator, text.quoted)
         lines = (
             (number, cells)
             for number, cells in islice(enumerate(records, 1), first.number, None)
