@@ -16,11 +16,12 @@ import populations
 from scipy import stats
 from timing import publish
 
+from pcashrink.blas import one_blas_thread
 from pcashrink.config.catalog import models_for
 from pcashrink.measures.predictions import score_models
 from pcashrink.measures.shrinkage import Shrinkage
 from pcashrink.measures.spectrum import spectrum_table
-from pcashrink.request import Request, one_blas_thread
+from pcashrink.request import Request
 from pcashrink.study.across import median_of, spearman_interval
 from pcashrink.study.correlations import correlation_table
 from pcashrink.study.losses import PREDICTORS

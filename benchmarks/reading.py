@@ -15,12 +15,12 @@ import pyarrow
 import pyarrow.csv
 from tabulate import tabulate
 
+from pcashrink import load_projection
 from pcashrink.config.reading import ReadOptions
 from pcashrink.core.pca import fit_pca
 from pcashrink.io.encoding import Substitutions
 from pcashrink.io.export import exported_arrays
 from pcashrink.io.load import load_files
-from pcashrink.transform.projection import load_projection
 from pcashrink.transform.writers import write_scores
 
 FILES = {"tall.csv": (50_000, 20), "wide.csv": (100, 2_000), "tall.parquet": (50_000, 20)}

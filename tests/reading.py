@@ -1,11 +1,14 @@
-"""Loading files as `prepare` does, for the tests of the readers."""
+"""The one way in which the tests of the readers load a file."""
 
+import re
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from pcashrink import InputError
 from pcashrink.config.reading import ReadOptions
 from pcashrink.io.load import load_files
 
@@ -23,8 +26,13 @@ def save(path, content):
 
 def load(path, content=None, **keys):
     files = {name: keys.pop(name) for name in ("labels", "queries", "relevance") if name in keys}
-    scratch = Path(tempfile.mkdtemp(dir=path.parent))
-    return load_files({"path": save(path, content), **files}, ReadOptions(**keys), scratch)
+    files["path"] = save(path, content)
+    with tempfile.TemporaryDirectory() as scratch:  # a mapped file outlives its name
+        return load_files(files, ReadOptions(**keys), Path(scratch))
+
+
+def refused(message):
+    return pytest.raises(InputError, match=re.escape(message))
 
 
 def labels_of(dataset):

@@ -2,36 +2,30 @@
 
 import csv
 import gzip
-import re
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+import reading
 from numpy.testing import assert_array_equal
+from reading import labels_of, notes_of, refused
 from support import blob_frame
 
 from pcashrink import InputError
-from pcashrink.config.reading import ReadOptions
 from pcashrink.io import limits
-from pcashrink.io.load import load_files
 from pcashrink.io.read.text import delimited
 
 FRAME = blob_frame(rows=30, columns=3)
 CLEAN = FRAME.to_csv(index=False)
 BODY = CLEAN.partition("\n")[2]
 write = partial(FRAME.to_csv, index=False)
-
-
-def load(path, content=None, **keys):
-    if content is not None:
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return load_files({"path": path}, ReadOptions(**{"target": "kind"} | keys), path.parent)
+load = partial(reading.load, target="kind")
 
 
 def assert_clean(dataset):
     assert_array_equal(dataset.X, FRAME.iloc[:, :3])
-    assert_array_equal(np.array(dataset.classes)[dataset.y], FRAME["kind"])
+    assert_array_equal(labels_of(dataset), FRAME["kind"])
     assert dataset.rows[0] == 0
     assert dataset.groups is None
 
@@ -91,19 +85,12 @@ def test_other_formats(tmp_path):
     assert_clean(load(tmp_path / "t.txt", CLEAN.encode("utf-16"), encoding="utf-16"))
     FRAME.to_excel(tmp_path / "t.XLSX", startrow=2, startcol=1, index=False, engine="openpyxl")
     assert_clean(load(tmp_path / "t.XLSX"))
-    FRAME.to_parquet(tmp_path / "t.parquet")
-    assert_clean(load(tmp_path / "t.parquet"))
-    pd.DataFrame({"v": list(FRAME.iloc[:, :3].to_numpy()), "kind": FRAME["kind"]}).to_parquet(
-        tmp_path / "v.parquet"
-    )
-    assert_clean(load(tmp_path / "v.parquet"))
+    assert_clean(load(tmp_path / "t.parquet", FRAME))
+    lists = pd.DataFrame({"v": list(FRAME.iloc[:, :3].to_numpy()), "kind": FRAME["kind"]})
+    assert_clean(load(tmp_path / "v.parquet", lists))
     columns = "".join(f"@attribute x{i} numeric\n" for i in range(3))
-    assert_clean(
-        load(
-            tmp_path / "t.arff",
-            f"% t\n@relation t\n{columns}@attribute kind {{a,b,c}}\n@data\n{BODY}",
-        )
-    )
+    arff = f"% t\n@relation t\n{columns}@attribute kind {{a,b,c}}\n@data\n{BODY}"
+    assert_clean(load(tmp_path / "t.arff", arff))
 
 
 @pytest.mark.parametrize("header", [True, False])
@@ -118,10 +105,9 @@ def test_an_array_with_labels(tmp_path, name):
     np.save(tmp_path / "y.npy", FRAME["kind"].to_numpy(str))
     FRAME["kind"].to_csv(tmp_path / "y.txt", index=False, header=False)
     FRAME["kind"].to_csv(tmp_path / "y.csv", index=False)
-    files = {"path": tmp_path / "X.npy", "labels": tmp_path / name}
-    assert_clean(load_files(files, ReadOptions(transpose=True), tmp_path))
-    with pytest.raises(InputError, match="labels for 3 rows"):
-        load_files(files, ReadOptions(), tmp_path)
+    assert_clean(reading.load(tmp_path / "X.npy", labels=tmp_path / name, transpose=True))
+    with refused("labels for 3 rows"):
+        reading.load(tmp_path / "X.npy", labels=tmp_path / name)
 
 
 def test_several_sheets_need_a_choice(tmp_path):
@@ -132,6 +118,21 @@ def test_several_sheets_need_a_choice(tmp_path):
         load(tmp_path / "t.xlsx")
     assert_clean(load(tmp_path / "t.xlsx", sheet="main"))
     assert_clean(load(tmp_path / "t.xlsx", sheet=2))
+
+
+def test_an_empty_column_of_a_workbook(tmp_path):
+    dataset = load(tmp_path / "t.xlsx", FRAME.assign(notes=None))
+    assert_clean(dataset)
+    assert "'notes': empty" in notes_of(dataset)
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"About": ["Plants", "Measured in May", "By us"]}).to_excel(
+            book, sheet_name="Read me", index=False
+        )
+        FRAME.to_excel(book, sheet_name="Data", index=False)
+    assert_clean(load(tmp_path / "t.xlsx"))
 
 
 @pytest.mark.parametrize(
@@ -149,10 +150,14 @@ def test_several_sheets_need_a_choice(tmp_path):
         ("t.parquet", CLEAN, "extension"),
         ("t.npy", CLEAN, "extension"),
         ("t.csv.gz", gzip.compress(CLEAN.encode())[:-20], "save the file again"),
+        ("t.dta", b"\0\1", "Stata files (.dta) are not read"),
+        ("t.jsonl.gz", b"\0\1", "JSON files"),
+        ("t.txt", "1 1:0.5 3:-1\n0 2:1 3:2\n1 1:1 2:7\n", "libsvm"),
+        ("t.csv", "1,1:5,3:1\n0,2:1,3:2\n1,1:1,2:7\n", "libsvm"),
     ],
 )
 def test_messages(tmp_path, name, content, message):
-    with pytest.raises(InputError, match=re.escape(message)) as caught:
+    with refused(message) as caught:
         load(tmp_path / name, content)
     assert "\n" not in str(caught.value)
 
@@ -161,11 +166,8 @@ def test_the_decimal_key_settles_thousands(tmp_path):
     text = "v;kind\n1,234;a\n2,345;b\n3,456;a\n"
     assert load(tmp_path / "t.csv", text, decimal=".").X[0, 0] == 1234
     assert load(tmp_path / "t.csv", text, decimal=",").X[0, 0] == 1.234
-    assert load(tmp_path / "t.csv", "v;kind\n1.234,5;a\n2,5;b\n3.456;a\n").X[:, 0].tolist() == [
-        1234.5,
-        2.5,
-        3456,
-    ]
+    shown = load(tmp_path / "t.csv", "v;kind\n1.234,5;a\n2,5;b\n3.456;a\n")
+    assert shown.X[:, 0].tolist() == [1234.5, 2.5, 3456]
 
 
 def test_pickles_are_never_loaded(tmp_path):

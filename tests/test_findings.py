@@ -91,11 +91,12 @@ def test_undefined_correlations_and_intervals_give_their_reason():
     assert (grouped["strength"], grouped["note"][:8]) == ("unclear", "9 rows o")
 
 
-@pytest.mark.parametrize("count", [6, 9, 16, 37])
-def test_a_median_has_the_interval_of_the_sign_test(count):
+@pytest.mark.parametrize(("count", "rank"), [(6, 1), (9, 2), (16, 4), (37, 13)])
+def test_a_median_has_the_interval_of_the_sign_test(count, rank):
     values = rng(count).normal(size=count)
     median = median_of(pd.Series([*values, np.nan]))
     assert (median.low, median.high) == tuple(stats.quantile_test(values).confidence_interval())
+    assert [median.low, median.high] == np.sort(values)[[rank - 1, -rank]].tolist()
 
 
 def test_noise_agrees_with_scikit_learn():

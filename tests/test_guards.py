@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from reading import labels_of, load, notes_of, save
+from reading import labels_of, load, notes_of, refused, save
 from sklearn.linear_model import Ridge
 from sklearn.svm import SVC
 from support import blob_frame, rng
 
-from pcashrink import InputError, accuracy_curve, choose_k
+from pcashrink import InputError, accuracy_curve, choose_k, regression_curve
 
 N = 60
 FRAME = blob_frame(rows=N, columns=3)
@@ -24,10 +24,6 @@ AMOUNTS = rng(0).normal(0, 900, N).round(2)
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "t.csv"
-
-
-def refused(message):
-    return pytest.raises(InputError, match=re.escape(message))
 
 
 MEASUREMENTS = {
@@ -316,3 +312,15 @@ def test_the_callers_own_model_says_what_a_few_fractions_are():
         accuracy_curve(X, codes, classifier=SVC())
     )
     assert choose_k(X, halves, classifiers=[Ridge()])["scoring"][0] == "r2"
+
+
+def test_text_is_no_target_for_regression():
+    with refused("no number"):
+        regression_curve(NUMBERS, FRAME["kind"])
+
+
+def test_r2_makes_whole_numbers_a_quantity():
+    codes = pd.factorize(FRAME["kind"])[0]
+    by_r2 = choose_k(NUMBERS, codes, scoring="r2", classifiers=["lda"], cv=2)
+    assert by_r2["scoring"][0] == "r2"
+    assert choose_k(NUMBERS, codes, classifiers=["lda"], cv=2)["scoring"][0] == "accuracy"

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from reading import labels_of, load, notes_of, save
+from pandas.testing import assert_frame_equal
+from reading import labels_of, load, notes_of, refused, save
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from support import rng
 
-from pcashrink import InputError
-from pcashrink.inputs import as_codes, as_matrix, as_target
+from pcashrink import accuracy_curve, shrinkage_curve
 from pcashrink.io.clean.copies import first_copies, fold_groups
+from pcashrink.io.matrix import numeric_matrix
 
 SUBJECTS = 100
 SUBJECT = np.tile(np.arange(SUBJECTS), 5)
@@ -96,10 +97,12 @@ def test_copies_join_the_groups_that_they_span():
     links = coo_array((np.ones(400), (groups, 200 + rows)), shape=(1100, 1100))
     expected = connected_components(links, directed=False)[1][groups]
     X = rng(2).normal(size=(900, 3))[rows]
-    assert same_partition(fold_groups(X, None, groups, "auto"), expected)
+    joined = fold_groups(X, None, groups, "auto")
+    assert same_partition(joined, expected)
+    assert pd.Series(groups).groupby(joined).min().is_monotonic_increasing  # folds go by the codes
     X[np.unique(groups, return_index=True)[1]] = 0
     assert fold_groups(X, None, groups, "auto") is groups
-    with pytest.raises(InputError, match="link all groups"):
+    with refused("link all groups"):
         fold_groups(X, None, groups, "together")
 
 
@@ -240,10 +243,10 @@ def test_labels_of_subjects_spread_over_their_visits(path):
 def test_identifiers_that_disagree_are_never_matched_by_position(path):
     frame = noise().assign(id=[f"S{i}" for i in range(100)])
     file = save(path.with_name("y.csv"), frame[["id", "y"]].assign(id="x" + frame["id"]))
-    with pytest.raises(InputError, match="spell 'id' alike"):
+    with refused("spell 'id' alike"):
         load(path, frame.drop(columns="y"), labels=file, target="y")
     save(file, pd.concat([frame, frame[:1].assign(y=7)])[["id", "y"]])
-    with pytest.raises(InputError, match="gives 'S0' two labels"):
+    with refused("gives 'S0' two labels"):
         load(path, labels=file, target="y")
 
 
@@ -264,13 +267,13 @@ def test_one_label_too_many(tmp_path, first, rest, is_header):
     if is_header:
         assert labels_of(load(tmp_path / "X.npy", X, labels=file)) == rest.split() * 10
     else:
-        with pytest.raises(InputError, match="21 labels for 20 rows"):
+        with refused("21 labels for 20 rows"):
             load(tmp_path / "X.npy", X, labels=file)
 
 
 def test_a_header_does_not_stand_in_for_a_lost_label(tmp_path):
     file = save(tmp_path / "y.txt", "\n".join(["label", *"ab" * 10]))
-    with pytest.raises(InputError, match="20 labels for 21 rows"):
+    with refused("20 labels for 21 rows"):
         load(tmp_path / "X.npy", rng(0).normal(size=(21, 3)), labels=file)
 
 
@@ -296,24 +299,23 @@ def test_an_array_is_mapped_and_not_copied(tmp_path):
     X = rng(0).normal(size=(50, 4)).astype("f2")
     dataset = load(tmp_path / "t.npy", X, labels=save(tmp_path / "y.npy", CLASSES[:50]))
     assert not dataset.X.flags.owndata and not dataset.X.flags.writeable
-    assert np.shares_memory(as_matrix(X, "cosine"), X)
+    assert np.shares_memory(numeric_matrix(X), X)
 
 
 def test_the_library_uses_no_hidden_value():
-    X = rng(0).normal(size=(20, 3))
-    with pytest.raises(InputError, match="X is a masked array"):
-        as_matrix(np.ma.masked_greater(X, 1), "euclidean")
-    with pytest.raises(InputError, match="y is a masked array"):
-        as_target(np.ma.masked_equal(CLASSES, 2), np.eye(100))
-    with pytest.raises(InputError, match="groups is a masked array"):
-        as_codes(np.ma.masked_equal(CLASSES, 2), 100, "groups")
-    assert_array_equal(as_matrix(np.ma.masked_greater(X, 99), "euclidean"), X)
+    X, hidden = rng(0).normal(size=(100, 3)), np.ma.masked_equal(CLASSES, 2)
+    with refused("X is a masked array"):
+        shrinkage_curve(np.ma.masked_greater(X, 1))
+    with refused("y is a masked array"):
+        accuracy_curve(X, hidden)
+    with refused("groups is a masked array"):
+        accuracy_curve(X, CLASSES, groups=hidden)
+    assert shrinkage_curve(np.ma.masked_greater(X, 99)).equals(shrinkage_curve(X))
 
 
 def test_the_library_reads_sparse_frames():
     X = rng(0).poisson(0.5, (20, 3))
     kinds = {0: pd.SparseDtype(int, 0), 1: pd.SparseDtype(float, 1.0)}
-    assert_array_equal(as_matrix(pd.DataFrame(X).astype(kinds), "euclidean"), X)
-    gaps = pd.DataFrame(np.where(X, X, np.nan)).astype(pd.SparseDtype(float))
-    with pytest.raises(InputError, match="holds NaN"):
-        as_matrix(gaps, "euclidean")
+    assert_frame_equal(shrinkage_curve(pd.DataFrame(X).astype(kinds)), shrinkage_curve(X))
+    with refused("holds NaN"):
+        shrinkage_curve(pd.DataFrame(np.where(X, X, np.nan)).astype(pd.SparseDtype(float)))

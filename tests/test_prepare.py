@@ -1,31 +1,28 @@
 """What becomes of each kind of column and label."""
 
-import io
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
+import reading
+from reading import notes_of, refused
 from support import blob_frame, rng
 
 from pcashrink import InputError
-from pcashrink.config.reading import ReadOptions
-from pcashrink.io.clean.prepare import prepare
-from pcashrink.io.read.text.delimited import open_text, read_text
 
 N = 60
 DAYS = pd.date_range("2020-01-01", periods=6).repeat(10)
 
 
-def load(columns, **keys):
-    filled = {
-        name: np.resize(np.array(values, dtype=object), N) for name, values in columns.items()
-    }
-    text = blob_frame(rows=N, columns=2).assign(**filled).to_csv(index=False)
-    options = ReadOptions(**{"target": "kind"} | keys)
-    with open_text(lambda: io.StringIO(text), options) as opened:
-        (table,) = read_text(opened, options)
-    return prepare(table, options)
+@pytest.fixture
+def load(tmp_path):
+    def with_columns(columns, target="kind", **keys):
+        filled = {name: np.resize(np.array(cells, object), N) for name, cells in columns.items()}
+        frame = blob_frame(rows=N, columns=2).assign(**filled)
+        return reading.load(tmp_path / "t.csv", frame, target=target, **keys)
+
+    return with_columns
 
 
 @pytest.mark.parametrize(
@@ -51,10 +48,10 @@ def load(columns, **keys):
         ),
     ],
 )
-def test_left_out_with_a_note(name, values, reason):
+def test_left_out_with_a_note(load, name, values, reason):
     dataset = load({name: values}, categorical="drop" if name == "city" else "onehot")
     assert dataset.features == ["x0", "x1"]
-    assert re.search(f"'{name}': .*{reason}", " ".join(dataset.notes))
+    assert re.search(f"'{name}': .*{reason}", notes_of(dataset))
 
 
 @pytest.mark.parametrize(
@@ -68,22 +65,22 @@ def test_left_out_with_a_note(name, values, reason):
         ("price", ["$1.50", "$2.25"]),
     ],
 )
-def test_measurements_stay(name, values):
+def test_measurements_stay(load, name, values):
     assert load({name: values}).features == ["x0", "x1", name]
 
 
-def test_keep_overrides_the_guess():
+def test_keep_overrides_the_guess(load):
     assert load({"dose": range(N)}, keep=["dose"]).features[-1] == "dose"
 
 
-def test_one_hot_with_missing_as_a_level():
+def test_one_hot_with_missing_as_a_level(load):
     dataset = load({"pain": ["None", " mild", "?", "", "mild"], "doors": [2, 3, 4, "5more"]})
     assert dataset.features[2:5] == ["pain=(missing)", "pain=None", "pain=mild"]
     assert dataset.X[:5, 2:5].argmax(axis=1).tolist() == [1, 2, 0, 0, 2]
     assert dataset.features[-1] == "doors=5more"
 
 
-def test_levels_that_differ_by_case_need_a_choice():
+def test_levels_that_differ_by_case_need_a_choice(load):
     sex = {"sex": ["Male", "male", "male", "female"]}
     with pytest.raises(InputError, match="level_case"):
         load(sex)
@@ -92,13 +89,13 @@ def test_levels_that_differ_by_case_need_a_choice():
 
 
 @pytest.mark.parametrize("numbers", [np.linspace(0, 1, N), np.arange(N) % 3])
-def test_a_stray_word_is_an_error_with_its_place(numbers):
+def test_a_stray_word_is_an_error_with_its_place(load, numbers):
     values = [*numbers[:4], "lost", *numbers[5:]]
-    with pytest.raises(InputError, match=re.escape("row 5 (line 6), column 'v' holds 'lost'")):
+    with refused("row 5 (line 6), column 'v' holds 'lost'"):
         load({"v": values})
 
 
-def test_missing_values():
+def test_missing_values(load):
     few = load({"v": ["?", "NA", "", *np.linspace(0, 1, N - 3)]})
     assert few.rows.tolist() == list(range(3, N))
     many = {"v": [1.5, "?", 2.5]}
@@ -108,14 +105,14 @@ def test_missing_values():
     assert np.isnan(load(many, missing="median").X).sum() == 20  # imputed later, fold by fold
 
 
-def test_a_class_called_na():
+def test_a_class_called_na(load):
     regions = {"kind": ["NA", "EU", "None"]}
     with pytest.raises(InputError, match="relabel"):
         load(regions)
     assert load(regions, relabel={"NA": "NA"}).classes == ["EU", "NA", "None"]
 
 
-def test_label_spellings():
+def test_label_spellings(load):
     assert load({"kind": ["yes", "yes.", " yes ", "U.S."]}).describe()["classes"] == {
         "U.S.": 15,
         "yes": 45,
@@ -131,28 +128,24 @@ def test_label_spellings():
 
 
 @pytest.mark.parametrize("values", [np.linspace(0, 1, 20), rng(0).integers(18, 90, N)])
-def test_a_continuous_target_is_kept_as_numbers(values):
+def test_a_continuous_target_is_kept_as_numbers(load, values):
     dataset = load({"kind": values})
     assert (dataset.classes, dataset.features) == ([], ["x0", "x1"])
     assert dataset.y.tolist() == np.resize(values, N).tolist()
     assert dataset.describe()["target_is"] == "continuous"
-    assert "continuous" in " ".join(dataset.notes)
+    assert "continuous" in notes_of(dataset)
     assert len(load({"kind": values}, target_is="classes").classes) == len(set(values))
 
 
-def test_groups_rare_classes_and_duplicates_are_reported():
+def test_groups_rare_classes_and_duplicates_are_reported(load):
     columns = {
         "x0": [1.5, 2.5],
-        "x1": [1.5, 2.5, 4],
-        "who": [1, 2, 3],
+        "x1": [1.5, 2.5, 4.5],
+        "who": [1, 2, 5],
         "kind": ["rare"] + ["a"] * 59,
     }
     description = load(columns, groups="WHO").describe()
-    assert (description["features"], description["groups"], description["duplicate_rows"]) == (
-        2,
-        3,
-        54,
-    )
+    assert [description[key] for key in ("features", "groups", "duplicate_rows")] == [2, 3, 54]
     assert "'rare'" in " ".join(description["notes"])
 
 
@@ -166,6 +159,6 @@ def test_groups_rare_classes_and_duplicates_are_reported():
         ({"v": [f"{i / 2} {'kg' if i % 3 else 'g'}" for i in range(N)]}, "use one unit"),
     ],
 )
-def test_refused(columns, message):
-    with pytest.raises(InputError, match=re.escape(message)):
+def test_refused(load, columns, message):
+    with refused(message):
         load(columns)

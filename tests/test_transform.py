@@ -10,18 +10,17 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
-from reading import labels_of, load, save
+from reading import labels_of, load, refused, save
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 from support import ROOT, blob_frame, rng
 
-from pcashrink import InputError
+from pcashrink import load_projection
+from pcashrink.cli import main
 from pcashrink.core.pca import fit_pca
 from pcashrink.io import table
 from pcashrink.io.exact_csv import read_csv
 from pcashrink.io.export import exported_arrays, exported_scores
-from pcashrink.transform.command import transform
-from pcashrink.transform.projection import load_projection
 
 N = 150
 CLEAN = blob_frame(rows=N, columns=3)
@@ -50,8 +49,8 @@ class Run:
         assert_allclose(self.scores, pca.transform(X)[:, :2], atol=1e-12)
 
     def command(self, file, out, *options):
-        arguments = [self.path, file, "--out", out, *options]
-        return CliRunner().invoke(transform, list(map(str, arguments)), catch_exceptions=False)
+        arguments = ["transform", self.path, file, "--out", out, *options]
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture(scope="module")
@@ -268,7 +267,7 @@ def test_vectors_in_every_form(tmp_path):
     for rows in X, X.tolist(), frame, pd.DataFrame(X), pd.DataFrame(X).add_prefix("d"):
         assert_array_equal(run.projection.transform(rows), run.scores)
     for rows in X[:, :7], np.c_[X, X]:
-        with pytest.raises(InputError, match="the projection takes 8"):
+        with refused("the projection takes 8"):
             run.projection.transform(rows)
     with pytest.warns(UserWarning, match="Missing numbers"):
         run.projection.transform(np.ma.masked_greater(X, 2))
@@ -298,9 +297,12 @@ def test_what_is_no_export_is_named(run, tmp_path):
     np.savez(tmp_path / "other.npz", X=np.eye(2))
     np.savez(tmp_path / "later.npz", **{**np.load(run.path), "format_version": 2})
     save(tmp_path / "cut.npz", run.path.read_bytes()[:-99])
+    metric = "euclidean".encode("utf-32-le")
+    save(tmp_path / "torn.npz", run.path.read_bytes().replace(metric, bytes(len(metric))))
     causes = {"other": "no export", "later": "update", "cut": "no export", "none": "not exist"}
+    causes["torn"] = "is damaged"
     for name, cause in causes.items():
-        with pytest.raises(InputError, match=re.escape(cause)):
+        with refused(cause):
             load_projection(tmp_path / f"{name}.npz")
 
 

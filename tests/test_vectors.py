@@ -2,6 +2,7 @@
 
 import shutil
 import tracemalloc
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -9,21 +10,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import reading
+from numpy.testing import assert_array_equal
+from reading import labels_of, save
 from safetensors.numpy import save_file
 from support import rng
 
+from pcashrink import InputError
 from pcashrink.config.reading import ReadOptions
-from pcashrink.errors import InputError
 from pcashrink.io import limits
-from pcashrink.io.load import load_files
 from pcashrink.io.vectors import collection
 from pcashrink.io.vectors.collection import holds_vectors, mapped_copy, open_vectors
-from pcashrink.io.vectors.judgments import Judged, read_relevance
-from pcashrink.io.vectors.queries import read_queries
 
 X = rng(0).normal(size=(60, 5)).astype(np.float32)
 COSINE = ReadOptions(metric="cosine")
-FEATURES = [f"column_{number}" for number in range(1, 6)]
+load = partial(reading.load, metric="cosine")
 
 
 def fvecs(path, rows):
@@ -65,12 +66,9 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(collection, "BLOCK_CELLS", 35)
 
 
-@pytest.fixture
-def load(tmp_path_factory):
-    def dataset(path, options=COSINE, **more):
-        return load_files({"path": path, **more}, options, tmp_path_factory.mktemp("work"))
-
-    return dataset
+def queries_in(path, documents=X):
+    suffix = ".npy" if isinstance(documents, np.ndarray) else ".csv"
+    return load(path.with_name(f"documents{suffix}"), documents, queries=path).queries
 
 
 def write_shards(folder, name, rows, count=12):
@@ -80,32 +78,31 @@ def write_shards(folder, name, rows, count=12):
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
 @pytest.mark.parametrize("name", WRITERS)
-def test_each_format_is_mapped_in_its_own_precision(tmp_path, load, name, dtype):
+def test_each_format_is_mapped_in_its_own_precision(tmp_path, name, dtype):
     rows = X.astype("f4" if name == "a.fvecs" else dtype)
     WRITERS[name](tmp_path / name, rows)
     (tmp_path / "shards").mkdir()
     shutil.copy(tmp_path / name, tmp_path / "shards")
-    dataset = load(tmp_path / "shards")
+    dataset = load(tmp_path / "shards", queries=tmp_path / name)
     assert isinstance(dataset.X, np.memmap)
-    np.testing.assert_array_equal(dataset.X, rows, strict=True)
-    queries = read_queries(tmp_path / name, COSINE, dataset.features)[0]
-    np.testing.assert_array_equal(queries, rows, strict=True)
+    assert_array_equal(dataset.X, rows, strict=True)
+    assert_array_equal(dataset.queries, rows, strict=True)
 
 
-def test_bfloat16_and_integers_are_read_exactly(tmp_path, load):
+def test_bfloat16_and_integers_are_read_exactly(tmp_path):
     for rows in (X.astype(ml_dtypes.bfloat16), (40 * X).astype(np.int8)):
         save_file({"emb": rows}, tmp_path / "a.safetensors")
-        np.testing.assert_array_equal(load(tmp_path / "a.safetensors").X, rows.astype("f4"))
+        assert_array_equal(load(tmp_path / "a.safetensors").X, rows.astype("f4"))
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.parquet"])
-def test_shards_come_in_natural_order_without_strays(tmp_path, load, name):
+def test_shards_come_in_natural_order_without_strays(tmp_path, name):
     write_shards(tmp_path, name, X)
     WRITERS[name](tmp_path / f"shard_12_{name}", X[:0])
     for stray in ("README.md", "_SUCCESS", f"._shard_1_{name}"):
         (tmp_path / stray).write_text("no shard")
     np.save(tmp_path / "queries.npy", X[:4])
-    np.testing.assert_array_equal(load(tmp_path, queries=tmp_path / "queries.npy").X, X)
+    assert_array_equal(load(tmp_path, queries=tmp_path / "queries.npy").X, X)
     with pytest.raises(InputError, match=r"'queries.npy' beside|mixes \.npy and \.parquet"):
         load(tmp_path)
 
@@ -115,7 +112,7 @@ def test_shards_come_in_natural_order_without_strays(tmp_path, load, name):
     ("cells", "value", "message"),
     [(3, np.nan, "holds NaN in column 3"), (0, -np.inf, "holds infinity"), (..., -0.0, "is all z")],
 )
-def test_a_bad_vector_is_named_by_file_and_row(tmp_path, load, name, cells, value, message):
+def test_a_bad_vector_is_named_by_file_and_row(tmp_path, name, cells, value, message):
     rows = X.astype("f2")
     rows[49, cells] = value
     write_shards(tmp_path, name, rows, count=3)
@@ -123,18 +120,18 @@ def test_a_bad_vector_is_named_by_file_and_row(tmp_path, load, name, cells, valu
         load(tmp_path)
 
 
-def test_a_zero_vector_has_a_dot_product_and_copies_are_counted(tmp_path, load):
+def test_a_zero_vector_has_a_dot_product_and_copies_are_counted(tmp_path):
     np.save(tmp_path / "a.npy", np.r_[X, X[:2], 0 * X[:1]])
-    assert load(tmp_path / "a.npy", ReadOptions(metric="dot")).duplicate_rows == 2
+    assert load(tmp_path / "a.npy", metric="dot").duplicate_rows == 2
 
 
-def test_other_widths_are_named(tmp_path, load):
+def test_other_widths_are_named(tmp_path):
     write_shards(tmp_path, "a.npy", X)
     np.save(tmp_path / "shard_7_a.npy", X[:, :4])
     with pytest.raises(InputError, match=r"shard_7_a.npy has vectors of 4 dim.*0_a.npy of 5"):
         load(tmp_path)
     with pytest.raises(InputError, match=r"shard_7_a.npy have 4 dim.* collection has 5"):
-        read_queries(tmp_path / "shard_7_a.npy", COSINE, FEATURES)
+        queries_in(tmp_path / "shard_7_a.npy")
     for row, vector in ((0, None), (31, X[0, :3])):
         parquet(tmp_path / "a.parquet", [*X[:row], vector, *X[row:]])
         with pytest.raises(InputError, match=rf"a.parquet, row {row} .* other rows have 5"):
@@ -142,7 +139,7 @@ def test_other_widths_are_named(tmp_path, load):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_a_file_that_was_cut_short_is_refused(tmp_path, load, name):
+def test_a_file_that_was_cut_short_is_refused(tmp_path, name):
     WRITERS[name](path := tmp_path / name, X)
     for length in (path.stat().st_size - 8, 0):
         path.write_bytes(path.read_bytes()[:length])
@@ -150,26 +147,26 @@ def test_a_file_that_was_cut_short_is_refused(tmp_path, load, name):
             load(path)
 
 
-def test_vectors_names_one_of_several_arrays(tmp_path, load):
+def test_vectors_names_one_of_several_arrays(tmp_path):
     np.savez(path := tmp_path / "a.npz", Docs=X, queries=X[:7], topic=np.array(list("ab") * 30))
     with pytest.raises(InputError, match="'Docs', 'queries'; set `vectors`"):
         load(path)
     with pytest.raises(InputError, match=r"`vectors` names nothing in a\.npz: 'emb'"):
-        load(path, ReadOptions(vectors="emb"))
-    options = ReadOptions(vectors="docs")
-    np.testing.assert_array_equal(load(path, options).X, X)
-    np.testing.assert_array_equal(read_queries(path, options, FEATURES)[0], X[:7])
-    assert open_vectors(path, options).column("Topic").tolist() == list("ab") * 30
+        load(path, vectors="emb")
+    dataset = load(path, vectors="docs", queries=path, target="Topic")
+    assert_array_equal(dataset.X, X)
+    assert_array_equal(dataset.queries, X[:7])
+    assert labels_of(dataset) == list("ab") * 30
 
 
-def test_pickles_and_other_shapes_are_refused(tmp_path, load):
+def test_pickles_and_other_shapes_are_refused(tmp_path):
     for array, message in ((X.astype(object), "pickled"), (X[0], r"shape \(5,\)"), (X[:0], "no v")):
         np.save(tmp_path / "a.npy", array)
         with pytest.raises(InputError, match=message):
             load(tmp_path / "a.npy")
 
 
-def test_limits_are_checked_before_any_row_is_read(tmp_path, load, monkeypatch):
+def test_limits_are_checked_before_any_row_is_read(tmp_path, monkeypatch):
     def hollow(rows, width):
         np.lib.format.open_memmap(tmp_path / "a.npy", "w+", "f2", (rows, width))
         return tmp_path / "a.npy"
@@ -210,7 +207,7 @@ def test_a_file_that_may_be_a_table_is_streamed_only_for_search(tmp_path):
 )
 def test_queries_may_be_a_plain_table(tmp_path, saved):
     pd.DataFrame(X.astype(float)).to_csv(tmp_path / "q.csv", **saved)
-    np.testing.assert_array_equal(read_queries(tmp_path / "q.csv", COSINE, FEATURES)[0], X)
+    assert_array_equal(queries_in(tmp_path / "q.csv"), X)
 
 
 def test_named_columns_of_queries_are_matched_by_name(tmp_path):
@@ -218,13 +215,12 @@ def test_named_columns_of_queries_are_matched_by_name(tmp_path):
     frame.assign(text="why").to_csv(tmp_path / "q.csv", index=False)
     frame.to_parquet(tmp_path / "q.parquet")
     for name in ("q.csv", "q.parquet"):
-        np.testing.assert_array_equal(read_queries(tmp_path / name, COSINE, list("abcde"))[0], X)
+        assert_array_equal(queries_in(tmp_path / name, frame[list("abcde")]), X)
 
 
 def judgments(folder, text):
-    (folder / "judged.csv").write_text(text, encoding="utf-8", newline="")
-    queries, rows = Judged("query", 4, pd.DataFrame()), Judged("row", 60, pd.DataFrame())
-    return read_relevance(folder / "judged.csv", COSINE, queries, rows, []).tolist()
+    queries, judged = save(folder / "q.npy", X[:4]), save(folder / "judged.csv", text)
+    return load(folder / "a.npy", X, queries=queries, relevance=judged).relevance.tolist()
 
 
 @pytest.mark.parametrize(
