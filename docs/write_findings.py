@@ -10,7 +10,7 @@ import jinja2
 import pandas as pd
 
 from pcashrink.config.catalog import MODELS
-from pcashrink.study.sentences import MEASURES, listing, span
+from pcashrink.study.sentences import MEASURES, in_prose, span
 
 HERE = Path(__file__).parent
 FIGURES = {"forest": "forest_error", "losses": "losses", "predictors": "predictors"}
@@ -42,7 +42,7 @@ def render(template: str, uci: Results, confirmation: Results) -> str:
         keep_trailing_newline=True,
     )
     environment.globals |= {"interval": interval, "MEASURES": MEASURES, "MODELS": MODELS}
-    environment.filters |= {"listing": listing, "span": span}
+    environment.filters |= {"in_prose": in_prose, "span": span}
     environment.filters["points"] = lambda share: f"{100 * share:.1f}"
     environment.filters["percent"] = lambda share: f"{share:.0%}"
     text = environment.get_template(template).render(uci=uci, confirmation=confirmation)

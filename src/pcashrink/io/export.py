@@ -38,8 +38,9 @@ def exported_arrays(
     pca: "PCA", k: int, features: Sequence[str], encoding: Mapping[str, Array] | None = None
 ) -> dict[str, Array]:
     """The contents of kK.npz."""
-    if k > pca.rank:
-        raise InputError(f"k = {k} is beyond the rank; ask for k between 1 and {pca.rank}")
+    if not 1 <= k <= pca.rank:
+        fault = "beyond the rank" if k > 0 else "below 1"
+        raise InputError(f"k = {k} is {fault}; ask for k between 1 and {pca.rank}")
     euclidean = pca.scaler.metric == "euclidean" or pca.scaler.mean.any()
     return {
         "format_version": np.array(FORMAT_VERSION),

@@ -10,9 +10,9 @@ from scipy.sparse import issparse
 from pcashrink.arrays import Array
 from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError
-from pcashrink.io.matrix import numeric_matrix
+from pcashrink.io.matrix import no_cosine, numeric_matrix
 from pcashrink.io.read.lists import unpack_cells
-from pcashrink.io.read.summaries import without_summaries
+from pcashrink.io.read.summaries import only_samples
 from pcashrink.io.read.typed import frame_as_table
 from pcashrink.io.table import Table, column_names
 
@@ -75,7 +75,7 @@ def table_of(frame: pd.DataFrame, options: ReadOptions) -> Table:
     if frame.index.names == [None] and frame.index.dtype.kind in "iu":
         frame = frame.reset_index(drop=True)
     table = replace(frame_as_table(frame), decimal=options.decimal)
-    return unpack_cells(without_summaries(table), options, limited=True)
+    return unpack_cells(only_samples(table, footnotes=False, summaries=True), options, limited=True)
 
 
 def one_a_row(values: Any, rows: int, name: str) -> pd.Series:
@@ -99,8 +99,7 @@ def checked_queries(values: Any, width: int, metric: str) -> Array:
         row, column = np.argwhere(~finite)[0]
         raise InputError(f"queries holds NaN or infinity in row {row}, column {column}; remove it")
     if metric == "cosine" and not (nonzero := queries.any(axis=1)).all():
-        row = np.argmin(nonzero)
-        raise InputError(f"row {row} of queries is all zeros, so it has no cosine; remove it")
+        raise no_cosine(f"row {np.argmin(nonzero)} of queries")
     return queries
 
 

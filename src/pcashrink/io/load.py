@@ -12,11 +12,11 @@ from pcashrink.arrays import Array, row_blocks
 from pcashrink.config.reading import ReadOptions
 from pcashrink.core.dataset import Dataset
 from pcashrink.errors import InputError, listing
-from pcashrink.io.clean.identifiers import is_id_name, is_key_name
 from pcashrink.io.clean.prepare import prepare, prepare_matrix
 from pcashrink.io.encoding import Encoding, Substitutions
 from pcashrink.io.in_memory import InMemory, checked_queries, table_of
 from pcashrink.io.matrix import numeric_matrix
+from pcashrink.io.names import is_id_name, is_key_name
 from pcashrink.io.read.files import (
     array_as_table,
     explained,

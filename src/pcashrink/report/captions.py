@@ -154,6 +154,7 @@ STUDY_CAPTIONS = {
         "One point for each dataset and model, at the first k that keeps 95% of the variance, if "
         "that k drops a component. The vertical axis stretches small losses.",
         ("losses_by_level",),
+        default=True,
     ),
     "predictors": Caption(
         "What predicts the loss, across datasets",

@@ -18,12 +18,12 @@ from pcashrink.report.figures.study import dataset_stand_ins
 from pcashrink.report.figures.style import png_bytes
 from pcashrink.report.figures.views import class_stand_ins, column_stand_ins
 from pcashrink.report.results import DatasetReport, StudyReport
-from pcashrink.study.sentences import listing
+from pcashrink.study.sentences import in_prose
 
 CHART_JS = files("chartkick") / "django/static/chartkick/Chart.bundle.js"
 FILTERS = (
     *(words.label, words.phrase, words.number, words.percent, words.share, words.points),
-    *(words.counted, listing),
+    *(words.counted, in_prose),
     *(frames.where, frames.filled, frames.numbers, frames.distinct, frames.groups, frames.records),
 )
 

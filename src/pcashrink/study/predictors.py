@@ -15,7 +15,7 @@ from pcashrink.study.across import (
     spearman_interval,
 )
 from pcashrink.study.coefficients import spearman
-from pcashrink.study.losses import PREDICTORS as PREDICTORS
+from pcashrink.study.losses import PREDICTORS
 
 SETTING = ["target", "scaling", "model", "kept_variance"]
 MEASURED = ["score_loss", *PREDICTORS]

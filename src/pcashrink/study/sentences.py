@@ -102,13 +102,13 @@ def comparison_sentence(comparison: Comparison) -> str:
         )
     opening = f"Across {comparison.datasets} datasets {kind}"
     if (best := comparison.best) is None:
-        means = listing(f"{MEASURES[n]} {p.mean:.2f}" for n, p in comparison.predictors.items())
+        means = in_prose(f"{MEASURES[n]} {p.mean:.2f}" for n, p in comparison.predictors.items())
         return f"{opening}, nothing clearly predicts the {score} lost (mean Spearman's ρ: {means})."
     top, beaten = comparison.predictors[best], comparison.beaten_by(best)
     close = [name for name in comparison.predictors if name != best and name not in beaten]
 
     def rivals(names: list[str]) -> str:
-        return listing(f"{MEASURES[n]} ({comparison.predictors[n].mean:.2f})" for n in names)
+        return in_prose(f"{MEASURES[n]} ({comparison.predictors[n].mean:.2f})" for n in names)
 
     clauses = [f"clearly better than {rivals(beaten)}"] if beaten else []
     clauses += [f"not clearly better than {rivals(close)}"] if close else []
@@ -126,7 +126,7 @@ def span(values: Iterable[float], form: str = "") -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def listing(items: Iterable[str]) -> str:
+def in_prose(items: Iterable[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
 
@@ -140,7 +140,7 @@ def _ending(verdicts: Sequence[Verdict]) -> str:
         return ENDINGS[next(iter(kinds))]
     if set(kinds) == {"mixed", "contradicted"}:
         return ENDINGS["mixed"]
-    tally = listing(f"{kind} in {count}" for kind, count in kinds.most_common())
+    tally = in_prose(f"{kind} in {count}" for kind, count in kinds.most_common())
     return f"Of {len(verdicts)} settings, the verdict that both coefficients support is {tally}."
 
 

@@ -19,8 +19,7 @@ from pcashrink.io.clean.dependence import (
     disagreement,
     jump_between_codes,
 )
-from pcashrink.io.names import is_id_name as is_id_name
-from pcashrink.io.names import is_key_name as is_key_name
+from pcashrink.io.names import is_id_name
 from pcashrink.io.sequences import count_changes, is_monotonic, starts_a_numbering
 
 FEW_LEVELS = 20  # up to here, text that repeats is an ordinary category
