@@ -88,7 +88,7 @@ def _losses(analysis: Analysis, best: Candidate, candidates: Sequence[Candidate]
 
 def _paired_losses(analysis: Analysis, best: Candidate, tried: Array) -> Losses:
     ks, loss = best.score.ks, best.score.loss_from(best.reference)
-    measured = analysis.rank, int(ks[best.reference]), ks[tried], loss.values[tried]
+    measured = analysis.baseline_k, int(ks[best.reference]), ks[tried], loss.values[tried]
     if analysis.scoring != "r2":
         return Losses.from_errors(*measured, loss.error[tried], in_sequence=Z_FOR_CLASSES)
     # A fold overfits more with more components, which hides some of what they are worth.

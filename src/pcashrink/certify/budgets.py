@@ -19,10 +19,12 @@ def common_k(analysis: Analysis, outcomes: Sequence[Outcome]) -> int:
         return least
     ks = np.arange(least, analysis.most_testable + 1)
     if any(outcome.judge and not outcome.judge.model.nested for outcome in outcomes):
-        ks = ks[(ks == least) | np.isin(ks, thinning_grid(analysis.rank))]  # each takes a refit
+        ks = ks[
+            (ks == least) | np.isin(ks, thinning_grid(analysis.baseline_k))
+        ]  # each takes a refit
     for outcome in outcomes:
         ks = ks[_holds(analysis, outcome, ks, least)]
-    return int(ks[0]) if len(ks) else analysis.rank
+    return int(ks[0]) if len(ks) else analysis.baseline_k
 
 
 def _holds(analysis: Analysis, outcome: Outcome, ks: Array, least: int) -> Array:

@@ -23,6 +23,7 @@ class Choice:
 
 
 def classic_rules(analysis: Analysis, log_likelihood: Array) -> dict[str, Choice]:
+    analysis.require_all_components()
     X, pca = analysis.data.X, analysis.projection
     eigenvalues, rows, features = pca.eigenvalues, len(X), int(pca.scaler.varies.sum())
     choices = {

@@ -41,7 +41,7 @@ def answer_document(
         "aim": outcome.aim,
         "scaling": analysis.scaling,
         "k": answer.k,
-        "rank": answer.rank,
+        "rank": answer.baseline_k,
         "certified": answer.certified,
         "sentence": sentence(analysis, outcome),
         "fallback": {"k": fallback.k, "loss": fallback.loss} if fallback else None,

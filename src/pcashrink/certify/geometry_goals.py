@@ -34,10 +34,10 @@ def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
     """`of_queries` is recall by query and k. Separate queries are new rows already."""
     goal = analysis.settings.goals.recall
     if of_queries is None:
-        score = NewRecall(analysis).run().allowing_for_folds(analysis.rows, RECALL_GAIN)
         tried = analysis.most_testable
+        score = NewRecall(analysis).run().allowing_for_folds(analysis.rows, RECALL_GAIN)
     else:
-        score, tried = mean_score(of_queries), analysis.rank - 1
+        score, tried = mean_score(of_queries), analysis.baseline_k - 1
     losses = _recall_losses(score, tried)
     answer = recommend(losses, 1 - goal)
     recall, reach = score.values[answer.k - 1], Z_95 * score.standard_error[answer.k - 1]
@@ -53,22 +53,28 @@ def recall_answer(recall: Score, goal: float, tried: int) -> Answer:
 
 
 def _recall_losses(recall: Score, tried: int) -> Losses:
-    rank, lost = len(recall.ks), 1 - recall.values[:tried]
-    losses = Losses.from_errors(rank, rank, recall.ks[:tried], lost, recall.error[:tried])
+    baseline, lost = len(recall.ks), 1 - recall.values[:tried]
+    losses = Losses.from_errors(baseline, baseline, recall.ks[:tried], lost, recall.error[:tried])
     return replace(losses, promise=losses.promise.clip(max=1))
 
 
 def shrinkage_goal(analysis: Analysis) -> Outcome:
     """The loss is the relative shrinkage that 95% of the pairs of new rows stay under."""
-    rank, goal, tried = analysis.rank, analysis.settings.goals.shrinkage, analysis.most_testable
+    baseline, goal, tried = (
+        analysis.baseline_k,
+        analysis.settings.goals.shrinkage,
+        analysis.most_testable,
+    )
     pairs = NewPairs(analysis).run()
     if len(pairs.distances) == 0:
-        return Outcome("shrinkage", Answer(rank, rank, rank), PAIR_SHARE, np.nan, (np.nan, np.nan))
+        return Outcome(
+            "shrinkage", Answer(baseline, baseline, baseline), PAIR_SHARE, np.nan, (np.nan, np.nan)
+        )
     by_k = distances_by_k(pairs.scores[:, :tried], pairs.first, pairs.second)
     levels = np.reshape([_levels(1 - kept / pairs.distances, pairs) for kept in by_k], (tried, 3))
     measured, bound, promise = levels.T
     everything = np.ones(tried, dtype=bool)
-    losses = Losses(rank, rank, analysis.ks[:tried], measured, bound, promise, everything)
+    losses = Losses(baseline, baseline, analysis.ks[:tried], measured, bound, promise, everything)
     answer = recommend(losses, goal)
     *_, kept = distances_by_k(pairs.scores[:, : answer.k], pairs.first, pairs.second)
     shrinkage = 1 - kept / pairs.distances

@@ -18,8 +18,8 @@ Z_AFTER_SELECTION = 3.0  # for a k that is picked by looking at the losses, whic
 class Losses:
     """What each of `ks` loses on held-out rows. They rise, and lie below `reference`."""
 
-    rank: int
-    reference: int  # the k that loses nothing: the rank, or a k that is clearly better
+    baseline_k: int  # stands for no reduction
+    reference: int  # the k that loses nothing: the baseline, or a k that is clearly better
     ks: Array
     measured: Array
     bound: Array  # above the true loss, by Z_FIXED_SEQUENCE errors
@@ -29,7 +29,7 @@ class Losses:
     @classmethod
     def from_errors(
         cls,
-        rank: int,
+        baseline_k: int,
         reference: int,
         ks: Array,
         measured: Array,
@@ -37,7 +37,9 @@ class Losses:
         in_sequence: float = Z_FIXED_SEQUENCE,
     ) -> "Losses":
         bound, promise = measured + in_sequence * error, measured + Z_AFTER_SELECTION * error
-        return cls(rank, reference, ks, measured, bound, promise, np.ones(len(ks), dtype=bool))
+        return cls(
+            baseline_k, reference, ks, measured, bound, promise, np.ones(len(ks), dtype=bool)
+        )
 
 
 @dataclass(frozen=True)
@@ -52,17 +54,17 @@ class Fallback:
 
 @dataclass(frozen=True)
 class Answer:
-    """The recommended k. It is the rank if no smaller k can be certified."""
+    """The recommended k. It is the baseline if no smaller k can be certified."""
 
     k: int
-    rank: int
+    baseline_k: int
     reference: int
     fallback: Fallback | None = None
     all_needed: bool = False  # every smaller k clearly fails, so more rows would not help
 
     @property
     def certified(self) -> bool:
-        return self.k < self.rank
+        return self.k < self.baseline_k
 
 
 def recommend(losses: Losses, tolerance: float) -> Answer:
@@ -74,11 +76,11 @@ def recommend(losses: Losses, tolerance: float) -> Answer:
     while place > 0 and passes[place - 1]:
         place -= 1
     k = int(losses.ks[place]) if place < len(losses.ks) else losses.reference
-    if k < losses.rank or len(losses.ks) == 0:
-        return Answer(k, losses.rank, losses.reference)
+    if k < losses.baseline_k or len(losses.ks) == 0:
+        return Answer(k, losses.baseline_k, losses.reference)
     at_best = losses.measured - (losses.bound - losses.measured)
     all_needed = bool(np.all((at_best > tolerance) | ~losses.keeps_classes))
-    return Answer(k, losses.rank, losses.reference, _fallback(losses, tolerance), all_needed)
+    return Answer(k, losses.baseline_k, losses.reference, _fallback(losses, tolerance), all_needed)
 
 
 def _fallback(losses: Losses, tolerance: float) -> Fallback:

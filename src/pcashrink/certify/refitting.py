@@ -38,7 +38,7 @@ def search_accuracy(
 def _halving(scorer: Scorer, model: Model) -> Tally:
     """Halve k from the rank until it clearly does worse than the best so far."""
     analysis = scorer.analysis
-    tally = _tally_at(scorer, model, analysis.rank)
+    tally = _tally_at(scorer, model, analysis.baseline_k)
     while tally.ks[0] > 1:
         if len((half := _tally_at(scorer, model, tally.ks[0] // 2)).ks) == 0:
             break

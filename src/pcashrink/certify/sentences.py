@@ -19,19 +19,19 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
     """What to keep, and what is promised for it."""
     answer = outcome.answer
     goal = _promise(analysis, outcome, analysis.settings.goals.tolerance(outcome.aim))
-    components = f"{answer.rank:,} {analysis.scaling} components"
+    components = f"{answer.baseline_k:,} {analysis.scaling} components"
     if answer.certified:
         text = f"Keep {answer.k:,} of the {components}: with 95% confidence, {goal}."
         if answer.reference == answer.k:
             text += (
                 " It is the best k on these rows, and clearly predicts better than all components."
             )
-        elif answer.reference < answer.rank:
+        elif answer.reference < answer.baseline_k:
             text += (
                 f" That is against the best k on these rows, {answer.reference:,}, which clearly "
                 "predicts better than all components."
             )
-    elif answer.rank == 1:
+    elif answer.baseline_k == 1:
         text = "Keep the only component: the rows vary in one direction."
     elif answer.all_needed:
         text = f"Keep all {components}: {_why_all(outcome, goal)}."
@@ -56,8 +56,8 @@ def joint_sentence(analysis: Analysis, outcomes: Sequence[Outcome], k: int) -> s
         return sentence(analysis, replace(neediest, answer=replace(neediest.answer, fallback=None)))
     tolerance = analysis.settings.goals.tolerance
     goals = ", and ".join(_promise(analysis, each, tolerance(each.aim)) for each in outcomes)
-    components = f"{analysis.rank:,} {analysis.scaling} components"
-    if k < analysis.rank:
+    components = f"{analysis.baseline_k:,} {analysis.scaling} components"
+    if k < analysis.baseline_k:
         return f"Keep {k:,} of the {components}: with 95% confidence, {goals}."
     apart = " and ".join(f"{each.answer.k:,} for {each.aim}" for each in outcomes)
     return (
@@ -71,11 +71,11 @@ def note(analysis: Analysis, outcome: Outcome) -> str:
     answer, notes = outcome.answer, []
     if answer.all_needed:
         notes.append("no smaller k meets the goal")
-    elif not answer.certified and answer.rank > 1:
+    elif not answer.certified and answer.baseline_k > 1:
         notes.append(f"{_evidence(analysis, outcome)} too few to certify a smaller k")
-    elif answer.reference < answer.rank:
+    elif answer.reference < answer.baseline_k:
         notes.append(f"against k = {answer.reference}, which clearly beats all components")
-    if _misses_at_the_rank(outcome):
+    if _misses_at_the_baseline(outcome):
         notes.append(
             "no k meets the goal for new rows: too much of each lies outside the components"
         )
@@ -114,7 +114,7 @@ def _evidence(analysis: Analysis, outcome: Outcome) -> str:
     return f"{analysis.rows:,} rows{groups} are"
 
 
-def _misses_at_the_rank(outcome: Outcome) -> bool:
+def _misses_at_the_baseline(outcome: Outcome) -> bool:
     geometric = outcome.judge is None
     return geometric and not outcome.answer.certified and outcome.interval[1] < outcome.level
 
@@ -122,7 +122,7 @@ def _misses_at_the_rank(outcome: Outcome) -> bool:
 def _warnings(analysis: Analysis, outcome: Outcome) -> list[str]:
     if outcome.judge and not outcome.judge.learns:
         return ["No model clearly beats guessing here, so there is little to lose."]
-    if _misses_at_the_rank(outcome):
+    if _misses_at_the_baseline(outcome):
         return [
             f"Even all of them may miss the goal: new rows reach beyond these {analysis.rows:,}."
         ]

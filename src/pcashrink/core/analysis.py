@@ -1,17 +1,19 @@
 """The one object under the workflow, the library and `BudgetPCA`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from pcashrink.arrays import Array, Rows, held
+from pcashrink.arrays import Array, held
 from pcashrink.config.settings import Scaling, Scoring, Settings
 from pcashrink.core.dataset import Dataset
 from pcashrink.core.fold import Fold, fit_fold
 from pcashrink.core.folds import Split, assign_folds, splits_of
 from pcashrink.core.moments import Moments, moments_of, precision_of
 from pcashrink.core.pca import PCA, fit_pca
+from pcashrink.core.projected import Projected
 from pcashrink.core.scaling import (
     Scaler,
     draft_scaler,
@@ -62,6 +64,7 @@ class Analysis:
     """Data and settings under one scaling. It owns the folds, and fits each projection once.
 
     `folds` and `projection` take what another scaling, or an earlier job, has worked out.
+    Each projection holds at most `max_k` components, or as many as a given one that stops early.
     """
 
     def __init__(
@@ -73,12 +76,15 @@ class Analysis:
         *,
         folds: Folds | None = None,
         projection: PCA | None = None,
+        max_k: int | None = None,
     ) -> None:
+        if max_k is not None and max_k < 1:
+            raise InputError(f"`max_k` is {max_k}; give 1 or more, or leave it out")
         self.data, self.settings, self.scaling, self.threads = data, settings, scaling, threads
         self.folds = folds or Folds(data, settings)
-        self.projection = projection or fit_pca(
-            data.X, scaling, settings.metric, threads, data.gaps
-        )
+        projection = projection or fit_pca(data.X, scaling, settings.metric, threads, data.gaps)
+        self.projection = projection.first(max_k)
+        self.max_k = max_k if self.projection.is_complete else self.n_components
         self._fitted: dict[int, Fold] = {}
 
     @property
@@ -87,11 +93,30 @@ class Analysis:
 
     @property
     def rank(self) -> int:
+        """In how many directions the rows vary, however few components are listed."""
         return self.projection.rank
 
     @property
+    def n_components(self) -> int:
+        return self.projection.n_components
+
+    @property
     def ks(self) -> Array:
-        return np.arange(1, self.rank + 1)
+        return np.arange(1, self.n_components + 1)
+
+    @property
+    def baseline_k(self) -> int:
+        """The k that stands for no reduction, against which a goal or a model is judged."""
+        self.require_all_components()
+        return self.n_components
+
+    def require_all_components(self) -> None:
+        """For what takes the last component's results for those of the user's own columns."""
+        if not self.projection.is_complete:
+            raise InputError(
+                f"goals, models, the classic rules and indexes need all {self.rank:,} components, "
+                f"but the list stops at {self.n_components:,}; leave `max_k` out"
+            )
 
     @property
     def by_inner_product(self) -> bool:
@@ -113,14 +138,16 @@ class Analysis:
     def most_testable(self) -> int:
         """The largest k that discards something in every fold of the first repeat."""
         ranks = (self.fold(index).rank for index in self.folds.first_repeat)
-        return min(self.rank, *ranks) - 1
+        return min(self.baseline_k, *ranks) - 1
 
     @cached_property
-    def scores(self) -> Rows:
-        """Of all rows: an array or, if that would be large, computed when they are read."""
-        scores = self.projection.scores(self.data.X)
+    def scores(self) -> Projected:
+        """Of all rows: held or, if they would be large, computed when they are read."""
+        projected = self.projection.project(self.data.X)
         room = MOST_HELD_CELLS // (2 if self.data.X.shape[1] <= QUICK_COLUMNS else 1)
-        return held(scores, self.threads) if self.rows * self.rank <= room else scores
+        if self.rows * projected.coordinates.shape[1] > room:
+            return projected
+        return replace(projected, coordinates=held(projected.coordinates, self.threads))
 
     def fold(self, index: int) -> Fold:
         fold = self._fitted.get(index) or self._fit(index)
@@ -137,7 +164,7 @@ class Analysis:
         absent = int(self.projection.scaler.varies.sum()) - fold.varying
         may_be_one = np.cumsum(self.projection.eigenvalues < LONE_COLUMN_VARIANCE)
         pushed = np.clip(absent * (self.scaling == "standardized"), 0, may_be_one)
-        return np.asarray(np.clip(self.ks - pushed, 1, fold.rank))
+        return np.asarray(np.clip(self.ks - pushed, 1, fold.pca.n_components))
 
     def held_out_moments(self, fold: Fold) -> Moments:
         if self._shares_moments:
@@ -160,4 +187,4 @@ class Analysis:
         else:
             parts = (moments_of(data.X, train, draft.uncentred, data.labels, threads),)
         scaler = finish_scaler(draft, Moments.joined(parts), self.scaling, precision_of(data.X))
-        return fit_fold(index, folds.splits[index], data, parts, scaler, threads)
+        return fit_fold(index, folds.splits[index], data, parts, scaler, threads, self.max_k)

@@ -42,16 +42,9 @@ class Fold:
         axes = None if onto is None else onto.T @ self.pca.components
         return self.pca.scores(self.X, rows, axes)
 
-    def completed_scores(self, rows: Array | None = None) -> Computed:
-        """The scores, and after them what the components miss. They keep every distance."""
-        components = self.pca.components
-        missed = np.linalg.qr(components.T, mode="complete").Q[:, self.rank :]
-        return self.pca.scores(self.X, rows, np.vstack([components, missed.T]))
-
     def scaled(self, rows: Array) -> Computed:
         """These rows before the projection, up to a rotation."""
-        scaler, shape = self.pca.scaler, (len(rows), self.X.shape[1])
-        return Computed(shape, lambda block: scaler.apply(self.X[rows[block]]))
+        return self.pca.scaler.scaled(self.X, rows)
 
     def classes(self) -> Classes:
         """Of the training scores. Without class labels, all rows are one class."""
@@ -65,6 +58,7 @@ def fit_fold(
     parts: tuple[Moments, ...],
     scaler: Scaler,
     threads: int,
+    max_k: int | None,
 ) -> Fold:
     """From the moments of the training rows, and the scaler that they give."""
     X, varying = data.X, int(scaler.varies.sum())
@@ -72,8 +66,8 @@ def fit_fold(
         X, parts, scaler = _rotated(split, data, scaler, threads)
     pca = decompose(Moments.joined(parts), scaler, threads, columns=data.X.shape[1])
     if pca.rank == 0:  # identical training rows: all that is left is one point
-        pca = PCA(scaler, np.zeros((1, X.shape[1])), np.zeros(1))
-    return Fold(index, split, X, pca, parts, varying)
+        pca = PCA(scaler, np.zeros((1, X.shape[1])), np.zeros(1), rank=1, residual_variance=0.0)
+    return Fold(index, split, X, pca.first(max_k), parts, varying)
 
 
 def _rotated(
@@ -81,7 +75,7 @@ def _rotated(
 ) -> tuple[Array, tuple[Moments, ...], Scaler]:
     """A rotation into the rows' own span changes no score, and spares the long loadings."""
     train, centred = split.train(len(data.X)), scaler.metric == "euclidean"
-    rows = held(Computed(data.X.shape, lambda block: scaler.apply(data.X[block])), threads)
+    rows = held(scaler.scaled(data.X), threads)
     rows[np.ix_(train, ~scaler.varies)] = 0.0
     # Centred training rows sum to zero. Without the first they are independent, as the fast
     # factor needs, and the first follows from the others.

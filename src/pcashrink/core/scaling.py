@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcashrink.arrays import Array, Rows
+from pcashrink.arrays import Array, Computed, Rows
 from pcashrink.core.moments import Moments, moments_of, precision_of
 
 
@@ -29,6 +29,11 @@ class Scaler:
         rows /= self.scale
         return rows
 
+    def scaled(self, X: Rows, rows: Array | None = None) -> Computed:
+        """`apply` to X, or to some of its rows, when they are read."""
+        shape = len(X if rows is None else rows), X.shape[1]
+        return Computed(shape, lambda block: self.apply(X[block if rows is None else rows[block]]))
+
     def centred(self, X: Array) -> Array:
         if self.metric != "cosine" and np.isnan(self.median[0]):  # one pass serves
             return np.asarray(np.subtract(X, self.mean, dtype=np.float64, order="C"))
@@ -37,10 +42,15 @@ class Scaler:
             rows -= self.mean
         return rows
 
-    def uncentred(self, X: Array) -> Array:
+    def imputed(self, X: Array) -> Array:
+        """A float64 copy, with the medians in its gaps."""
         rows = np.array(X, dtype=np.float64, order="C")  # or the layout would change a last digit
         if not np.isnan(self.median[0]):
             np.copyto(rows, self.median, where=np.isnan(rows))
+        return rows
+
+    def uncentred(self, X: Array) -> Array:
+        rows = self.imputed(X)
         if self.metric == "cosine":
             scaled = rows if np.all(self.scale == 1) else rows / self.scale
             lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, Rows, sums_beyond, tall_blocks, thinning_grid
+from pcashrink.arrays import Array, sums_beyond, tall_blocks, thinning_grid
 from pcashrink.core.linalg import random_rotation
 from pcashrink.core.pca import PCA
+from pcashrink.core.projected import Projected
 from pcashrink.kernels.pairs.distances import distances, distances_by_k
 from pcashrink.kernels.work import sample_pairs
 from pcashrink.parallel import ordered_map, with_progress
@@ -42,13 +43,15 @@ class Residuals:
     largest_square: Array
     total: float  # the mean squared length of a row
     longest: float
+    largest_unexplained: float  # the square of what all of a row's coordinates miss
     row_moments: Array  # about the origin; of a wide table, its Gram matrix: the same spectrum
     score_moments: Array
     score_mean: Array
+    residual_mean: Array  # empty where the list is complete
 
 
 def theorem_table(
-    X: Array, pca: PCA, scores: Rows, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
+    X: Array, pca: PCA, scores: Projected, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
 ) -> pd.DataFrame:
     """The columns of theorems.csv."""
     residuals = _residuals(X, pca, scores, threads)
@@ -75,25 +78,30 @@ def require_theorems(table: pd.DataFrame, scaling: str) -> None:
 
 def _shrinking_rows(rows: Array, scores: Array, pca: PCA) -> Iterator[Array]:
     """The residual vectors at each k of the grid, updated in place."""
-    ks = thinning_grid(pca.rank)
+    ks = thinning_grid(pca.n_components)
     for start, stop in zip([0, *ks], ks, strict=False):
         rows -= scores[:, start:stop] @ pca.components[start:stop]
         yield rows
 
 
-def _residuals(X: Array, pca: PCA, scores: Rows, threads: int) -> Residuals:
+def _residuals(X: Array, pca: PCA, scores: Projected, threads: int) -> Residuals:
     """One pass over the rows. At k, a row's residual is its last one and its later scores."""
-    ks, wide = thinning_grid(pca.rank), len(X) < X.shape[1]
-    later = (np.arange(pca.rank)[:, None] >= np.append(0, ks)).astype(float)
+    ks, wide = thinning_grid(pca.n_components), len(X) < X.shape[1]
+    listed = pca.n_components
+    later = (np.arange(listed)[:, None] >= np.append(0, ks)).astype(float)
 
     def measure(block: slice) -> tuple[list[Array], Array]:
-        rows, kept = pca.scaler.apply(X[block]), scores[block]
-        sums = [rows @ rows.T if wide else rows.T @ rows, kept.T @ kept, kept.sum(axis=0)]
+        rows, points = pca.scaler.apply(X[block]), scores.coordinates[block]
+        kept = points[:, :listed]
+        sums = [rows @ rows.T if wide else rows.T @ rows, kept.T @ kept, points.sum(axis=0)]
         lengths = np.einsum("ij,ij->i", rows, rows)
         rows -= kept @ pca.components
-        squares = np.square(kept) @ later + np.einsum("ij,ij->i", rows, rows)[:, None]
+        unexplained = np.einsum("ij,ij->i", rows, rows)
+        squares = np.square(kept) @ later + unexplained[:, None]
         squares[:, 0] = lengths
-        return [*sums, squares.sum(axis=0)], squares.max(axis=0)
+        if not pca.is_complete:
+            unexplained = np.sum((rows - points[:, listed:]) ** 2, axis=1)
+        return [*sums, squares.sum(axis=0)], np.append(squares.max(axis=0), unexplained.max())
 
     parts = [slice(0, len(X))] if wide else tall_blocks(*X.shape)
     measured = with_progress(ordered_map(measure, parts, threads), [1] * len(parts), "theorems")
@@ -101,10 +109,23 @@ def _residuals(X: Array, pca: PCA, scores: Rows, threads: int) -> Residuals:
     for sums, largest in measured:
         totals = [total + more for total, more in zip(totals, sums, strict=True)]
         most = np.maximum(most, largest)
-    of_rows, of_scores, score_mean, mean = (total / len(X) for total in totals)
+    row_moments, score_moments, mean_point, mean_square = (total / len(X) for total in totals)
     return Residuals(
-        ks, mean[1:], most[1:], mean[0], np.sqrt(most[0]), of_rows, of_scores, score_mean
+        ks=ks,
+        mean_square=mean_square[1:],
+        largest_square=most[1:-1],
+        total=mean_square[0],
+        longest=np.sqrt(most[0]),
+        largest_unexplained=most[-1],
+        row_moments=row_moments,
+        score_moments=score_moments,
+        score_mean=mean_point[:listed],
+        residual_mean=mean_point[listed:],
     )
+
+
+def _full_transform(pca: PCA) -> str:
+    return "k = rank" if pca.is_complete else f"k = {pca.n_components} with the residual"
 
 
 def _grid(residuals: Residuals) -> str:
@@ -113,28 +134,32 @@ def _grid(residuals: Residuals) -> str:
 
 
 def _theorem_1(X: Array, pca: PCA, residuals: Residuals) -> Iterator[Check]:
-    error = np.sqrt(residuals.largest_square[-1]) / residuals.longest
-    yield Check("theorem_1_inverse", error, "k = rank; every row")
-    if pca.rank > 1:
+    error = np.sqrt(residuals.largest_unexplained) / residuals.longest
+    yield Check("theorem_1_inverse", error, f"{_full_transform(pca)}; every row")
+    if pca.n_components > 1:
         row = pca.scaler.apply(X[:1])
         witness = np.vstack([row, row + residuals.longest * pca.components[-1]])
         pair = np.array([0]), np.array([1])
         after = distances(witness @ pca.components[:-1].T, *pair) / distances(witness, *pair)
-        covers = "every k below the rank; the first row and that row moved along the last axis"
+        last = "the rank" if pca.is_complete else pca.n_components
+        covers = f"every k below {last}; the first row and that row moved along the last axis"
         yield Check("theorem_1_collision", after[0], covers)
 
 
 def _pair_theorems(
-    X: Array, pca: PCA, scores: Rows, residuals: Residuals, seed: int
+    X: Array, pca: PCA, scores: Projected, residuals: Residuals, seed: int
 ) -> Iterator[Check]:
     count = min(CHECKED_PAIRS, max(50, 2_000_000 // X.shape[1]))
     used, places = np.unique(sample_pairs(len(X), count, seed), return_inverse=True)
     first, second = places.reshape(2, -1)
-    rows, kept = pca.scaler.apply(X[used]), scores[used]
-    full = distances(rows, first, second)
-    shrinkage = (full - np.array(list(distances_by_k(kept, first, second)))) / residuals.longest
+    rows, points = pca.scaler.apply(X[used]), scores.coordinates[used]
+    kept, full = points[:, : pca.n_components], distances(rows, first, second)
+    by_k = np.array(list(distances_by_k(kept, first, second)))
+    shrinkage = (full - by_k) / residuals.longest
     pairs = f"{len(first)} seeded pairs" if len(first) == count else "every pair"
-    yield Check("theorem_2_isometry", np.abs(shrinkage[-1]).max(), f"k = rank; {pairs}")
+    transformed = np.hypot(by_k[-1], distances(points[:, pca.n_components :], first, second))
+    error = np.abs(full - transformed).max() / residuals.longest
+    yield Check("theorem_2_isometry", error, f"{_full_transform(pca)}; {pairs}")
     yield Check("theorem_2_no_lengthening", -shrinkage.min(), f"every k; {pairs}")
 
     loose, tight = [], []
@@ -142,11 +167,11 @@ def _pair_theorems(
         length = np.linalg.norm(residual, axis=1)
         loose.append(length[first] + length[second])
         tight.append(distances(residual, first, second))
-    shrinkage = shrinkage[residuals.ks - 1]
+    shrinkage, lossy = shrinkage[residuals.ks - 1], residuals.ks < pca.rank
     for name, bounds in ("theorem_3_bound", loose), ("tighter_bound", tight):
         bound = np.array(bounds) / residuals.longest
         worst = (shrinkage - bound).max()
-        slack, correlation = _tightness(shrinkage[:-1], bound[:-1])
+        slack, correlation = _tightness(shrinkage[lossy], bound[lossy])
         yield Check(name, worst, f"{_grid(residuals)}; {pairs}", 0.0, slack, correlation)
 
 
@@ -164,8 +189,12 @@ def _tightness(shrinkage: Array, bound: Array) -> tuple[float, float]:
 def _identity(pca: PCA, rows: int, shrinkage: pd.DataFrame, residuals: Residuals) -> Check:
     loss = shrinkage["mean_squared_loss"].to_numpy()
     # Uncentred scores have a mean, which adds to the error but moves no pair.
-    offset = 0.0 if pca.scaler.metric == "euclidean" else residuals.score_mean**2
-    expected = 2 * rows / (rows - 1) * sums_beyond(pca.eigenvalues - offset).clip(min=0.0)
+    variances, residual_variance = pca.eigenvalues, pca.residual_variance
+    if pca.scaler.metric != "euclidean":
+        variances = variances - residuals.score_mean**2
+        residual_variance -= np.sum(residuals.residual_mean**2)
+    discarded = (sums_beyond(variances) + residual_variance).clip(min=0.0)
+    expected = 2 * rows / (rows - 1) * discarded
     error = np.abs(loss - expected)
     if shrinkage["exact"].iloc[0]:
         return Check("identity", error.max() / residuals.total, "every k; every pair")
@@ -173,31 +202,32 @@ def _identity(pca: PCA, rows: int, shrinkage: pd.DataFrame, residuals: Residuals
     pairs, grid = int(shrinkage["pairs"].iloc[0]), residuals.ks - 1
     reach = 4 * residuals.largest_square * np.log(2 * len(grid) / FALSE_ALARM) / pairs
     allowed = np.sqrt(2 * reach * expected[grid]) + reach
-    closest = np.argmax((error[grid] - allowed)[: max(1, len(grid) - 1)])
+    lossy = np.count_nonzero(residuals.ks < pca.rank)
+    closest = np.argmax((error[grid] - allowed)[: max(1, lossy)])
     worst, allowance = np.array([error[grid][closest], allowed[closest]]) / residuals.total
     return Check("identity", worst, f"{_grid(residuals)}; {pairs} seeded pairs", allowance)
 
 
 def _spectral_checks(pca: PCA, residuals: Residuals, seed: int) -> Iterator[Check]:
-    total, grid = residuals.total, residuals.ks - 1
-    centre = residuals.score_mean if pca.scaler.metric == "euclidean" else np.zeros(pca.rank)
+    total, grid, listed = residuals.total, residuals.ks - 1, pca.n_components
+    centre = residuals.score_mean if pca.scaler.metric == "euclidean" else np.zeros(listed)
     covariance = residuals.score_moments - np.outer(centre, centre)
     error = np.abs(covariance - np.diag(pca.eigenvalues)).max() / total
     yield Check("uncorrelated_scores", error, "every pair of components; every row")
 
-    error = np.abs(residuals.mean_square - sums_beyond(pca.eigenvalues)[grid]).max() / total
+    error = np.abs(residuals.mean_square - pca.reconstruction_error[grid]).max() / total
     yield Check("reconstruction_error", error, f"{_grid(residuals)}; every row")
 
     moments = residuals.row_moments
     reference = np.linalg.eigvalsh(moments)[::-1]
-    error = np.abs(reference[: pca.rank] - pca.eigenvalues[: len(reference)]).max() / total
+    error = np.abs(reference[:listed] - pca.eigenvalues[: len(reference)]).max() / total
     yield Check("eigendecomposition_equals_svd", error, "every k; every row")
 
     rng = np.random.default_rng(seed)
     bases = (random_rotation(len(moments), rng) for _ in range(RANDOM_SUBSPACES))
     kept = np.max([np.cumsum(np.sum(q * (moments @ q), axis=0)) for q in bases], axis=0)
     subspaces = f"{RANDOM_SUBSPACES} random subspaces at each"
-    gain = (kept[: pca.rank] - np.cumsum(np.diag(covariance))).max() / total
+    gain = (kept[:listed] - np.cumsum(np.diag(covariance))).max() / total
     yield Check("maximum_variance", gain, f"every k; {subspaces}")
     gain = (residuals.mean_square - (np.trace(moments) - kept[grid])).max() / total
     yield Check("minimum_reconstruction_error", gain, f"{_grid(residuals)}; {subspaces}")

@@ -8,6 +8,7 @@ import pandas as pd
 from pcashrink.arrays import Array, at_components, sums_beyond
 from pcashrink.core.fold import Fold
 from pcashrink.core.measure import FoldMeasure, Part
+from pcashrink.core.pca import PCA
 
 
 class Likelihood(FoldMeasure[pd.DataFrame]):
@@ -24,36 +25,34 @@ class Likelihood(FoldMeasure[pd.DataFrame]):
         squares = np.sum((rows @ fold.pca.components.T) ** 2, axis=0) / held_out.rows
         outside = np.sum(rows**2) / held_out.rows - squares.sum()
         features = self.analysis.data.X.shape[1]
-        density = _log_density(fold.pca.eigenvalues, len(fold.train), features, squares, outside)
+        density = _log_density(fold.pca, len(fold.train), features, squares, outside)
         beyond_the_rank = np.nan
         curve = at_components(np.append(density, beyond_the_rank), self.analysis.ks)
         return {"sum": held_out.rows * curve, "rows": np.array(held_out.rows)}
 
     def add_up(self, parts: Sequence[Part]) -> pd.DataFrame:
         analysis = self.analysis
-        noise = _noise_variance(analysis.projection.eigenvalues, *analysis.data.X.shape)
+        noise = _noise_variance(analysis.projection, *analysis.data.X.shape)
         mean = sum(part["sum"] for part in parts) / sum(part["rows"] for part in parts)
         return pd.DataFrame({"k": analysis.ks, "noise_variance": noise, "log_likelihood": mean})
 
 
-def _noise_variance(eigenvalues: Array, rows: int, features: int) -> Array:
+def _noise_variance(pca: PCA, rows: int, features: int) -> Array:
     """The mean variance of the discarded directions, with 1/(N-1) as in scikit-learn."""
-    discarded = features - np.arange(1, len(eigenvalues) + 1)
-    return np.asarray(sums_beyond(eigenvalues) * rows / (rows - 1) / np.maximum(discarded, 1))
+    discarded = features - np.arange(1, pca.n_components + 1)
+    return np.asarray(pca.reconstruction_error * rows / (rows - 1) / np.maximum(discarded, 1))
 
 
-def _log_density(
-    eigenvalues: Array, rows: int, features: int, squares: Array, outside: float
-) -> Array:
+def _log_density(pca: PCA, rows: int, features: int, squares: Array, outside: float) -> Array:
     """The mean for new rows, from their mean square along each component and outside all of them.
 
     NaN where the model leaves directions without any variance, and so has no density.
     """
-    if eigenvalues[0] == 0 or rows < 2:
+    if pca.eigenvalues[0] == 0 or rows < 2:
         return np.array([np.nan])
-    variances = eigenvalues * rows / (rows - 1)
+    variances = pca.eigenvalues * rows / (rows - 1)
     discarded = features - np.arange(1, len(variances) + 1)
-    noise = _noise_variance(eigenvalues, rows, features)
+    noise = _noise_variance(pca, rows, features)
     noise = np.where(discarded == 0, 1.0, np.where(noise > 0, noise, np.nan))
     outside = max(0.0, outside) if len(variances) < features else 0.0
     kept = np.cumsum(squares / variances + np.log(variances))

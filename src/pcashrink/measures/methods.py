@@ -27,6 +27,7 @@ class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
     label = "other projections"
 
     def __init__(self, analysis: Analysis, scorer: Scorer | None) -> None:
+        analysis.require_all_components()
         super().__init__(analysis)
         self.scorer = scorer
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array
+from pcashrink.arrays import Array, held
 from pcashrink.core.measure import Measure, Part, Shard
 from pcashrink.index.ndcg import Judgments
 from pcashrink.kernels.knn.neighbors import (
@@ -15,15 +15,16 @@ from pcashrink.kernels.knn.neighbors import (
     recall_and_map,
     recall_sums,
 )
+from pcashrink.kernels.knn.tiles import NeighborSearch
 
 
 @dataclass(frozen=True)
-class Survivors:
+class NeighborResult:
     table: pd.DataFrame  # the columns of neighbors.csv
     recall: Array | None = None  # of each separate query, at each k
 
 
-class Neighbors(Measure[Survivors]):
+class Neighbors(Measure[NeighborResult]):
     """Of the rows among each other or, if the data has queries, of those among all rows."""
 
     def part(self, shard: Shard) -> Part:
@@ -42,15 +43,15 @@ class Neighbors(Measure[Survivors]):
         )
         return {"sums": sums}
 
-    def total(self, parts: Sequence[Part]) -> Survivors:
+    def total(self, parts: Sequence[Part]) -> NeighborResult:
         rows, neighbors = self.analysis.rows, self.analysis.settings.neighbors
         if self.analysis.data.queries is None:
             sums = np.sum([part["sums"] for part in parts], axis=0)
-            return Survivors(neighbor_table(sums, rows, neighbors).assign(ndcg=np.nan))
+            return NeighborResult(neighbor_table(sums, rows, neighbors).assign(ndcg=np.nan))
         recall, ndcg = (np.vstack([part[name] for part in parts]) for name in ("recall", "ndcg"))
         sums = recall_sums(recall, min(neighbors, rows))
         table = neighbor_table(sums, rows, neighbors, separate=True)
-        return Survivors(table.assign(ndcg=pd.DataFrame(ndcg).mean()), recall)
+        return NeighborResult(table.assign(ndcg=pd.DataFrame(ndcg).mean()), recall)
 
     def _search(self, queries: Array, shard: Shard) -> Part:
         analysis, data, pca = self.analysis, self.analysis.data, self.analysis.projection
@@ -62,12 +63,8 @@ class Neighbors(Measure[Survivors]):
                 return np.full(found.shape[:2], np.nan)
             return judgments.ndcg(found, mine[block])
 
-        recall, ndcg = recall_and_map(
-            gain,
-            pca.scores(data.X),
-            pca.transform(queries)[mine],  # all at once, so that shards change no digit
-            min(analysis.settings.neighbors, analysis.rows),
-            dot=analysis.by_inner_product,
-            threads=analysis.threads,
-        )
+        asked = held(pca.project(queries).coordinates)  # all at once, so shards change no digit
+        dot, threads = analysis.by_inner_product, analysis.threads
+        search = NeighborSearch.of(pca.project(data.X), asked[mine], dot=dot, threads=threads)
+        recall, ndcg = recall_and_map(gain, search, min(analysis.settings.neighbors, analysis.rows))
         return {"recall": recall, "ndcg": ndcg}

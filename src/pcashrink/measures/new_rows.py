@@ -10,6 +10,7 @@ from pcashrink.arrays import Array, at_components, held, sample_rows
 from pcashrink.core.fold import Fold
 from pcashrink.core.measure import FoldMeasure, Part
 from pcashrink.kernels.knn.neighbors import query_recall
+from pcashrink.kernels.knn.tiles import NeighborSearch
 from pcashrink.kernels.pairs.distances import distances
 from pcashrink.kernels.work import query_count, resolution
 from pcashrink.measures.score import Score, mean_score
@@ -28,18 +29,17 @@ class NewRecall(FoldMeasure[Score]):
         analysis, groups = self.analysis, self.analysis.data.groups
         rows = fold.test[self._queried[fold.test]]
         if len(rows) == 0:
-            return {"rows": rows, "recall": np.empty((0, analysis.rank))}
+            return {"rows": rows, "recall": np.empty((0, analysis.n_components))}
         # The true neighbours depend on all that the rows span, which the training rows may not.
-        scores = fold.completed_scores if fold.rank < analysis.rank else fold.scores
-        recall = query_recall(
-            scores(),
-            held(scores(rows)),
-            min(analysis.settings.neighbors, analysis.rows - 1),
+        search = NeighborSearch.of(
+            fold.pca.project(fold.X, analysis.rank),
+            held(fold.pca.project(fold.X[rows], analysis.rank).coordinates),
             dot=analysis.by_inner_product,
             own=rows if groups is None else groups[rows],
             owners=groups,
             threads=analysis.threads,
         )
+        recall = query_recall(search, min(analysis.settings.neighbors, analysis.rows - 1))
         return {"rows": rows, "recall": at_components(recall, analysis.matching_ks(fold))}
 
     def add_up(self, parts: Sequence[Part]) -> Score:
@@ -86,7 +86,7 @@ class NewPairs(FoldMeasure[HeldOutPairs]):
             alike = groups[rows[first]] == groups[rows[second]]
             differ &= ~alike | (rng.random(len(full)) < len(fold.test) / analysis.rows)
         own_ks, places = np.unique(analysis.matching_ks(fold), return_index=True)
-        scores = np.zeros((len(rows), analysis.rank))
+        scores = np.zeros((len(rows), analysis.n_components))
         scores[:, places] = points @ fold.pca.components[own_ks - 1].T
         return {
             "rows": rows,

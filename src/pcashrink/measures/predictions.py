@@ -28,7 +28,7 @@ class Predictions(FoldMeasure[dict[str, Tally]]):
     def __init__(self, scorer: Scorer, models: Sequence[Model], ks: Array | None = None) -> None:
         super().__init__(scorer.analysis)
         self.scorer, self.models = scorer, models
-        self.grid = thinning_grid(self.analysis.rank) if ks is None else ks
+        self.grid = thinning_grid(self.analysis.baseline_k) if ks is None else ks
 
     def folds(self) -> list[int]:
         return list(range(len(self.analysis.folds.splits)))

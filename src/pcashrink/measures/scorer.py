@@ -28,6 +28,7 @@ class Scorer:
 
     def __init__(self, analysis: Analysis, exact: bool) -> None:
         assert analysis.data.y is not None
+        analysis.require_all_components()
         self.analysis, self.exact, self.y = analysis, exact, analysis.data.y
         labels = analysis.data.labels
         self.labels = np.zeros(analysis.rows, dtype=np.int64) if labels is None else labels
@@ -107,8 +108,8 @@ class Scorer:
         names = np.asarray(data.classes) if len(data.classes) else np.arange(self.labels.max() + 1)
         estimator = estimator_of(model, seed, data.continuous)
         own_labels = names if model.estimator is not None else np.arange(len(names))
-        rank = self.analysis.rank
-        return Refitted(estimator, training, ks, rank, None if data.continuous else own_labels)
+        labels = None if data.continuous else own_labels
+        return Refitted(estimator, training, ks, self.analysis.baseline_k, labels)
 
     def _ranked(self, fitted: FittedClassifier, rows: Array, cells: Array, size: int) -> Part:
         by_k = [placements(evidence, self.y[rows]) for evidence in fitted.evidence(rows)]

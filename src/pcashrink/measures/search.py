@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, Computed, blocks, sample_rows
+from pcashrink.arrays import Array, blocks, sample_rows
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.folds import assign_folds
 from pcashrink.core.measure import Measure, Part, Shard
@@ -65,9 +65,10 @@ class Search(Measure[pd.DataFrame]):
     """
 
     def __init__(self, analysis: Analysis, certified_k: int | None = None) -> None:
+        analysis.require_all_components()
         super().__init__(analysis)
         data, settings, scaler = analysis.data, analysis.settings, analysis.projection.scaler
-        self.vectors = Computed(data.X.shape, lambda rows: scaler.apply(data.X[rows]))
+        self.vectors = scaler.scaled(data.X)
         self.by_document = data.queries is None
         self.queries = data.X if data.queries is None else data.queries
         self.judgments = None if data.relevance is None else Judgments(data.relevance)

@@ -22,6 +22,7 @@ def plane_table(analysis: Analysis) -> pd.DataFrame:
     table, scores = pd.DataFrame({"row": rows}), pca.scores(data.X)[rows]
     planes = {"pc": scores[:, :2]}
     if data.labels is not None:
+        analysis.require_all_components()
         everyone, convert = np.arange(analysis.rows), pca.scaler.uncentred
         moments = moments_of(data.X, everyone, convert, data.labels, analysis.threads)
         planes["fisher"] = scores @ fisher_axes(Classes(moments, pca))[:, :2]
@@ -51,9 +52,7 @@ def correlation_matrices(analysis: Analysis, features: Array) -> pd.DataFrame:
     scores = pca.scores(X, axes=shown)
 
     def read(block: slice | Array) -> Array:
-        before = X[block][:, columns].astype(float)
-        before = np.where(np.isnan(before), pca.scaler.median[columns], before)
-        return np.hstack([before, scores[block]])
+        return np.hstack([pca.scaler.imputed(X[block])[:, columns], scores[block]])
 
     both = Computed((len(X), len(columns) + len(shown)), read)
     origin = both[:1][0]  # measuring from a row keeps a large offset out of the sums

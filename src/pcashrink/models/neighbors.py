@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcashrink.arrays import Array, held
+from pcashrink.core.projected import Projected
 from pcashrink.kernels.knn.neighbors import map_neighbors
+from pcashrink.kernels.knn.tiles import NeighborSearch
 from pcashrink.models.fitted import Training
 from pcashrink.models.kernels import majority
 
@@ -38,10 +40,7 @@ class Average:
 
 
 def _search(training: Training, rows: Array, function: Callable[[Array], Array]) -> Array:
-    return map_neighbors(
-        lambda found, _: function(found),
-        training.scores(training.rows),
-        held(training.scores(rows), training.threads),
-        min(NEIGHBORS, len(training.rows)),
-        threads=training.threads,
-    )
+    known = Projected.complete(training.scores(training.rows))  # a model sees no residual
+    queries = held(training.scores(rows), training.threads)
+    search = NeighborSearch.of(known, queries, threads=training.threads)
+    return map_neighbors(lambda found, _: function(found), search, min(NEIGHBORS, len(known)))

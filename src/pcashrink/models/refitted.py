@@ -30,7 +30,7 @@ def estimator_of(model: Model, seed: int, continuous: bool) -> BaseEstimator:
 class Refitted:
     """`names` are the classes' labels, sorted, for an estimator that refers to them.
 
-    `unfit` marks the ks below `rank` at which it cannot be fitted. Their predictions mean nothing.
+    `unfit` marks the ks below `baseline_k` at which it cannot be fitted, and predicts nothing real.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class Refitted:
         estimator: BaseEstimator,
         training: Training,
         ks: Array,
-        rank: int,
+        baseline_k: int,
         names: Array | None,
     ) -> None:
         self.training, self.ks, self.names = training, ks.tolist(), names
@@ -52,10 +52,11 @@ class Refitted:
             try:
                 return clone(estimator).fit(scores[:, :k], y)
             except (ValueError, IndexError) as error:
-                if k < rank:
+                if k < baseline_k:
                     return None
+                name = type(estimator).__name__
                 raise InputError(
-                    f"{type(estimator).__name__} cannot be fitted to all {rank} components: {error}"
+                    f"{name} cannot be fitted to all {baseline_k} components: {error}"
                 ) from error
 
         fits = list(ordered_map(fit, self.ks, training.threads))

@@ -7,7 +7,7 @@ import numpy as np
 from pcashrink.arrays import Array
 from pcashrink.compiled import kernel
 from pcashrink.kernels.knn.nearest import add_term
-from pcashrink.kernels.knn.tiles import Search, plain, sweep
+from pcashrink.kernels.knn.tiles import NeighborSearch, plain, sweep
 from pcashrink.kernels.work import resolution
 from pcashrink.parallel import with_progress
 
@@ -15,7 +15,7 @@ RUN = 256  # rows that are ruled out together
 MARGIN = 1 + 1e-9  # for the round-off in a bound on a distance
 
 
-class _Split(NamedTuple):
+class _Bounded(NamedTuple):
     """Rows, and what bounds their distances without the later components."""
 
     points: Array
@@ -24,14 +24,14 @@ class _Split(NamedTuple):
     residuals: Array
 
     @classmethod
-    def of(cls, points: Array, labels: Array, k: int) -> "_Split":
+    def of(cls, points: Array, labels: Array, k: int) -> "_Bounded":
         leading = np.zeros((2, len(points)))
         leading[:k] = points[:, :k].T
         residuals = MARGIN * np.sqrt(np.einsum("ij,ij->i", points[:, k:], points[:, k:]))
         return cls(points, labels.astype(np.int64), leading, residuals)
 
 
-def most_collapsed(search: Search, labels: Array, k: int) -> tuple[Array, Array]:
+def most_collapsed(search: NeighborSearch, labels: Array, k: int) -> tuple[Array, Array]:
     """Each query's partner, or -1, and their (D(k) / D)^2, for k of 1 or 2.
 
     `search.own` holds the queries' labels.
@@ -39,13 +39,13 @@ def most_collapsed(search: Search, labels: Array, k: int) -> tuple[Array, Array]
     partners, least = np.full(len(search.own), -1), np.full(len(search.own), np.inf)
     query_floor = resolution(search.queries)
 
-    def read(block: slice) -> tuple[_Split, int, float]:
+    def read(block: slice) -> tuple[_Bounded, int, float]:
         points = plain(search.searched[block])
         floor = max(query_floor, resolution(points))
-        return _Split.of(points, labels[block], k), block.start, floor
+        return _Bounded.of(points, labels[block], k), block.start, floor
 
-    def visit(tile: tuple[_Split, int, float], share: slice) -> None:
-        queries = _Split.of(search.queries[share], search.own[share], k)
+    def visit(tile: tuple[_Bounded, int, float], share: slice) -> None:
+        queries = _Bounded.of(search.queries[share], search.own[share], k)
         _search_tile(queries, *tile, k, partners[share], least[share])
 
     tiles = sweep(search, read, visit)
@@ -56,10 +56,16 @@ def most_collapsed(search: Search, labels: Array, k: int) -> tuple[Array, Array]
 
 @kernel
 def _search_tile(
-    queries: _Split, tile: _Split, start: int, floor: float, k: int, partners: Array, least: Array
+    queries: _Bounded,
+    tile: _Bounded,
+    start: int,
+    floor: float,
+    k: int,
+    partners: Array,
+    least: Array,
 ) -> None:
     """A pair loses at most the sum of its residuals, which rules out nearly all of them."""
-    rank, may_be_least = tile.points.shape[1], np.empty(RUN, dtype=np.int64)
+    width, may_be_least = tile.points.shape[1], np.empty(RUN, dtype=np.int64)
     for first in range(0, len(tile.points), RUN):
         run = slice(first, first + RUN)
         xs, ys, residuals = tile.leading[0][run], tile.leading[1][run], tile.residuals[run]
@@ -78,7 +84,7 @@ def _search_tile(
                 kept, lost = add_term(add_term(0.0, xs[j], x, False), ys[j], y, False), 0.0
                 if kept >= least[q] * (kept + (residual + residuals[j]) ** 2):
                     continue
-                for i in range(k, rank):
+                for i in range(k, width):
                     lost = add_term(lost, tile.points[first + j, i], queries.points[q, i], False)
                 full = kept + lost
                 if kept < least[q] * full and full > floor * floor:

@@ -8,7 +8,7 @@ from pcashrink.arrays import Array, blocks
 from pcashrink.compiled import kernel
 from pcashrink.kernels.knn.nearest import Nearest, add_term
 from pcashrink.kernels.knn.simd import inlined
-from pcashrink.kernels.knn.tiles import Search, plain
+from pcashrink.kernels.knn.tiles import NeighborSearch, plain
 from pcashrink.parallel import ordered_map
 
 TIE = 1e-12  # distances this close, relative to the longest row, are equal
@@ -23,7 +23,7 @@ class Changes(NamedTuple):
     leaving: Array  # by query, k and original neighbour: in the distance at k, or -inf if it stays
 
 
-def count_kept(search: Search, nearest: Nearest, longest: float) -> Array:
+def count_kept(search: NeighborSearch, nearest: Nearest, longest: float) -> Array:
     """By query and k, how many neighbours are original ones. `nearest` lists one row more.
 
     Only if that runner-up ties with the last original neighbour are any rows read again.
@@ -39,9 +39,9 @@ def count_kept(search: Search, nearest: Nearest, longest: float) -> Array:
     return kept
 
 
-def changes(search: Search, found: Array, distances: Array, longest: float) -> Changes:
-    queries, rank, count = found.shape
-    entering, leaving = np.full((queries, rank * count), -np.inf), np.full(found.shape, -np.inf)
+def changes(search: NeighborSearch, found: Array, distances: Array, longest: float) -> Changes:
+    queries, depths, count = found.shape
+    entering, leaving = np.full((queries, depths * count), -np.inf), np.full(found.shape, -np.inf)
     places = np.empty(found.shape, dtype=np.int32)
 
     def fill(block: slice) -> None:
@@ -54,8 +54,9 @@ def changes(search: Search, found: Array, distances: Array, longest: float) -> C
         result = Changes(entering[block], places[block], leaving[block])
         _fill_changes(search.queries[block], points, among, farthest, search.dot, longest, result)
 
-    few_rows = len(search.searched) * rank <= GATHERED_CELLS
-    together = 256 if few_rows else max(1, GATHERED_CELLS // (rank * rank * count))
+    rows, width = search.searched.shape
+    few_rows = rows * width <= GATHERED_CELLS
+    together = 256 if few_rows else max(1, GATHERED_CELLS // (width * depths * count))
     list(ordered_map(fill, blocks(queries, together), search.threads))
     return Changes(entering[:, : places.max(initial=0) + 1], places, leaving)
 
@@ -77,14 +78,14 @@ def _tied(farther: Array, nearer: Array, dot: bool, longest: float) -> Array:
 
 @kernel
 def _count_listed(found: Array, rows: int) -> Array:
-    """How many of the rows at each k are listed at the last k too, the runners-up aside."""
-    queries, rank, count = found.shape
-    kept = np.zeros((queries, rank), dtype=np.int64)
+    """How many of the rows at each k are listed at the last depth too, the runners-up aside."""
+    queries, depths, count = found.shape
+    kept = np.zeros((queries, depths), dtype=np.int64)
     listed_by = np.zeros(rows + 1, dtype=np.int32)  # the spare place is for row -1
     for q in range(queries):
         for place in range(count - 1):
             listed_by[found[q, -1, place]] = q + 1
-        for k in range(rank):
+        for k in range(depths):
             for place in range(count - 1):
                 kept[q, k] += listed_by[found[q, k, place]] == q + 1
     return kept
@@ -102,16 +103,16 @@ def _fill_changes(
 ) -> None:
     """`found` holds places in `points`, and `farthest` the last neighbour's distance at each k."""
     entering, places, leaving = result
-    _, rank, count = found.shape
+    _, depths, count = found.shape
     seen_by, place_of = np.zeros(len(points), np.int64), np.zeros(len(points), np.int64)
     for q in range(len(queries)):
         intruders = 0
-        for k in range(rank):
+        for k in range(depths):
             for place in range(count):
                 row = found[q, k, place]
                 if seen_by[row] != q + 1:
                     seen_by[row], place_of[row], distance = q + 1, -1, 0.0
-                    for j in range(rank):
+                    for j in range(points.shape[1]):
                         distance = add_term(distance, points[row, j], queries[q, j], dot)
                     bound = _untied(distance, dot, longest)
                     if bound > farthest[q, -1]:
@@ -120,7 +121,7 @@ def _fill_changes(
                 places[q, k, place] = place_of[row]
         for place in range(count):
             row, distance = found[q, -1, place], 0.0
-            for k in range(rank):
+            for k in range(depths - 1):  # none leaves at the last
                 distance = add_term(distance, points[row, k], queries[q, k], dot)
                 bound = _untied(distance, dot, longest)
                 if bound > farthest[q, k]:

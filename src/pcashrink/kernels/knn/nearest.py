@@ -2,9 +2,11 @@
 
 A "distance" is the squared Euclidean one or, with `dot`, the negated dot product. The sieve rules
 out nearly all rows in float32. The rest are followed through each k in float64, which decides.
+The last of the `depths` adds all the coordinates that remain, and so finds the true neighbours.
 """
 
 from collections.abc import Iterator
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from pcashrink.arrays import Array
 from pcashrink.compiled import kernel
 from pcashrink.kernels.knn.sieve import Sieve, admit, coarsen, scale_for, seed, set_limits, sift
 from pcashrink.kernels.knn.simd import LANES, SPREAD, inlined, multiply_add
-from pcashrink.kernels.knn.tiles import Search, Tile, read_tile, sweep
+from pcashrink.kernels.knn.tiles import NeighborSearch, Tile, read_tile, sweep
 
 LEAF_ROWS = 1024  # rows that are sifted before the limits tighten
 LEAF_ROWS_A_NEIGHBOR = 32  # a leaf also has to be large enough to seed from
@@ -29,14 +31,16 @@ class Nearest(NamedTuple):
     shifts: Array  # by query: see `_rounded`
 
     @classmethod
-    def none(cls, queries: Array, count: int, rounded: bool = False) -> "Nearest":
+    def none(cls, search: NeighborSearch, count: int, rounded: bool = False) -> "Nearest":
         """If `rounded`, Euclidean distances that differ by round-off alone are equal."""
-        found = np.full((*queries.shape, count), -1, dtype=np.int32)
+        queries = search.queries
+        shape = len(queries), search.projected.depths
+        found = np.full((*shape, count), -1, dtype=np.int32)
         shifts = np.linalg.norm(queries, axis=1) / 16 if rounded else np.full(len(queries), np.nan)
-        return cls(found, np.full(found.shape, np.inf), np.full(queries.shape, np.inf), shifts)
+        return cls(found, np.full(found.shape, np.inf), np.full(shape, np.inf), shifts)
 
 
-class _Prepared(NamedTuple):
+class _CoarseTile(NamedTuple):
     tile: Tile
     coarse: Array
     scale: float
@@ -44,25 +48,28 @@ class _Prepared(NamedTuple):
     leaves: Array  # the first place of each leaf, and the end of the last
 
 
-def find_nearest(search: Search, nearest: Nearest) -> Iterator[Tile]:
+def find_nearest(search: NeighborSearch, nearest: Nearest) -> Iterator[Tile]:
     """Fill `nearest`, and yield each tile once it has been searched."""
-    queries, (_, rank, count) = search.queries, nearest.found.shape
+    queries, (_, depths, count) = search.queries, nearest.found.shape
+    width = queries.shape[1]
     longest_query = float(np.linalg.norm(queries, axis=1).max(initial=0.0))
     order = np.argsort(queries[:, 0])  # so that sixteen queries can skip the same leaves
     leaf_rows = max(LEAF_ROWS, LEAF_ROWS_A_NEIGHBOR * count)
 
-    def read(block: slice) -> _Prepared:
+    def read(block: slice) -> _CoarseTile:
         tile = read_tile(search, block)
         scale = scale_for(max(tile.longest, longest_query))
-        coarse = np.empty((-(-len(tile.order) // SPREAD), rank * SPREAD), dtype=np.float32)
+        coarse = np.empty((ceil(len(tile.order) / SPREAD), width * SPREAD), dtype=np.float32)
         coarsen(tile.points, tile.order, scale, coarse)
         leaves = max(1, len(tile.order) // leaf_rows)
         edges = SPREAD * (np.arange(leaves + 1) * len(coarse) // leaves)
-        return _Prepared(tile, coarse, scale, _kinds(tile), edges)
+        return _CoarseTile(tile, coarse, scale, _kinds(tile), edges)
 
-    def visit(prepared: _Prepared, share: slice) -> None:
+    def visit(prepared: _CoarseTile, share: slice) -> None:
         largest_leaf = np.diff(prepared.leaves).max()
-        sieve = Sieve.empty(rank, largest_leaf, search.dot, prepared.scale, prepared.tile.longest)
+        sieve = Sieve.empty(
+            width, depths, largest_leaf, search.dot, prepared.scale, prepared.tile.longest
+        )
         _search_tile(prepared, sieve, queries, search.own, order[share], nearest)
 
     return (prepared.tile for prepared in sweep(search, read, visit, together=LANES))
@@ -107,18 +114,18 @@ def least_distance(first: float, lowest: float, highest: float) -> float:
 
 @kernel
 def _search_tile(
-    prepared: _Prepared, sieve: Sieve, queries: Array, own: Array, order: Array, nearest: Nearest
+    prepared: _CoarseTile, sieve: Sieve, queries: Array, own: Array, order: Array, nearest: Nearest
 ) -> None:
     """Take sixteen queries at a time through the leaves, outward from the most promising."""
     leaves, bounds = prepared.leaves, nearest.bounds
-    _, rank, count = nearest.found.shape
+    _, depths, count = nearest.found.shape
     members = np.empty(LANES, dtype=np.int64)
     for first in range(0, len(order), LANES):
         fresh = False
         for lane in range(LANES):
             q = members[lane] = order[min(first + lane, len(order) - 1)]
             admit(sieve, lane, queries[q], own[q])
-            set_limits(sieve, lane, bounds[q], rank)
+            set_limits(sieve, lane, bounds[q], depths)
             fresh |= bounds[q, -1] == np.inf
         for leaf in _outward(prepared, queries[members[LANES // 2], 0], sieve.dot):
             start, stop = int(leaves[leaf]), int(leaves[leaf + 1])
@@ -136,11 +143,11 @@ def _search_tile(
             if fresh or sift(sieve, coarse) > 2 * coarse.size:
                 seeds, fresh = seed(sieve, coarse, owners, count), False
                 for lane, q in enumerate(members):
-                    for k in range(rank):
+                    for k in range(depths):
                         bounds[q, k] = min(
                             bounds[q, k], _rounded(seeds[lane, k], nearest.shifts[q])
                         )
-                    set_limits(sieve, lane, bounds[q], rank)
+                    set_limits(sieve, lane, bounds[q], depths)
                 sift(sieve, coarse)
 
             for lane in range(min(LANES, len(order) - first)):
@@ -152,7 +159,7 @@ def _search_tile(
 
 
 @kernel
-def _outward(prepared: _Prepared, first: float, dot: bool) -> Array:
+def _outward(prepared: _CoarseTile, first: float, dot: bool) -> Array:
     """The leaves, from the nearest on the first component to either side in turn."""
     leaves, home = len(prepared.leaves) - 1, 0
     while home < leaves - 1:
@@ -170,7 +177,7 @@ def _outward(prepared: _Prepared, first: float, dot: bool) -> Array:
 
 @kernel
 def _follow(
-    prepared: _Prepared,
+    prepared: _CoarseTile,
     start: int,
     passed: Array,
     query: Array,
@@ -197,6 +204,9 @@ def _follow(
         exact, depth = 0.0, 0
         for k in range(passed[i, 1]):
             exact = add_term(exact, tile.points[np.uint64(at), k], query[k], dot)
+            if k == len(bounds) - 1:
+                for j in range(k + 1, len(query)):
+                    exact = add_term(exact, tile.points[np.uint64(at), j], query[j], dot)
             if exact > bounds[k]:
                 continue
             distance = _rounded(exact, shift)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, Rows, blocks
+from pcashrink.arrays import Array, blocks
+from pcashrink.core.projected import Projected
 from pcashrink.kernels import work
 from pcashrink.kernels.knn.intruders import changes, count_kept
 from pcashrink.kernels.knn.nearest import Nearest, find_nearest
 from pcashrink.kernels.knn.ranks import Ranking
-from pcashrink.kernels.knn.tiles import Search
+from pcashrink.kernels.knn.tiles import NeighborSearch
 from pcashrink.parallel import ordered_map, with_progress
 
 MOST_RANKED_CELLS = 250_000_000  # beyond this, ranks would cost many times the search itself
@@ -22,7 +23,7 @@ OfNeighbors = Callable[[Array, slice], Array]
 
 
 def neighbor_sums(
-    scores: Rows,
+    projected: Projected,
     *,
     neighbors: int = 10,
     dot: bool = False,
@@ -37,18 +38,18 @@ def neighbor_sums(
     In order: queries, neighbours kept, their square, and the two rank penalties, which are left
     out beyond `MOST_RANKED_CELLS`.
     """
-    rows, rank = scores.shape
+    points, rows, rank = projected.coordinates, len(projected), projected.rank
     count, everyone = min(neighbors, rows - 1), work.query_rows(rows, rank, exact, seed)
     mine = np.arange(len(everyone)) % shards == shard
     # Every shard reads the same blocks, because computed rows may round by their block.
-    parts = [scores[everyone[part]][mine[part]] for part in blocks(len(mine), BATCH_QUERIES)]
+    parts = [points[everyone[part]][mine[part]] for part in blocks(len(mine), BATCH_QUERIES)]
     queries, own = np.concatenate(parts), everyone[mine]
+    search = NeighborSearch.of(projected, queries, own, dot=dot, threads=threads)
     if rows * rank > MOST_RANKED_CELLS:
-        recall = query_recall(scores, queries, count, dot=dot, own=own, threads=threads)
-        return recall_sums(recall, count)
+        return recall_sums(query_recall(search, count), count)
 
-    search = Search.of(scores, queries, own, dot=dot, threads=threads)
-    batches, sums = _batches(search, count, RANKED_ENTRIES), np.zeros((5, rank), dtype=np.int64)
+    batches = _batches(search, count, RANKED_ENTRIES)
+    sums = np.zeros((5, projected.depths), dtype=np.int64)
     tiles = len(search.tiles)
     progress = _progress(([1] * tiles + [RANKING_COST] * tiles) * len(batches))
     for batch in map(search.part, batches):
@@ -57,9 +58,10 @@ def neighbor_sums(
         ranking = Ranking(batch, changed)
         for _ in ranking.count():
             next(progress)
-        sums[:3] += _power_sums(count - np.einsum("qkp->qk", changed.places >= 0, dtype=np.int64))
+        intruders = np.einsum("qkp->qk", changed.places >= 0, dtype=np.int64)
+        sums[:3] += _power_sums(count - intruders)
         sums[3:] += ranking.penalties()
-    return sums
+    return sums[:, : projected.n_components]
 
 
 def recall_sums(recall: Array, count: int) -> Array:
@@ -104,78 +106,45 @@ def neighbor_table(sums: Array, rows: int, neighbors: int, separate: bool = Fals
     )
 
 
-def map_neighbors(
-    function: OfNeighbors,
-    searched: Rows,
-    queries: Array,
-    count: int,
-    *,
-    dot: bool = False,
-    own: Array | None = None,
-    owners: Array | None = None,
-    threads: int = 1,
-) -> Array:
+def map_neighbors(function: OfNeighbors, search: NeighborSearch, count: int) -> Array:
     """Concatenate `function(found, block)` over blocks of queries.
 
-    `found` holds row numbers by query, k and nearness, and -1 where no row is left. Query q leaves
-    out row `own[q]` or, given each row's group in `owners`, the whole group `own[q]`; -1 is none.
+    `found` holds row numbers by query, k and nearness, and -1 where no row is left.
 
     Euclidean distances that agree to 32 bits are equal, and then the earlier row is the nearer.
     Otherwise the round-off of a rotation, and so the processor, would decide who votes.
     """
-    search = Search.of(searched, queries, own, owners, dot, threads)
     mapped: list[Array] = []
-    for batch, nearest, _ in _searches(search, count, rounded=not dot):
-        mapped += _apply(function, nearest.found, batch, threads)
+    for batch, nearest, _ in _searches(search, count, rounded=not search.dot):
+        mapped += _apply(function, search, nearest.found, batch)
     return np.concatenate(mapped)
 
 
-def query_recall(
-    searched: Rows,
-    queries: Array,
-    count: int,
-    *,
-    dot: bool = False,
-    own: Array | None = None,
-    owners: Array | None = None,
-    threads: int = 1,
-) -> Array:
-    """Recall by query and k, with rows left out as in `map_neighbors`.
+def query_recall(search: NeighborSearch, count: int) -> Array:
+    """Recall by query and k.
 
-    What a new row has outside the components is orthogonal to every searched row, so the
-    full-rank scores still give its original neighbours.
+    What a query has outside the searched rows' span is orthogonal to them all, so a complete list
+    of components gives its true neighbours too.
     """
-    search = Search.of(searched, queries, own, owners, dot, threads)
-    kept = [
-        count_kept(search.part(batch), nearest, longest)
-        for batch, nearest, longest in _searches(search, count + 1)
-    ]
-    return np.asarray(np.vstack(kept) / count)
+    return recall_and_map(None, search, count)[0]
 
 
 def recall_and_map(
-    function: OfNeighbors,
-    searched: Rows,
-    queries: Array,
-    count: int,
-    *,
-    dot: bool = False,
-    own: Array | None = None,
-    owners: Array | None = None,
-    threads: int = 1,
+    function: OfNeighbors | None, search: NeighborSearch, count: int
 ) -> tuple[Array, Array]:
     """`query_recall` and, on unrounded distances, `map_neighbors`, from one search."""
-    search = Search.of(searched, queries, own, owners, dot, threads)
     kept: list[Array] = []
     mapped: list[Array] = []
     for batch, nearest, longest in _searches(search, count + 1):
         kept.append(count_kept(search.part(batch), nearest, longest))
-        mapped += _apply(function, nearest.found[:, :, :count], batch, threads)
-    return np.vstack(kept) / count, np.concatenate(mapped)
+        if function:
+            mapped += _apply(function, search, nearest.found[:, :, :count], batch)
+    recall = np.vstack(kept)[:, : search.projected.n_components] / count
+    return recall, np.concatenate(mapped) if function else np.empty(0)
 
 
 def _searches(
-    search: Search, count: int, rounded: bool = False
+    search: NeighborSearch, count: int, rounded: bool = False
 ) -> Iterator[tuple[slice, Nearest, float]]:
     """Each batch of queries with its `_find`. No queries make one empty batch."""
     batches = _batches(search, count, BATCH_ENTRIES) or [slice(0, 0)]
@@ -184,9 +153,9 @@ def _searches(
         yield batch, *_find(search.part(batch), count, progress, rounded)
 
 
-def _batches(search: Search, count: int, entries: int) -> list[slice]:
-    queries, rank = search.queries.shape
-    return blocks(queries, max(1, min(BATCH_QUERIES, entries // (rank * count))))
+def _batches(search: NeighborSearch, count: int, entries: int) -> list[slice]:
+    affordable = entries // (search.projected.depths * count)
+    return blocks(len(search.queries), max(1, min(BATCH_QUERIES, affordable)))
 
 
 def _progress(costs: list[int]) -> Iterator[int]:
@@ -195,24 +164,28 @@ def _progress(costs: list[int]) -> Iterator[int]:
 
 
 def _find(
-    search: Search, count: int, progress: Iterator[int], rounded: bool = False
+    search: NeighborSearch, count: int, progress: Iterator[int], rounded: bool = False
 ) -> tuple[Nearest, float]:
     """The nearest rows, and the length of the longest row."""
-    nearest, longest = Nearest.none(search.queries, count, rounded), 0.0
+    nearest, longest = Nearest.none(search, count, rounded), 0.0
     for tile in find_nearest(search, nearest):
         longest = max(longest, tile.longest)
         next(progress)
     return nearest, longest
 
 
-def _apply(function: OfNeighbors, found: Array, batch: slice, threads: int) -> Iterator[Array]:
+def _apply(
+    function: OfNeighbors, search: NeighborSearch, found: Array, batch: slice
+) -> Iterator[Array]:
+    listed = search.projected.n_components
+
     def apply(part: slice) -> Array:
         block = slice(batch.start + part.start, batch.start + part.stop)
-        return function(found[part].astype(np.int64), block)
+        return function(found[part, :listed].astype(np.int64), block)
 
-    queries, rank, count = found.shape
-    parts = blocks(queries, max(1, MAPPED_ENTRIES // (rank * count))) or [slice(0, 0)]
-    return ordered_map(apply, parts, threads)
+    queries, _, count = found.shape
+    parts = blocks(queries, max(1, MAPPED_ENTRIES // (listed * count))) or [slice(0, 0)]
+    return ordered_map(apply, parts, search.threads)
 
 
 def _worst_penalty(rows: int, count: int) -> float:

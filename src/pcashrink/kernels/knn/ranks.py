@@ -1,6 +1,7 @@
 """The ranks of the rows that enter and leave a neighbourhood: counts of closer rows, not sorts."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from pcashrink.compiled import kernel
 from pcashrink.kernels.knn.intruders import Changes
 from pcashrink.kernels.knn.nearest import add_term, least_distance
 from pcashrink.kernels.knn.simd import aligned, inlined
-from pcashrink.kernels.knn.tiles import Search, read_tile, sweep
+from pcashrink.kernels.knn.tiles import NeighborSearch, read_tile, sweep
 
 LEAF = 512  # rows; a constant, so that the compiler leaves no loop a remainder
 TOGETHER = 4  # queries that use a component of a leaf while it is in the nearest cache
@@ -22,35 +23,35 @@ class _Leaves(NamedTuple):
     owners: Array
 
 
-class _Tally(NamedTuple):
+class _Counts(NamedTuple):
     """By query: bounds that descend along the last axis, and the count of rows below each."""
 
     bounds: Array
     below: Array
 
-    def part(self, queries: slice) -> "_Tally":
-        return _Tally(self.bounds[queries], self.below[queries])
+    def part(self, queries: slice) -> "_Counts":
+        return _Counts(self.bounds[queries], self.below[queries])
 
 
 class Ranking:
     """The rank penalties of Venna and Kaski, for the queries of one search."""
 
-    def __init__(self, search: Search, changes: Changes) -> None:
+    def __init__(self, search: NeighborSearch, changes: Changes) -> None:
         self.search, self.places = search, changes.places
         self.descending = np.argsort(-changes.entering, axis=1)
         entering = np.take_along_axis(changes.entering, self.descending, axis=1)
         leaving = -np.sort(-changes.leaving, axis=2)
-        self.entering = _Tally(entering, np.zeros(entering.shape, dtype=np.int64))
-        self.leaving = _Tally(leaving, np.zeros(leaving.shape, dtype=np.int64))
+        self.entering = _Counts(entering, np.zeros(entering.shape, dtype=np.int64))
+        self.leaving = _Counts(leaving, np.zeros(leaving.shape, dtype=np.int64))
 
     def count(self) -> Iterator[object]:
         """Count the rows below each bound, yielding after each tile."""
-        search, rank = self.search, self.places.shape[1]
+        search, width = self.search, self.search.searched.shape[1]
         farthest = np.maximum(self.entering.bounds[:, 0], self.leaving.bounds[:, :, 0].max(axis=1))
 
         def read(block: slice) -> _Leaves:
             tile = read_tile(search, block)
-            columns = aligned((-(-len(tile.order) // LEAF), rank, LEAF), np.float64)
+            columns = aligned((ceil(len(tile.order) / LEAF), width, LEAF), np.float64)
             for leaf, start in zip(columns, range(0, len(tile.order), LEAF), strict=True):
                 rows = tile.points[tile.order[start : start + LEAF]]
                 leaf[:, : len(rows)], leaf[:, len(rows) :] = rows.T, 0.0
@@ -58,8 +59,8 @@ class Ranking:
 
         def visit(leaves: _Leaves, share: slice) -> None:
             mine, running = search.part(share), aligned((TOGETHER, LEAF), np.float64)
-            tallies = self.entering.part(share), self.leaving.part(share)
-            _count(leaves, mine.queries, mine.own, farthest[share], mine.dot, running, *tallies)
+            counts = self.entering.part(share), self.leaving.part(share)
+            _count(leaves, mine.queries, mine.own, farthest[share], mine.dot, running, *counts)
 
         return sweep(search, read, visit)
 
@@ -82,8 +83,8 @@ def _count(
     farthest: Array,
     dot: bool,
     running: Array,
-    entering: _Tally,
-    leaving: _Tally,
+    entering: _Counts,
+    leaving: _Counts,
 ) -> None:
     """Take a few queries at a time through each leaf in which they may have something to count."""
     columns, firsts, owners = leaves
@@ -113,14 +114,15 @@ def _count_leaf(
     members: Array,
     dot: bool,
     running: Array,
-    entering: _Tally,
-    leaving: _Tally,
+    entering: _Counts,
+    leaving: _Counts,
 ) -> None:
     """Bounds descend, so the first with no row below it is the last to be tried."""
     for k in range(len(columns)):
+        depth = min(k, leaving.bounds.shape[1] - 1)  # no row is below the last one's bounds
         for i in range(len(members)):
             q = members[i]
-            below, value, bound = 0, queries[q, k], leaving.bounds[q, k, 0]
+            below, value, bound = 0, queries[q, k], leaving.bounds[q, depth, 0]
             if dot:  # decided out here, because the compiler would leave the choice in the loop
                 for j in range(LEAF):
                     running[i, j] = add_term(running[i, j], columns[k, j], value, True)
@@ -131,10 +133,10 @@ def _count_leaf(
                     below += running[i, j] < bound
             for place in range(leaving.bounds.shape[2]):
                 if place:
-                    below = _count_below(running, i, leaving.bounds[q, k, place])
+                    below = _count_below(running, i, leaving.bounds[q, depth, place])
                 if not below:
                     break
-                leaving.below[q, k, place] += below
+                leaving.below[q, depth, place] += below
     for i in range(len(members)):
         q = members[i]
         for place in range(entering.bounds.shape[1]):

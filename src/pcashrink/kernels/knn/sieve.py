@@ -41,19 +41,21 @@ class Sieve(NamedTuple):
     dot: bool
     scale: float
     longest: float  # the tile's longest row
-    points: Array  # by k and lane
-    limits: Array  # by k and lane: what a row has to be below
+    points: Array  # by coordinate and lane
+    limits: Array  # by depth and lane: what a row has to be below
     origin: Array  # where sums start: 0, or under `dot` enough to keep them positive
-    reach: Array  # by lane and k: the length to which round-off is proportional
+    reach: Array  # by lane and coordinate: the length to which round-off is proportional
     own: Array  # the owner whose rows each query leaves out
     passed: Array  # by lane: the place and the depth of each row that `sift` lets through
     listed: Array  # by lane: how many those are
 
     @classmethod
-    def empty(cls, rank: int, rows: int, dot: bool, scale: float, longest: float) -> "Sieve":
+    def empty(
+        cls, width: int, depths: int, rows: int, dot: bool, scale: float, longest: float
+    ) -> "Sieve":
         """Room for sifting `rows` rows at a time."""
-        points, limits = aligned((2, rank, LANES), np.float32)
-        origin, reach = aligned((LANES,), np.float32), np.empty((LANES, rank))
+        points, limits = aligned((width, LANES), np.float32), aligned((depths, LANES), np.float32)
+        origin, reach = aligned((LANES,), np.float32), np.empty((LANES, width))
         own, listed = np.empty((2, LANES), dtype=np.int64)
         passed = np.empty((LANES, rows, 2), dtype=np.int64)
         return cls(dot, scale, longest, points, limits, origin, reach, own, passed, listed)
@@ -94,14 +96,16 @@ def admit(sieve: Sieve, lane: int, query: Array, own: int) -> None:
 
 
 @inlined
-def _widen(distance: float, reach: float, k: int, dot: bool) -> float:
+def _widen(distance: float, sieve: Sieve, lane: int, k: int) -> float:
     """A bound on a distance in float32 from its value in float64, or the other way round.
 
     Rounding moves a query, and any row near it, by a share of the query's length up to k. Each
     later operation errs by a share of a partial sum, which under `dot` is at most twice the origin.
     """
-    share = (k + 8) * ROUNDING
-    if dot:
+    last_added = k if k < len(sieve.limits) - 1 else len(sieve.points) - 1
+    reach: float = sieve.reach[lane, last_added]
+    share = (last_added + 8) * ROUNDING
+    if sieve.dot:
         return distance + 2 * share * reach + UNDERFLOW_32
     apart: float = np.sqrt(distance) + 2 * ROUNDING * reach
     return apart * apart * (1 + share) + UNDERFLOW_32
@@ -112,7 +116,7 @@ def set_limits(sieve: Sieve, lane: int, bounds: Array, depth: int) -> None:
     """Let through every row that may be within a query's `bounds`, at each k up to `depth`."""
     for k in range(depth):
         bound = (bounds[k] + UNDERFLOW_64) * sieve.scale * sieve.scale
-        widened = _widen(bound, sieve.reach[lane, k], k, sieve.dot)
+        widened = _widen(bound, sieve, lane, k)
         sieve.limits[k, lane] = sieve.origin[lane] + widened
 
 
@@ -155,16 +159,16 @@ def sift(sieve: Sieve, coarse: Array) -> int:
     later limit need no test until then.
     """
     points, limits, dot = sieve.points, sieve.limits, sieve.dot
-    rank, depths = len(points), 0
-    origin, last_limit = load(sieve.origin, 0), load(limits, (rank - 1) * LANES)
-    pairs_at, depth_at = np.empty(rank, dtype=np.int64), np.empty(rank, dtype=np.int64)
+    width, last, total = len(points), len(limits) - 1, 0
+    origin, last_limit = load(sieve.origin, 0), load(limits, last * LANES)
+    pairs_at, depth_at = np.empty(last + 1, dtype=np.int64), np.empty(last + 1, dtype=np.int64)
     for lane in range(LANES):
         sieve.listed[lane] = 0
     for block in range(len(coarse)):
-        sums, at = (origin, origin, origin, origin), block * rank * SPREAD
+        sums, at = (origin, origin, origin, origin), block * width * SPREAD
         hits = 0
         if dot:
-            for k in range(rank):
+            for k in range(last):
                 sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
                 limit = load(limits, k * LANES)
                 if below(_nearest(sums), limit):
@@ -172,9 +176,9 @@ def sift(sieve: Sieve, coarse: Array) -> int:
                     hits += 1
         else:
             k = 0
-            while k < rank:
+            while k < last:
                 sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
-                nearest, ahead = _nearest(sums), min(k + SKIP, rank - 1)
+                nearest, ahead = _nearest(sums), min(k + SKIP, last)
                 if below(nearest, load(limits, ahead * LANES)):
                     limit = load(limits, k * LANES)
                     if below(nearest, limit):
@@ -188,6 +192,12 @@ def sift(sieve: Sieve, coarse: Array) -> int:
                 else:
                     break
                 k += 1
+        if dot or below(_nearest(sums), last_limit):
+            for k in range(last, width):
+                sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+            if below(_nearest(sums), last_limit):
+                pairs_at[hits], depth_at[hits] = _pairs_below(sums, last_limit), last + 1
+                hits += 1
 
         seen = 0
         for hit in range(hits - 1, -1, -1):
@@ -200,8 +210,8 @@ def sift(sieve: Sieve, coarse: Array) -> int:
                 sieve.passed[lane, sieve.listed[lane], 0] = place
                 sieve.passed[lane, sieve.listed[lane], 1] = depth_at[hit]
                 sieve.listed[lane] += 1
-                depths += depth_at[hit]
-    return depths
+                total += depth_at[hit]
+    return total
 
 
 @kernel
@@ -211,14 +221,16 @@ def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
     Rows are dealt into bunches, and this is the count-th least of the bunches' least distances.
     """
     points, origin, own, dot = sieve.points, sieve.origin, sieve.own, sieve.dot
-    rank, bunches = len(points), min(BUNCHES * count, len(coarse))
-    ranked = np.empty(rank * count * LANES, dtype=np.float32)  # by k, place and lane
-    nearest = np.empty(rank * LANES, dtype=np.float32)
+    width, depths = len(points), len(sieve.limits)
+    bunches = min(BUNCHES * count, len(coarse))
+    ranked = np.empty(depths * count * LANES, dtype=np.float32)  # by k, place and lane
+    nearest = np.empty(depths * LANES, dtype=np.float32)
+    last_at = (depths - 1) * LANES
     starts = np.empty((SPREAD, LANES), dtype=np.float32)
     for i in range(len(ranked)):
         ranked[i] = np.inf
     for bunch in range(bunches):
-        for i in range(points.size):
+        for i in range(len(nearest)):
             nearest[i] = np.inf
         for block in range(bunch, len(coarse), bunches):
             for row in range(SPREAD):
@@ -228,21 +240,23 @@ def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
                     starts[row, lane] = origin[lane] + handicap
             first, second = load(starts, 0), load(starts, LANES)
             sums = first, second, load(starts, 2 * LANES), load(starts, 3 * LANES)
-            at = block * rank * SPREAD
-            for k in range(rank):
+            at = block * width * SPREAD
+            for k in range(width):
                 sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
-                store(nearest, k * LANES, least(_nearest(sums), load(nearest, k * LANES)))
-        for at in range(0, points.size, LANES):
+                if k < depths - 1:
+                    store(nearest, k * LANES, least(_nearest(sums), load(nearest, k * LANES)))
+            store(nearest, last_at, least(_nearest(sums), load(nearest, last_at)))
+        for at in range(0, len(nearest), LANES):
             new = load(nearest, at)
             for place in range(min(count, bunch + 1)):
                 kept = load(ranked, at * count + place * LANES)
                 store(ranked, at * count + place * LANES, least(kept, new))
                 new = greatest(kept, new)
 
-    bounds = np.empty((LANES, rank))
+    bounds = np.empty((LANES, depths))
     for lane in range(LANES):
-        for k in range(rank):
+        for k in range(depths):
             rounded = float(np.float64(ranked[(k * count + count - 1) * LANES + lane]))
-            widened = _widen(rounded, sieve.reach[lane, k], k, dot) - origin[lane]
+            widened = _widen(rounded, sieve, lane, k) - origin[lane]
             bounds[lane, k] = widened / (sieve.scale * sieve.scale) + UNDERFLOW_64
     return bounds

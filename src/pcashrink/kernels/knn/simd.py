@@ -132,18 +132,18 @@ def _multiply_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) 
     return builder.call(builder.module.declare_intrinsic("llvm.fmuladd", [a.type], kind), [a, b, c])
 
 
-Choice = Callable[[Lanes, Lanes], Lanes]
-Step = Callable[[Lanes, Lanes, Lanes], Lanes]
+Extremum = Callable[[Lanes, Lanes], Lanes]
+Accumulation = Callable[[Lanes, Lanes, Lanes], Lanes]
 
 load = cast(Callable[[Array, int], Lanes], _operation(LanesType(), _load))
 store = cast(Callable[[Array, int, Lanes], Lanes], _operation(LanesType(), _store))
 spread = cast(
     Callable[[Array, int], Four], _operation(types.UniTuple(LanesType(), SPREAD), _spread)
 )
-add_square = cast(Step, _operation(LanesType(), _add_square))
-less_product = cast(Step, _operation(LanesType(), _less_product))
-least = cast(Choice, _operation(LanesType(), partial(_choose, "<")))
-greatest = cast(Choice, _operation(LanesType(), partial(_choose, ">")))
+add_square = cast(Accumulation, _operation(LanesType(), _add_square))
+less_product = cast(Accumulation, _operation(LanesType(), _less_product))
+least = cast(Extremum, _operation(LanesType(), partial(_choose, "<")))
+greatest = cast(Extremum, _operation(LanesType(), partial(_choose, ">")))
 below = cast(Callable[[Lanes, Lanes], int], _operation(types.int64, _below))
 multiply_add = cast(
     Callable[[float, float, float], float], _operation(types.float64, _multiply_add)

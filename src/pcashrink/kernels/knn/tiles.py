@@ -3,28 +3,31 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from pcashrink.arrays import Array, Rows, blocks
+from pcashrink.core.projected import Projected
 from pcashrink.kernels.work import longest_row
 from pcashrink.parallel import ordered_map
 
 TILE_CELLS = 2**20  # a tile stays in the processor's last cache
 FEWEST_TILE_ROWS = 1024
 
-Prepared = TypeVar("Prepared")
+AnyTile = TypeVar("AnyTile")
 
 
 @dataclass(frozen=True)
-class Search:
-    """Queries, and the rows among which they search.
+class NeighborSearch:
+    """Queries, and the rows among which they search, in the same coordinates.
 
     Query q leaves out the rows whose owner is `own[q]`. Without `owners`, a row is its own owner.
+    An `own` of -1 leaves out none.
     """
 
-    searched: Rows
+    projected: Projected
     queries: Array
     own: Array
     owners: Array | None = None
@@ -34,24 +37,28 @@ class Search:
     @classmethod
     def of(
         cls,
-        searched: Rows,
+        projected: Projected,
         queries: Array,
         own: Array | None = None,
         owners: Array | None = None,
         dot: bool = False,
         threads: int = 1,
-    ) -> "Search":
+    ) -> "NeighborSearch":
         own = np.full(len(queries), -1) if own is None else np.array(own, dtype=np.int64)
-        return cls(searched, plain(queries), own, owners, bool(dot), threads)
+        return cls(projected, plain(queries), own, owners, bool(dot), threads)
 
-    def part(self, which: slice | Array) -> "Search":
+    def part(self, which: slice | Array) -> "NeighborSearch":
         """The search of some of the queries."""
         return replace(self, queries=self.queries[which], own=self.own[which])
 
     @property
+    def searched(self) -> Rows:
+        return self.projected.coordinates
+
+    @property
     def tiles(self) -> list[slice]:
-        rows, rank = self.searched.shape
-        return blocks(rows, max(FEWEST_TILE_ROWS, TILE_CELLS // rank))
+        rows, width = self.searched.shape
+        return blocks(rows, max(FEWEST_TILE_ROWS, TILE_CELLS // width))
 
 
 class Tile(NamedTuple):
@@ -65,7 +72,7 @@ class Tile(NamedTuple):
     longest: float  # the length of the longest row
 
 
-def read_tile(search: Search, block: slice) -> Tile:
+def read_tile(search: NeighborSearch, block: slice) -> Tile:
     points = plain(search.searched[block])
     order = np.argsort(points[:, 0])
     rows = block.start + order
@@ -79,23 +86,24 @@ def plain(rows: Array) -> Array:
 
 
 def sweep(
-    search: Search,
-    read: Callable[[slice], Prepared],
-    visit: Callable[[Prepared, slice], None],
+    search: NeighborSearch,
+    read: Callable[[slice], AnyTile],
+    visit: Callable[[AnyTile, slice], None],
     together: int = 1,
-) -> Iterator[Prepared]:
+) -> Iterator[AnyTile]:
     """Read each tile once, let every query visit it, and yield it.
 
     Threads each read a tile, then each take a share of the queries, in multiples of `together`,
     through those tiles. So a query meets the tiles in order, whatever the number of threads.
     """
 
-    def visit_all(tiles: list[Prepared], share: slice) -> None:
+    def visit_all(tiles: list[AnyTile], share: slice) -> None:
         for tile in tiles:
             visit(tile, share)
 
     parts, queries, threads = search.tiles, len(search.queries), search.threads
-    shares = blocks(queries, together * max(1, -(-queries // (together * threads))))
+    groups_a_thread = max(1, ceil(queries / (together * threads)))
+    shares = blocks(queries, together * groups_a_thread)
     for turn in blocks(len(parts) if shares else 0, threads):
         tiles = list(ordered_map(read, parts[turn], threads))
         list(ordered_map(partial(visit_all, tiles), shares, threads))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcashrink.arrays import Array, Rows, blocks
+from pcashrink.core.projected import Projected
 from pcashrink.kernels.work import resolution, sample_pairs
 from pcashrink.parallel import ordered_map
 
@@ -52,16 +53,18 @@ def differing_pairs(table: Rows, count: int, seed: int) -> Pairs:
     return Pairs(rows, first[differ], second[differ], full[differ])
 
 
-def relative_quantiles(scores: Rows, levels: list[float], seed: int, threads: int = 1) -> Array:
-    """Quantiles of relative shrinkage: one row a level, one column a k."""
-    first, second = sample_pairs(len(scores), QUANTILE_PAIRS, seed)
-    squared = np.empty((scores.shape[1], len(first)))
+def relative_quantiles(projected: Projected, levels: list[float], seed: int, threads: int) -> Array:
+    """Quantiles of relative shrinkage: one row a level, one column a depth."""
+    points, depths = projected.coordinates, projected.depths
+    first, second = sample_pairs(len(points), QUANTILE_PAIRS, seed)
+    squared = np.empty((depths, len(first)))
 
     def fill(block: slice) -> float:
-        differences = scores[first[block]]
+        differences = points[first[block]]
         floor = resolution(differences)
-        differences -= scores[second[block]]
-        np.square(differences.T, out=squared[:, block])
+        differences -= points[second[block]]
+        np.square(differences.T[:depths], out=squared[:, block])
+        squared[-1, block] += np.square(differences[:, depths:]).sum(axis=1)
         return floor
 
     floor = max(ordered_map(fill, blocks(len(first), PAIRS_AT_ONCE), threads))
@@ -70,7 +73,7 @@ def relative_quantiles(scores: Rows, levels: list[float], seed: int, threads: in
     if not (differ := np.sqrt(squared[-1]) > floor).all():
         squared = squared[:, differ]
     if not differ.any():
-        return np.full((len(levels), scores.shape[1]), np.nan)
+        return np.full((len(levels), depths), np.nan)
     positions = np.subtract(1, levels) * (squared.shape[1] - 1)
     places = np.unique([np.floor(positions), np.ceil(positions)]).astype(int)
 

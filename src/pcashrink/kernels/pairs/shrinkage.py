@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, Rows, blocks, row_blocks, sums_beyond
+from pcashrink.arrays import Array, blocks, row_blocks, sums_beyond
+from pcashrink.core.projected import Projected
 from pcashrink.kernels import work
 from pcashrink.kernels.pairs import sums as kernels
 from pcashrink.kernels.pairs.distances import QUANTILE_PAIRS, relative_quantiles
@@ -13,7 +14,7 @@ from pcashrink.parallel import ordered_map, with_progress
 
 
 def pair_sums(
-    scores: Rows,
+    projected: Projected,
     y: Array | None,
     *,
     exact: bool = False,
@@ -26,20 +27,21 @@ def pair_sums(
 
     Parts are dealt to the shards in turn, which balances them although later parts are smaller.
     """
-    rows, rank = scores.shape
+    points, depths = projected.coordinates, projected.depths
+    rows, width = points.shape
     labels = np.zeros(rows, dtype=np.int64) if y is None else y
-    if work.is_exact(rows, rank, exact):
+    if work.is_exact(rows, projected.rank, exact):
         order = np.argsort(labels, kind="stable")
-        columns = np.empty((rank, rows))
-        for block in row_blocks(scores):
-            columns[:, block] = scores[order[block]].T
+        columns = np.empty((width, rows))
+        for block in row_blocks(points):
+            columns[:, block] = points[order[block]].T
         floor = work.resolution(columns.T)
         class_end = np.searchsorted(labels[order], labels[order], side="right")
         parts = blocks(rows, 128 * max(1, rows // 200_000))[shard::shards]
         weights = [rows - part.start for part in parts]
 
         def measure(part: slice) -> Array:
-            return kernels.strip_sums(columns, class_end, part.start, part.stop, floor)
+            return kernels.strip_sums(columns, depths, class_end, part.start, part.stop, floor)
 
     else:
         first, second = work.sample_pairs(rows, work.SAMPLED_PAIRS, seed)
@@ -47,19 +49,22 @@ def pair_sums(
         weights = [1] * len(parts)
 
         def measure(part: slice) -> Array:
-            one, other = scores[first[part]], scores[second[part]]
+            one, other = points[first[part]], points[second[part]]
             differences, floor = one - other, work.resolution(one)
             same = labels[first[part]] == labels[second[part]]
-            within = kernels.difference_sums(differences[same].T.copy(), kernels.WITHIN, floor)
-            between = kernels.difference_sums(differences[~same].T.copy(), kernels.BETWEEN, floor)
-            return _merge(np.array([within, between]))
+            kinds = {kernels.WITHIN: same, kernels.BETWEEN: ~same}
+            by_kind = [
+                kernels.difference_sums(differences[chosen].T.copy(), depths, kind, floor)
+                for kind, chosen in kinds.items()
+            ]
+            return _merge(np.array(by_kind))
 
     sums = list(with_progress(ordered_map(measure, parts, threads), weights, "pairs"))
-    return np.array(sums).reshape(len(parts), kernels.LARGEST + 1, rank)
+    return np.array(sums).reshape(len(parts), kernels.LARGEST + 1, depths)
 
 
 def shrinkage_table(
-    scores: Rows,
+    projected: Projected,
     y: Array | None,
     shards: Sequence[Array],
     *,
@@ -68,21 +73,21 @@ def shrinkage_table(
     threads: int = 1,
 ) -> pd.DataFrame:
     """The columns of shrinkage.csv, from every shard's `pair_sums`, in the shards' order."""
-    rows, rank = scores.shape
+    rows = len(projected)
     parts = np.empty((sum(map(len, shards)), *shards[0].shape[1:]))
     for index, shard in enumerate(shards):
         parts[index :: len(shards)] = shard
     sums = _merge(parts).clip(min=0.0)
-    exact = work.is_exact(rows, rank, exact)
+    exact = work.is_exact(rows, projected.rank, exact)
     pairs = work.pair_count(rows) if exact else work.SAMPLED_PAIRS
     mean = sums[kernels.SHRINKAGE] / pairs
     deviation = np.sqrt(np.maximum(sums[kernels.SQUARES] / pairs - mean**2, 0.0))
     within, between = sums[kernels.WITHIN], sums[kernels.BETWEEN]
     within_pairs, between_pairs = sums[[kernels.WITHIN_PAIRS, kernels.BETWEEN_PAIRS], -1]
-    p50, p95, p99 = relative_quantiles(scores, [0.5, 0.95, 0.99], seed, threads)
-    return pd.DataFrame(
+    p50, p95, p99 = relative_quantiles(projected, [0.5, 0.95, 0.99], seed, threads)
+    by_depth = pd.DataFrame(
         {
-            "k": np.arange(1, rank + 1),
+            "k": np.arange(1, projected.depths + 1),
             "pairs": pairs,
             "exact": exact,
             "mean_shrinkage": mean,
@@ -100,6 +105,7 @@ def shrinkage_table(
             "quantile_pairs": min(QUANTILE_PAIRS, work.pair_count(rows)),
         }
     )
+    return by_depth.head(projected.n_components)
 
 
 def _merge(parts: Array) -> Array:

@@ -2,6 +2,7 @@
 
 D(k)^2 is a running sum over components. `columns` holds the scores component by component, so
 each inner loop runs over contiguous rows, with no branch, and compiles to vector instructions.
+The last of the `depths` takes all the columns that remain, and so gives the true distance.
 """
 
 import numpy as np
@@ -9,18 +10,18 @@ import numpy as np
 from pcashrink.arrays import Array
 from pcashrink.compiled import Compiler
 
-# The rows of a table of sums, which has one column for each k.
+# The rows of a table of sums, which has one column for each depth.
 SHRINKAGE, SQUARES, COMPONENT, WITHIN, BETWEEN, WITHIN_PAIRS, BETWEEN_PAIRS, LARGEST = range(8)
 TILE = 512
 # A constant is passed as np.int64, or numba would compile the callee once more for its value.
-Index = int | np.int64
+Int = int | np.int64
 
 # Reordering lets a sum use vector lanes. The order is fixed at compile time, so runs agree.
 kernel = Compiler(fastmath={"reassoc", "contract", "nsz"})
 
 
 @kernel
-def _squared_distances(point: Array, columns: Array, start: Index, stop: int) -> Array:
+def _squared_distances(point: Array, columns: Array, start: Int, stop: int) -> Array:
     squared = np.zeros(stop - start)
     for k in range(len(point)):
         column, value = columns[k, start:stop], point[k]
@@ -33,9 +34,9 @@ def _squared_distances(point: Array, columns: Array, start: Index, stop: int) ->
 def _add_pairs(
     points: Array,
     columns: Array,
-    start: Index,
+    start: Int,
     squared: Array,
-    kind: Index,
+    kind: Int,
     floor: float,
     sums: Array,
 ) -> None:
@@ -44,7 +45,7 @@ def _add_pairs(
     `squared` holds their D^2, and is left holding that of `points[-1]`, the next point. Those
     sums cost no time here, where the adders would wait for the square-root unit.
     """
-    count, last = len(squared), len(columns) - 1
+    count, last = len(squared), sums.shape[1] - 1
     if count == 0:
         return
     full, inverse, running = np.empty(count), np.empty(count), np.zeros(count)
@@ -57,9 +58,14 @@ def _add_pairs(
         different += distance > floor
         component += (column[j] - value) ** 2
         squared[j] = (column[j] - following) ** 2
+    for k in range(last + 1, len(columns)):
+        column, value, following = columns[k, start:], points[0, k], points[-1, k]
+        for j in range(count):
+            component += (column[j] - value) ** 2
+            squared[j] += (column[j] - following) ** 2
     sums[WITHIN_PAIRS if kind == WITHIN else BETWEEN_PAIRS, last] += different
     sums[COMPONENT, last] += component
-    for k in range(last):  # nothing shrinks at the last k
+    for k in range(last):  # nothing shrinks at the last depth
         column, value, following = columns[k, start:], points[0, k], points[-1, k]
         total = squares = relative = component = 0.0
         largest = np.int64(0)
@@ -83,13 +89,15 @@ def _add_pairs(
 
 
 @kernel
-def strip_sums(columns: Array, class_end: Array, first: int, last: int, floor: float) -> Array:
+def strip_sums(
+    columns: Array, depths: int, class_end: Array, first: int, last: int, floor: float
+) -> Array:
     """Sums over the pairs of rows first..last with every later row.
 
     Rows are sorted by class, and row i's class ends before `class_end[i]`.
     """
-    rank, rows = columns.shape
-    sums = np.zeros((LARGEST + 1, rank))
+    rows = columns.shape[1]
+    sums = np.zeros((LARGEST + 1, depths))
     points = columns[:, first:last].T.copy()
     for tile in range(first, rows, TILE):
         stop = min(tile + TILE, rows)
@@ -104,10 +112,10 @@ def strip_sums(columns: Array, class_end: Array, first: int, last: int, floor: f
 
 
 @kernel
-def difference_sums(differences: Array, kind: int, floor: float) -> Array:
+def difference_sums(differences: Array, depths: int, kind: int, floor: float) -> Array:
     """Sums over pairs that are given as their differences, one column a pair."""
-    rank, pairs = differences.shape
-    sums, origin = np.zeros((LARGEST + 1, rank)), np.zeros((1, rank))
+    width, pairs = differences.shape
+    sums, origin = np.zeros((LARGEST + 1, depths)), np.zeros((1, width))
     squared = _squared_distances(origin[0], differences, np.int64(0), pairs)
     _add_pairs(origin, differences, np.int64(0), squared, kind, floor, sums)
     return sums
