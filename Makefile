@@ -32,7 +32,7 @@ calibrate: .venv/development
 bench: .venv/development
 	$(BIN)/python benchmarks/peers.py $(addprefix --optdigits ,$(wildcard downloads/uci-80.csv))
 	$(BIN)/python benchmarks/recall.py
-	$(BIN)/python benchmarks/lanes.py
+	$(BIN)/python benchmarks/simd.py
 
 bench-scale: .venv/development
 	$(BIN)/python benchmarks/scale.py $(CASES)

@@ -15,15 +15,20 @@ import populations
 from joblib import Parallel, delayed
 from timing import OUTPUT, publish
 
-from pcashrink.certify.choices import Measured, meet_goals
+from pcashrink.blas import one_blas_thread
+from pcashrink.certify.bounds import Z_95
+from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
+from pcashrink.certify.refitting import search_accuracy
 from pcashrink.config.catalog import models_for
+from pcashrink.config.settings import Settings
 from pcashrink.core.analysis import Analysis, Folds
 from pcashrink.core.dataset import Dataset
 from pcashrink.core.folds import Split
+from pcashrink.io.clean.copies import fold_groups
 from pcashrink.kernels.knn.neighbors import query_recall
+from pcashrink.kernels.knn.tiles import NeighborSearch
 from pcashrink.kernels.pairs.distances import distances, distances_by_k
 from pcashrink.measures.predictions import score_models
-from pcashrink.request import Request, one_blas_thread
 
 FRESH_ROWS, FRESH_QUERIES = 12_000, 5_000
 MOST_MISSES, LEAST_COVERAGE, MOST_RATIO, RATIO_FROM_ROWS = 0.05, 0.93, 1.5, 1_500
@@ -42,9 +47,9 @@ def true_scores(analysis, models, fresh, fresh_y):
 
 
 def true_recall(analysis, fresh):
-    queries = analysis.projection.transform(fresh[:FRESH_QUERIES])
-    count, dot = analysis.settings.neighbors, analysis.by_inner_product
-    return query_recall(analysis.scores, queries, count, dot=dot).mean(axis=0)
+    queries = analysis.projection.project(fresh[:FRESH_QUERIES]).coordinates[:]
+    search = NeighborSearch.of(analysis.scores, queries, dot=analysis.by_inner_product)
+    return query_recall(search, analysis.settings.neighbors).mean(axis=0)
 
 
 def true_shrinkage(analysis, fresh, rng):
@@ -56,7 +61,7 @@ def true_shrinkage(analysis, fresh, rng):
     return 1 - np.array(list(distances_by_k(scores, first, second))) / full
 
 
-def judged(outcome, losses, tolerance, truth):
+def verdict(outcome, losses, tolerance, truth):
     """`losses` are the true ones at each k, and `truth` is what the outcome's score estimates."""
     answer, enough = outcome.answer, np.flatnonzero(losses <= tolerance + 1e-12)
     fallback, (low, high) = answer.fallback, outcome.interval
@@ -66,9 +71,16 @@ def judged(outcome, losses, tolerance, truth):
         "missed": answer.certified and losses[answer.k - 1] > tolerance + 1e-12,
         "ratio": answer.k / (enough[0] + 1) if len(enough) else np.nan,
         "fallback_missed": float(losses[fallback.k - 1] > fallback.loss) if fallback else np.nan,
-        "fallback_share": fallback.k / answer.rank if fallback else np.nan,
+        "fallback_share": fallback.k / answer.baseline_k if fallback else np.nan,
         "covered": float(low - 1e-9 <= truth[answer.k - 1] <= high + 1e-9),
     }
+
+
+def dataset_of(X, y, groups, seed):
+    """As `choose_k` makes it: classes and groups as codes, and copies of a row in one group."""
+    y = y if y.dtype.kind == "f" else np.unique(y, return_inverse=True)[1]
+    groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
+    return Dataset(X, y, fold_groups(X, y, groups, "auto", seed))
 
 
 def trial(population, rows, seed):
@@ -78,35 +90,28 @@ def trial(population, rows, seed):
     known = np.ones(len(y), bool) if continuous else np.isin(y, y[:rows])
     fresh, fresh_y = X[rows:][known[rows:]], y[rows:][known[rows:]]
     fresh_y = fresh_y if continuous else np.searchsorted(np.unique(y[:rows]), fresh_y)
-    request = Request(
-        X[:rows],
-        y[:rows],
-        continuous,
-        groups=None if groups is None else groups[:rows],
-        duplicates="auto",
-        scaling=("raw", "standardized")[seed % 2],
-        random_state=seed,
-        **population.arguments,
-    )
+    data = dataset_of(X[:rows], y[:rows], None if groups is None else groups[:rows], seed)
+    settings = Settings(seed=seed, **population.arguments)
     with one_blas_thread():
-        analysis = request.analysis()
+        analysis = Analysis(data, settings, ("raw", "standardized")[seed % 2])
         models = models_for(analysis.settings.classifiers, continuous)
         tallies = score_models(analysis, models)
-        outcomes = meet_goals(analysis, models, Measured(pd.DataFrame(), tallies))
+        accuracy = search_accuracy(analysis, models, tallies)
+        of_recall, of_shrinkage = recall_goal(analysis), shrinkage_goal(analysis)
         scores, recall = true_scores(analysis, models, fresh, fresh_y), true_recall(analysis, fresh)
         shrinkage = true_shrinkage(analysis, fresh, rng)
-    goals, accuracy = analysis.settings.goals, outcomes["accuracy"]
-    curve = scores[accuracy.judge.model.name]
-    mark = max(curve[-1], curve[accuracy.answer.reference - 1])
+    goals = settings.goals
+    curve = scores[accuracy.evaluation.model.name]
+    reference = max(curve[-1], curve[accuracy.answer.reference_k - 1])
     percentile, within = np.quantile(shrinkage, 0.95, axis=1), shrinkage < goals.shrinkage
     measured = {name: tally.score(analysis.scoring) for name, tally in tallies.items()}
     covers = [
-        abs(s.values - scores[name]) <= 1.96 * s.standard_error for name, s in measured.items()
+        abs(s.values - scores[name]) <= Z_95 * s.standard_error for name, s in measured.items()
     ]
     results = [
-        judged(accuracy, mark - curve, goals.accuracy, curve) | {"curves": np.mean(covers)},
-        judged(outcomes["recall"], 1 - recall, 1 - goals.recall, recall),
-        judged(outcomes["shrinkage"], percentile, goals.shrinkage, within.mean(axis=1)),
+        verdict(accuracy, reference - curve, goals.accuracy, curve) | {"curves": np.mean(covers)},
+        verdict(of_recall, 1 - recall, 1 - goals.recall, recall),
+        verdict(of_shrinkage, percentile, goals.shrinkage, within.mean(axis=1)),
     ]
     about = {"table": population.name, "kind": population.kind, "unseen": population.unseen}
     return [about | {"rows": rows, "seed": seed} | result for result in results]

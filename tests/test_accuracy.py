@@ -23,9 +23,9 @@ from support import blobs, rng
 
 from pcashrink import InputError, accuracy_curve, choose_k
 from pcashrink.core import folds as fold_module
+from pcashrink.core.calibration import TRAINING_VARIANCE
 from pcashrink.core.folds import assign_folds
 from pcashrink.kernels import work
-from pcashrink.measures.score import TRAINING_VARIANCE
 
 NESTED = {
     "knn": KNeighborsClassifier(),
@@ -135,7 +135,7 @@ def test_copies_of_a_row_do_not_predict_each_other():
     X, y = rng(1).normal(size=(150, 6))[copies], copies % 2
     assert accuracy_curve(X, y)["accuracy"].max() < 0.62
     assert accuracy_curve(X, y, duplicates="apart")["accuracy"].min() > 0.8
-    assert choose_k(X, y)["accuracy"].max() < 0.62
+    assert choose_k(X, y, scaling="raw")["accuracy"].max() < 0.62
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -11,16 +11,18 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from support import blobs, rng, rotation
 
-from pcashrink import BudgetPCA, InputError, choose_k
+from pcashrink import BudgetPCA, InputError, choose_k, shrinkage_curve
 from pcashrink.certify.auto_scaling import choose_scaling
 from pcashrink.certify.recommend import Losses, recommend
+from pcashrink.config.settings import Settings
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.dataset import Dataset
 from pcashrink.kernels import work
 from pcashrink.measures.new_rows import NewRecall
-from pcashrink.request import Request
 
 
 def goal(name, *arguments, **settings):
-    return choose_k(*arguments, **settings).set_index("rule").loc[name]
+    return choose_k(*arguments, scaling="raw", **settings).set_index("rule").loc[name]
 
 
 def answer_for(measured, error, tolerance=0.01):
@@ -67,7 +69,8 @@ def test_the_promises_hold_on_fresh_rows_and_are_not_timid():
     misses, ratios = np.zeros(3), []
     for seed in range(12):
         X, y = decaying(1500, seed)
-        k = choose_k(X, y, classifiers=["lda"], random_state=seed)["k"][:3].to_numpy(int)
+        choices = choose_k(X, y, scaling="raw", classifiers=["lda"], random_state=seed)
+        k = choices["k"][:3].to_numpy(int)
         pca = PCA().fit(X)
         known, new = pca.transform(X), pca.transform(fresh)
         fits = (LinearDiscriminantAnalysis().fit(known[:, :n], y) for n in range(1, 13))
@@ -85,7 +88,7 @@ def test_the_promises_hold_on_fresh_rows_and_are_not_timid():
 @pytest.mark.parametrize("columns", [6, 90])
 def test_held_out_recall_agrees_with_brute_force(columns, grouped):
     X, groups = rng(0).normal(size=(60, columns)), np.arange(60) // (3 if grouped else 1)
-    analysis = Request(X, groups=groups if grouped else None, n_neighbors=4).analysis()
+    analysis = Analysis(Dataset(X, groups=groups if grouped else None), Settings(neighbors=4))
     kept = []
     for fold in map(analysis.fold, range(5)):
         left_out = 1e9 * (groups[fold.test, None] == groups)
@@ -151,7 +154,7 @@ def test_a_rare_class_is_asked_for_no_certificate():
     assert (row["k"], row["certified"]) == (1, True)
 
 
-def test_a_rare_class_is_watched_when_only_a_sample_is_predicted(monkeypatch):
+def test_a_rare_class_is_topped_up_when_only_a_sample_is_predicted(monkeypatch):
     monkeypatch.setattr(work, "WORK_LIMIT", 0)
     monkeypatch.setattr(work, "SAMPLED_PAIRS", 1000)
     X, y = rare_class(20_000, 20, hidden=True)
@@ -160,7 +163,7 @@ def test_a_rare_class_is_watched_when_only_a_sample_is_predicted(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_where_fewer_components_predict_better_the_best_k_is_the_mark(seed):
+def test_where_fewer_components_predict_better_the_best_k_is_the_reference(seed):
     random = rng(seed)
     factors = random.normal(size=(2120, 6))
     X = factors @ random.normal(size=(6, 110)) + 0.5 * random.normal(size=(2120, 110))
@@ -172,7 +175,7 @@ def test_where_fewer_components_predict_better_the_best_k_is_the_mark(seed):
     assert model.score(X[120:], y[120:]) > 0.94
 
 
-def test_a_refitted_classifier_judges_if_it_is_the_best():
+def test_a_refitted_classifier_is_followed_if_it_is_the_best():
     X, y = decaying(500, 0, columns=5)
     assert goal("accuracy", X, y, classifiers=["knn", "logistic"])["classifier"] == "logistic"
 
@@ -215,7 +218,6 @@ def spectra():
     ],
 )
 def test_the_scaling_follows_the_units(X, expected):
-    both = ["raw", "standardized"]
-    assert choose_scaling(X, "euclidean", both)[0] == expected
-    assert choose_scaling(X, "cosine", both)[0] == "raw"
-    assert choose_scaling(X, "cosine", both[1:])[0] == "standardized"
+    assert shrinkage_curve(X, scaling="auto")["scaling"][0] == expected
+    assert shrinkage_curve(X, scaling="auto", metric="cosine")["scaling"][0] == "raw"
+    assert choose_scaling(X, "cosine", ["standardized"])[0] == "standardized"

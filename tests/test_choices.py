@@ -8,15 +8,13 @@ from sklearn.pipeline import make_pipeline
 from support import blobs, rng
 
 from pcashrink import choose_k
-from pcashrink.certify.classic_rules import minka
-from pcashrink.core.pca import fit_pca
 from pcashrink.io.sources.builtin import control
 
 GOALS = ["accuracy", "recall", "shrinkage"]
 
 
-def choices(*arguments, **settings):
-    return choose_k(*arguments, **settings).set_index("rule")
+def choices(*arguments, scaling="raw", **settings):
+    return choose_k(*arguments, scaling=scaling, **settings).set_index("rule")
 
 
 def control_choices(name, scaling):
@@ -43,7 +41,7 @@ def test_breast_cancer_gives_the_known_answers():
 @pytest.mark.parametrize("seed", range(6))
 def test_minka_agrees_with_scikit_learn(seed):
     X = rng(seed).normal(size=(80, 12)) * np.maximum(1, np.linspace(2 + seed / 2, 0, 12))
-    assert minka(fit_pca(X).eigenvalues, 80, 12).k == PCA("mle").fit(X).n_components_
+    assert choices(X)["k"]["minka"] == PCA("mle").fit(X).n_components_
 
 
 @pytest.mark.parametrize("scaling", ["raw", "standardized"])

@@ -28,7 +28,7 @@ SETTINGS = Settings(cv=CrossValidation(folds=4, repeats=2))
 MODELS = models_for(SETTINGS.classifiers, continuous=False)
 TABLES = {
     "shrinkage": (Shrinkage, pd.DataFrame),
-    "neighbors": (Neighbors, lambda survivors: survivors.table),
+    "neighbors": (Neighbors, lambda result: result.table),
     "likelihood": (Likelihood, pd.DataFrame),
     "methods": (lambda a: Methods(a, Scorer(a, exact=False)), lambda both: both[0]),
     "accuracy": (lambda a: Predictions(Scorer(a, exact=False), MODELS), accuracy_table),

@@ -9,10 +9,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from support import blobs
 
+from pcashrink.config.settings import Settings
+from pcashrink.core.analysis import Analysis, Folds
+from pcashrink.core.dataset import Dataset
+from pcashrink.core.folds import given_splits
 from pcashrink.measures.likelihood import Likelihood
 from pcashrink.measures.methods import Methods
 from pcashrink.measures.scorer import Scorer
-from pcashrink.request import Request
 
 X, y = blobs(200, 5)
 X /= 10
@@ -21,7 +24,8 @@ SPLITS = list(KFold(4).split(X))
 
 @pytest.fixture(scope="module")
 def compared():
-    analysis = Request(X, y, cv=SPLITS).analysis()
+    data, settings = Dataset(X, y), Settings()
+    analysis = Analysis(data, settings, folds=Folds(data, settings, given_splits(SPLITS, len(X))))
     methods, _ = Methods(analysis, Scorer(analysis, exact=False)).run()
     ppca = Likelihood(analysis).run()
     return methods.set_index(["method", "k"]), ppca.set_index("k")

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import rng, rotation
 
 from pcashrink.arrays import Computed
+from pcashrink.core.projected import Projected
 from pcashrink.kernels.example_pairs import collapsed_pairs, sampled_pairs
 from pcashrink.kernels.knn import intruders, nearest, neighbors, tiles
 from pcashrink.kernels.knn.collapses import most_collapsed
@@ -87,25 +88,37 @@ def penalty(X, chosen_by, ranked_by, count, dot):
     return np.maximum(closer + 1 - count, 0).sum(axis=(0, 2))
 
 
+def projected(X, listed=None):
+    """With the columns beyond `listed` as the residual."""
+    return Projected(X, min(listed or X.shape[1], X.shape[1]), X.shape[1])
+
+
+def search_of(X, queries, listed=None, **options):
+    return tiles.NeighborSearch.of(projected(X, listed), queries, **options)
+
+
 def as_found(found, _):
     return found
 
 
 @pytest.mark.parametrize("dot", [False, True])
 @pytest.mark.parametrize("name", TABLES)
-def test_neighbours_and_recall_are_exact(name, dot):
+@pytest.mark.parametrize("listed", [RANK, 1, 6])
+def test_neighbours_and_recall_are_exact(name, dot, listed):
     X, own = TABLES[name], np.arange(0, ROWS, 4)
     queries, own = X[own], np.where(own % 3, own, -1)
     distances = distances_by_k(X, queries, dot, own[:, None] == np.arange(ROWS))
-    recall, found = recall_and_map(as_found, X, queries, 7, dot=dot, own=own)
-    assert_array_equal(found, nearest_rows(distances, 7))
-    assert_array_equal(recall, recall_of(X, distances, 7, dot))
-    assert_array_equal(query_recall(X, queries, 7, dot=dot, own=own), recall)
+    search = search_of(X, queries, listed, dot=dot, own=own)
+    recall, found = recall_and_map(as_found, search, 7)
+    assert_array_equal(found, nearest_rows(distances, 7)[:, :listed])
+    assert_array_equal(recall, recall_of(X, distances, 7, dot)[:, :listed])
+    assert_array_equal(query_recall(search, 7), recall)
 
 
 @pytest.mark.parametrize("dot", [False, True])
 @pytest.mark.parametrize("name", TABLES)
-def test_ranks_are_exact(name, dot):
+@pytest.mark.parametrize("listed", [RANK, 1, 6])
+def test_ranks_are_exact(name, dot, listed):
     X, own = TABLES[name], np.arange(1, ROWS, 4)
     at_k = distances_by_k(X, X[own], dot, own[:, None] == np.arange(ROWS))
     kept, original = np.rint(5 * recall_of(X, at_k, 5, dot)), at_k[:, -1:]
@@ -114,7 +127,8 @@ def test_ranks_are_exact(name, dot):
         penalty(X, at_k, original, 5, dot),
         penalty(X, original, at_k, 5, dot),
     ]
-    assert_array_equal(neighbor_sums(X, neighbors=5, dot=dot, shard=1, shards=4), expected)
+    sums = neighbor_sums(projected(X, listed), neighbors=5, dot=dot, shard=1, shards=4)
+    assert_array_equal(sums, np.array(expected)[:, :listed])
 
 
 @pytest.mark.parametrize("dot", [False, True])
@@ -124,7 +138,7 @@ def test_queries_and_rows_may_differ_in_size_by_any_factor(rows, queries, dot):
     X[400] *= 2.0**100
     Q = Q[:20] * (queries > 0)
     expected = nearest_rows(distances_by_k(X, Q, dot), 3)
-    assert_array_equal(recall_and_map(as_found, X, Q, 3, dot=dot)[1], expected)
+    assert_array_equal(recall_and_map(as_found, search_of(X, Q, dot=dot), 3)[1], expected)
 
 
 @pytest.mark.parametrize("count", [1, 6, 400])
@@ -132,7 +146,7 @@ def test_a_whole_group_is_left_out_even_if_too_few_rows_remain(count):
     X, owners = TABLES["steep"], np.minimum(rng(2).integers(200, size=ROWS), 1) * 7
     own = np.array([0, 7, -1] * 7)
     distances = distances_by_k(X, X[:21], False, own[:, None] == owners)
-    recall, found = recall_and_map(as_found, X, X[:21], count, own=own, owners=owners)
+    recall, found = recall_and_map(as_found, search_of(X, X[:21], own=own, owners=owners), count)
     assert_array_equal(found, nearest_rows(distances, count))
     few = (own == 7) & (count > np.sum(owners == 0))
     assert few.any() == (count > 1)
@@ -146,7 +160,7 @@ def test_a_whole_group_is_left_out_even_if_too_few_rows_remain(count):
 def test_rounding_changes_no_neighbour_that_is_really_nearer(name):
     X = TABLES[name]
     expected = nearest_rows(distances_by_k(X, X[:99], False), 5)
-    found = map_neighbors(as_found, X, X[:99], 5)
+    found = map_neighbors(as_found, search_of(X, X[:99]), 5)
     assert_array_equal(found, expected)
 
 
@@ -158,10 +172,10 @@ def test_round_off_does_not_decide_among_rows_that_are_equally_far(seed):
     expected = nearest_rows(distances_by_k(one_hot, one_hot, False, np.eye(len(own))), 5)
     centred = one_hot - one_hot.mean(axis=0)
     rotated = centred @ rotation(18, seed)
-    found = map_neighbors(as_found, rotated, rotated, 5, own=own)
+    found = map_neighbors(as_found, search_of(rotated, rotated, own=own), 5)
     assert_array_equal(found[:, -1], expected[:, -1])
     nudged = one_hot + 1e-15 * rng(seed).normal(size=one_hot.shape)
-    assert_array_equal(map_neighbors(as_found, nudged, nudged, 5, own=own), expected)
+    assert_array_equal(map_neighbors(as_found, search_of(nudged, nudged, own=own), 5), expected)
 
 
 def test_the_function_learns_which_queries_it_has():
@@ -170,16 +184,20 @@ def test_the_function_learns_which_queries_it_has():
     def finds_itself(found, block):
         return found[:, -1, 0] == np.arange(ROWS)[block]
 
-    assert_array_equal(map_neighbors(finds_itself, X, X, 5, threads=2), np.full(ROWS, True))
-    assert map_neighbors(as_found, X, X[:0], 5).shape == (0, RANK, 5)
-    assert query_recall(X, X[:0], 5).shape == (0, RANK)
-    assert not neighbor_sums(X[:3], shard=3, shards=4).any()
+    assert_array_equal(
+        map_neighbors(finds_itself, search_of(X, X, threads=2), 5), np.full(ROWS, True)
+    )
+    assert map_neighbors(as_found, search_of(X, X[:0]), 5).shape == (0, RANK, 5)
+    assert query_recall(search_of(X, X[:0]), 5).shape == (0, RANK)
+    assert not neighbor_sums(projected(X[:3]), shard=3, shards=4).any()
 
 
 def test_computed_rows_are_read_once_and_never_whole():
     X, reads = rng(0).normal(size=(ROWS, RANK)), []
     computed = Computed(X.shape, lambda rows: reads.append(np.arange(ROWS)[rows]) or X[rows])
-    assert_array_equal(query_recall(computed, X[:99], 5), query_recall(X, X[:99], 5))
+    assert_array_equal(
+        query_recall(search_of(computed, X[:99]), 5), query_recall(search_of(X, X[:99]), 5)
+    )
     assert_array_equal(np.concatenate(reads), np.arange(ROWS))
     assert max(map(len, reads)) < ROWS / 2
 
@@ -190,23 +208,25 @@ def test_threads_and_storage_change_no_digit(name):
     frozen = np.asfortranarray(X)
     frozen.flags.writeable = False
     for rows in frozen, Computed(X.shape, X.__getitem__):
-        assert_array_equal(neighbor_sums(rows, threads=3), neighbor_sums(X))
-        assert collapsed_pairs(rows, None, 0, threads=3).equals(collapsed_pairs(X, None, 0))
-        assert_allclose(sampled_pairs(rows, 3, 0), sampled_pairs(X, 3, 0))
+        assert_array_equal(neighbor_sums(projected(rows), threads=3), neighbor_sums(projected(X)))
+        assert collapsed_pairs(projected(rows), None, 0, threads=3).equals(
+            collapsed_pairs(projected(X), None, 0)
+        )
+        assert_allclose(sampled_pairs(projected(rows), 3, 0), sampled_pairs(projected(X), 3, 0))
 
 
 def test_a_very_large_table_gets_recall_alone(monkeypatch):
     X = TABLES["steep"]
-    ranked = neighbor_table(neighbor_sums(X), ROWS, 10)
+    ranked = neighbor_table(neighbor_sums(projected(X)), ROWS, 10)
     monkeypatch.setattr(neighbors, "MOST_RANKED_CELLS", X.size - 1)
-    alone = neighbor_table(neighbor_sums(X), ROWS, 10)
+    alone = neighbor_table(neighbor_sums(projected(X)), ROWS, 10)
     assert alone[["recall", "recall_se"]].equals(ranked[["recall", "recall_se"]])
     assert alone[["trustworthiness", "continuity"]].isna().all(axis=None)
     assert "skipped" in alone["note"][0]
 
 
 def test_separate_queries_are_a_sample_of_endless_others():
-    recall = query_recall(TABLES["flat"], whole(2**20, seed=5), 10)
+    recall = query_recall(search_of(TABLES["flat"], whole(2**20, seed=5)), 10)
     table = neighbor_table(recall_sums(recall, 10), ROWS, 10, separate=True)
     assert_allclose(table["recall"], recall.mean(axis=0))
     assert_allclose(table["recall_se"], recall.std(axis=0) / ROWS**0.5, atol=1e-12)
@@ -220,6 +240,6 @@ def test_each_query_gets_its_most_collapsed_partner(name):
     kept, full = distances[:, k - 1], distances[:, -1]
     eligible = (labels[own, None] != labels) & (full > 0)
     ratios = np.divide(kept, full, out=np.full(kept.shape, np.inf), where=eligible)
-    partners, least = most_collapsed(tiles.Search.of(X, X[own], labels[own]), labels, k)
+    partners, least = most_collapsed(search_of(X, X[own], own=labels[own]), labels, k)
     assert_allclose(least, ratios.min(axis=1), rtol=1e-15)
     assert_array_equal(ratios[np.arange(len(own)), partners], least)

@@ -12,6 +12,7 @@ from zadu.measures import trustworthiness_continuity
 
 from pcashrink import InputError, neighbor_curve
 from pcashrink.core.pca import fit_pca
+from pcashrink.core.projected import Projected
 from pcashrink.kernels import work
 from pcashrink.kernels.knn.neighbors import neighbor_sums
 
@@ -81,8 +82,9 @@ def test_many_neighbours_use_the_other_normaliser():
 def test_threads_and_shards_change_no_digit():
     X = blobs(300)[0]
     assert neighbor_curve(X, n_jobs=3).equals(neighbor_curve(X))
-    parts = [neighbor_sums(X, shard=index, shards=7) for index in range(7)]
-    assert (sum(parts) == neighbor_sums(X)).all()
+    rows = Projected.complete(X)
+    parts = [neighbor_sums(rows, shard=index, shards=7) for index in range(7)]
+    assert (sum(parts) == neighbor_sums(rows)).all()
 
 
 def test_beyond_the_limit_queries_are_sampled(monkeypatch):

@@ -22,27 +22,31 @@ from pcashrink.core.pca import fit_pca
 CROSS = np.tile([[3, 0], [-3, 0], [0, 1], [0, -1]], (25, 1))
 
 
+def eigenvalues_of(X, **options):
+    return shrinkage_curve(X, **options)["eigenvalue"]
+
+
 def test_iris_matches_r():
-    deviations = np.sqrt(fit_pca(load_iris().data).eigenvalues * 150 / 149)
+    deviations = np.sqrt(eigenvalues_of(load_iris().data) * 150 / 149)
     assert_allclose(deviations, [2.0562689, 0.4926162, 0.2796596, 0.1543862], atol=6e-8)
 
 
 def test_standardized_wine_matches_r():
     published = [2.1692972, 1.5801816, 1.2025273, 0.9586313, 0.9237035, 0.8010350, 0.7423128]
     published += [0.5903367, 0.5374755, 0.5009017, 0.4751722, 0.4108165, 0.3215244]
-    eigenvalues = fit_pca(load_wine().data, "standardized").eigenvalues
+    eigenvalues = eigenvalues_of(load_wine().data, scaling="standardized")
     assert_allclose(np.sqrt(eigenvalues), published, atol=6e-8)
 
 
 @pytest.mark.parametrize("X", [CROSS + 1e8, np.float32(CROSS + 1e4)])
 def test_large_offset(X):
-    assert_allclose(shrinkage_curve(X)["eigenvalue"], [4.5, 0.5])
+    assert_allclose(eigenvalues_of(X), [4.5, 0.5])
 
 
 def test_round_off_is_no_column_but_small_units_are():
     X = np.c_[np.arange(10), np.tile([0.3, 0.1 + 0.2], 5)]
-    assert fit_pca(X, "standardized").rank == 1
-    assert fit_pca(blobs()[0] * [1, 1, 1e-12, 1e-12, 1, 1], "standardized").rank == 6
+    assert len(eigenvalues_of(X, scaling="standardized")) == 1
+    assert len(eigenvalues_of(blobs()[0] * [1, 1, 1e-12, 1e-12, 1, 1], scaling="standardized")) == 6
 
 
 def test_rank_is_judged_in_the_precision_of_the_input():
@@ -69,7 +73,7 @@ def test_tied_eigenvalues_get_axes_that_round_off_does_not_choose():
 def test_small_eigenvalues_are_as_accurate_as_an_svd_across_blocks():
     scales = 10.0 ** -np.arange(10)
     left = np.linalg.qr(np.c_[np.ones(9000), rng(0).normal(size=(9000, 10))]).Q[:, 1:]
-    eigenvalues = fit_pca(left * scales @ rotation(10, 1), threads=2).eigenvalues
+    eigenvalues = eigenvalues_of(left * scales @ rotation(10, 1), n_jobs=2)
     assert_allclose(eigenvalues, scales**2 / 9000, rtol=1e-5)
 
 
@@ -88,7 +92,8 @@ def test_a_fold_is_projected_by_its_training_rows(rows, columns, scaling, metric
         assert fold.rank == np.linalg.matrix_rank(scaled[fold.train])
         axes = np.linalg.svd(scaled[fold.train]).Vh[: fold.rank]
         assert_allclose(abs(fold.scores(fold.test)[:]), abs(scaled[fold.test] @ axes.T), atol=1e-9)
-        assert_allclose(pdist(fold.completed_scores()[:]), pdist(scaled))
+        projected = fold.pca.project(fold.X, analysis.rank)
+        assert_allclose(pdist(projected.coordinates[:]), pdist(scaled))
 
 
 def test_folds_from_shared_moments_are_as_accurate_as_an_svd():
@@ -116,15 +121,15 @@ def test_medians_come_from_the_training_rows():
 def test_one_choice_of_k_decomposes_each_projection_once(monkeypatch):
     calls, svd = [], np.linalg.svd
     monkeypatch.setattr(np.linalg, "svd", lambda *a, **k: calls.append(a) or svd(*a, **k))
-    choose_k(*blobs())
+    choose_k(*blobs(), scaling="raw")
     assert len(calls) == 1 + 5 * 3
 
 
 def test_scores_that_are_too_many_to_hold_give_the_same_tables(monkeypatch):
     X, y = blobs(300)
-    held = choose_k(X, y)
+    held = choose_k(X, y, scaling="raw")
     monkeypatch.setattr(analysis_module, "MOST_HELD_CELLS", 0)
-    pd.testing.assert_frame_equal(choose_k(X, y), held)
+    pd.testing.assert_frame_equal(choose_k(X, y, scaling="raw"), held)
 
 
 def test_the_library_runs_blas_on_one_thread():

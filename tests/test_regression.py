@@ -46,7 +46,7 @@ def test_a_time_series_is_scored_on_its_later_rows_alone():
     row = regression_curve(X, drifting, cv=splitter).iloc[2]
     assert_allclose(row["r2"], r2_score(drifting[80:], np.concatenate(predicted)))
     assert row["scored_rows"] == 320
-    assert choose_k(X, drifting, cv=splitter)["k"][:3].notna().all()
+    assert choose_k(X, drifting, cv=splitter, scaling="raw")["k"][:3].notna().all()
 
 
 def test_the_svm_does_not_depend_on_the_targets_units():
@@ -56,7 +56,7 @@ def test_the_svm_does_not_depend_on_the_targets_units():
 
 
 def test_whole_numbers_that_are_too_many_for_classes_are_a_continuous_target():
-    row = choose_k(*load_diabetes(return_X_y=True)).iloc[0]
+    row = choose_k(*load_diabetes(return_X_y=True), scaling="raw").iloc[0]
     assert (row["classifier"], row["scoring"]) == ("linear", "r2")
     assert row["score"] == pytest.approx(0.49, abs=0.01)
 

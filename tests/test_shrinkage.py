@@ -80,7 +80,7 @@ def either_way(request, monkeypatch):
 def test_threads_and_shards_change_no_digit():
     X, y = blobs(900)
     assert shrinkage_curve(X, y, n_jobs=3).to_csv() == shrinkage_curve(X, y).to_csv()
-    scores = fit_pca(X).transform(X)
+    scores = fit_pca(X).project(X)
     whole = shrinkage_table(scores, y, [pair_sums(scores, y)])
     for count in 4, 50:
         shards = [pair_sums(scores, y, shard=index, shards=count) for index in range(count)]
@@ -108,8 +108,8 @@ def test_the_limit_keeps_shuttle_exact():
 
 def test_the_most_collapsed_pair_of_different_classes_comes_first():
     X, y = blobs(1200)
-    scores = fit_pca(X).transform(X)
-    ratios = np.where(pdist(y[:, None]) > 0, pdist(scores[:, :2]) / pdist(X), np.inf)
+    scores = fit_pca(X).project(X)
+    ratios = np.where(pdist(y[:, None]) > 0, pdist(PCA(2).fit_transform(X)) / pdist(X), np.inf)
     expected = np.transpose(np.triu_indices(1200, 1))[np.argsort(ratios)[:3]]
     assert (
         collapsed_pairs(scores, y, seed=0)[["first", "second"]][:3].values.tolist()

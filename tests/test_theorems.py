@@ -5,6 +5,7 @@ import pytest
 from support import blobs, rng, rotation
 
 from pcashrink.core.pca import fit_pca
+from pcashrink.core.projected import Projected
 from pcashrink.kernels import work
 from pcashrink.kernels.pairs.shrinkage import pair_sums, shrinkage_table
 from pcashrink.kernels.theorems import require_theorems, theorem_table
@@ -13,11 +14,12 @@ X = blobs(150)[0]
 
 
 def check(X, pca, scores=None):
-    scores = pca.transform(X) if scores is None else scores
+    scores = pca.project(X) if scores is None else scores
     shrinkage = shrinkage_table(scores, None, [pair_sums(scores, None)])
     return theorem_table(X, pca, scores, shrinkage)
 
 
+@pytest.mark.parametrize("max_k", [None, 1, 4])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
 @pytest.mark.parametrize("scaling", ["raw", "standardized"])
 @pytest.mark.parametrize(
@@ -33,8 +35,8 @@ def check(X, pca, scores=None):
         rng(0).normal(size=(20, 300)),
     ],
 )
-def test_every_check_holds(table, scaling, metric):
-    result = check(table, fit_pca(table, scaling, metric))
+def test_every_check_holds(table, scaling, metric, max_k):
+    result = check(table, fit_pca(table, scaling, metric).first(max_k))
     assert result["holds"].all(), result
 
 
@@ -44,7 +46,7 @@ def with_components(change):
 
 BROKEN = {
     "theorem_1_inverse": lambda p: replace(
-        p, components=p.components[:-1], eigenvalues=p.eigenvalues[:-1]
+        p, components=p.components[:-1], eigenvalues=p.eigenvalues[:-1], rank=5
     ),
     "theorem_1_collision": with_components(lambda c: c + 0.01 * c[-1]),
     "theorem_2_isometry": with_components(lambda c: 0.999 * c),
@@ -65,18 +67,31 @@ def test_a_broken_projection_fails_its_check(name):
         require_theorems(table, "raw")
 
 
+def test_a_list_that_stops_early_fails_if_it_misstates_what_it_leaves():
+    pca = fit_pca(X).first(3)
+    table = check(X, replace(pca, residual_variance=0.0))
+    assert set(table["check"][~table["holds"]]) == {"identity", "reconstruction_error"}
+    scores = pca.project(X)
+    halved = scores.coordinates[:] * np.repeat([1, 0.5], [3, 6])
+    table = check(X, pca, replace(scores, coordinates=halved))
+    assert {"theorem_1_inverse", "theorem_2_isometry"} <= set(table["check"][~table["holds"]])
+
+
 def test_shrinking_more_than_the_residuals_allow_fails_both_bounds():
     # The reconstruction is still right, so the residuals are; but every distance is halved.
     pca = fit_pca(X)
-    table = check(X, replace(pca, components=2 * pca.components), pca.transform(X) / 2)
+    table = check(
+        X, replace(pca, components=2 * pca.components), Projected.complete(pca.transform(X) / 2)
+    )
     assert {"theorem_3_bound", "tighter_bound"} <= set(table["check"][~table["holds"]])
     assert set(table["check"]) == {*BROKEN, "theorem_3_bound", "tighter_bound"}
 
 
-def test_the_identity_on_sampled_pairs_allows_for_sampling_and_no_more(monkeypatch):
+@pytest.mark.parametrize("max_k", [None, 3])
+def test_the_identity_on_sampled_pairs_allows_for_sampling_and_no_more(max_k, monkeypatch):
     monkeypatch.setattr(work, "WORK_LIMIT", 0)
     large = blobs(2000)[0]
-    pca = fit_pca(large)
+    pca = fit_pca(large).first(max_k)
     assert check(large, pca)["holds"].all()
     table = check(large, replace(pca, eigenvalues=1.1 * pca.eigenvalues)).set_index("check")
     assert not table["holds"]["identity"]

@@ -6,11 +6,15 @@ import numpy as np
 
 from pcashrink.arrays import Array, sample_rows
 from pcashrink.config.settings import Scaling
+from pcashrink.core.calibration import (
+    FEWEST_CHANNELS,
+    MANY_COLUMNS,
+    RANGE_RATIO,
+    RANGE_RATIO_OF_MANY,
+    SMOOTHNESS,
+)
 
 LOOKED_AT_CELLS = 5_000_000
-ALIKE = 4.0  # the most by which the ranges of a few columns in one unit differ
-MANY_COLUMNS, MOSTLY_ALIKE = 50, 30.0  # pixels and vectors have some quiet columns
-FEWEST_CHANNELS, SMOOTH = 10, 0.8
 
 
 def choose_scaling(X: Array, metric: str, offered: Collection[Scaling]) -> tuple[Scaling, str]:
@@ -20,14 +24,16 @@ def choose_scaling(X: Array, metric: str, offered: Collection[Scaling]) -> tuple
         return only, f"Only the {only} scaling was asked for."
     if metric != "euclidean":
         return "raw", "Vectors are searched as they are, so the columns stay raw."
-    rows = X[sample_rows(len(X), max(1_000, LOOKED_AT_CELLS // X.shape[1]), seed=0)].astype(float)
+    count = max(1_000, LOOKED_AT_CELLS // X.shape[1])
+    rows = X[sample_rows(len(X), count, seed=0)].astype(float)
     ranges = np.fmax.reduce(rows) - np.fmin.reduce(rows)
     rows, ranges = rows[:, ranges > 0], ranges[ranges > 0]
-    if len(ranges) == 0 or ranges.max() <= ALIKE * ranges.min():
+    if len(ranges) == 0 or ranges.max() <= RANGE_RATIO * ranges.min():
         return "raw", "The columns have like ranges, as in one unit, so they stay raw."
-    if len(ranges) >= MANY_COLUMNS and ranges.max() <= MOSTLY_ALIKE * np.quantile(ranges, 0.25):
+    lower_quartile = np.quantile(ranges, 0.25)
+    if len(ranges) >= MANY_COLUMNS and ranges.max() <= RANGE_RATIO_OF_MANY * lower_quartile:
         return "raw", "Many columns share one scale, as in vectors or images, so they stay raw."
-    if len(ranges) >= FEWEST_CHANNELS and _smoothness(rows) >= SMOOTH:
+    if len(ranges) >= FEWEST_CHANNELS and _smoothness(rows) >= SMOOTHNESS:
         return "raw", "Each column moves with the next, as in spectra, so they stay raw."
     ratio = f"{ranges.max() / ranges.min():,.0f}"
     return "standardized", (

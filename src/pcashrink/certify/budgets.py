@@ -1,6 +1,7 @@
 """One k for several goals. More components can cost accuracy, so the largest k may not do."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,17 +9,17 @@ from pcashrink.arrays import Array, thinning_grid
 from pcashrink.certify.accuracy_goal import losses_at
 from pcashrink.certify.outcome import Outcome
 from pcashrink.core.analysis import Analysis
-from pcashrink.measures.predictions import Predictions
+from pcashrink.measures.predictions import tally_at
 from pcashrink.measures.scorer import Scorer
 
 
 def common_k(analysis: Analysis, outcomes: Sequence[Outcome]) -> int:
-    """The smallest k at which every goal is certified. It is the rank if there is none."""
+    """The smallest k at which every goal is certified. It is the baseline if there is none."""
     least = max(outcome.answer.k for outcome in outcomes)
     if all(outcome.answer.k == least for outcome in outcomes):
         return least
     ks = np.arange(least, analysis.most_testable + 1)
-    if any(outcome.judge and not outcome.judge.model.nested for outcome in outcomes):
+    if any(outcome.evaluation and not outcome.evaluation.model.nested for outcome in outcomes):
         ks = ks[
             (ks == least) | np.isin(ks, thinning_grid(analysis.baseline_k))
         ]  # each takes a refit
@@ -29,18 +30,15 @@ def common_k(analysis: Analysis, outcomes: Sequence[Outcome]) -> int:
 
 def _holds(analysis: Analysis, outcome: Outcome, ks: Array, least: int) -> Array:
     """Whether the goal is certified at each of `ks`."""
-    if (judge := outcome.judge) is None:
+    if (evaluation := outcome.evaluation) is None:
         assert outcome.losses is not None
-        losses, bound = outcome.losses, outcome.losses.bound
+        losses, bound = outcome.losses, outcome.losses.sequence_bound
     else:
-        tally = judge.tally
-        if len(unknown := np.setdiff1d(ks, tally.ks)):
-            scorer = Scorer(analysis, analysis.settings.exact)
-            tally = tally.joined(
-                Predictions(scorer, [judge.model], unknown).run()[judge.model.name]
-            )
-        losses = losses_at(analysis, judge.model, tally, outcome.answer.reference)
+        if len(unknown := np.setdiff1d(ks, evaluation.tally.ks)):
+            more = tally_at(Scorer(analysis, analysis.settings.exact), evaluation.model, unknown)
+            evaluation = replace(evaluation, tally=evaluation.tally.joined(more))
+        losses = losses_at(analysis, evaluation, outcome.answer.reference_k)
         # The least k is given by the other goals. Any other is picked, and needs the wider margin.
-        bound = np.where(losses.ks == least, losses.bound, losses.promise)
+        bound = np.where(losses.ks == least, losses.sequence_bound, losses.selection_bound)
     passes = (bound <= analysis.settings.goals.tolerance(outcome.aim)) & losses.keeps_classes
-    return np.isin(ks, [*losses.ks[passes], outcome.answer.k, outcome.answer.reference])
+    return np.isin(ks, [*losses.ks[passes], outcome.answer.k, outcome.answer.reference_k])

@@ -7,14 +7,15 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.certify.classic_rules import classic_rules
+from pcashrink.certify.evaluation import Evaluation
 from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
-from pcashrink.certify.outcome import Judge, Outcome
-from pcashrink.certify.recommend import Z_FIXED_SEQUENCE
+from pcashrink.certify.outcome import Outcome
 from pcashrink.certify.refitting import search_accuracy
 from pcashrink.certify.sentences import note
 from pcashrink.config.catalog import Model
 from pcashrink.config.settings import Aim
 from pcashrink.core.analysis import Analysis
+from pcashrink.core.calibration import Z_FIXED_SEQUENCE
 from pcashrink.measures.tally import Tally
 
 COSTS = ["explained_variance", "mean_relative_shrinkage", "relative_p95", "recall"]
@@ -55,9 +56,9 @@ def choice_table(
     rows |= {rule: asdict(choice) for rule, choice in classic.items()}
     table = pd.DataFrame([{"rule": rule, **row} for rule, row in rows.items()])
     table = table.astype(WHOLE_NUMBERS).join(curves.set_index("k")[COSTS], on="k")
-    if judge := outcomes["accuracy"].judge if "accuracy" in outcomes else None:
-        table = table.join(_accuracy_costs(judge, analysis.settings.goals.accuracy), on="k")
-        table["classifier"], table["scoring"] = judge.model.name, judge.scoring
+    if evaluation := outcomes["accuracy"].evaluation if "accuracy" in outcomes else None:
+        table = table.join(_accuracy_costs(evaluation, analysis.settings.goals.accuracy), on="k")
+        table["classifier"], table["scoring"] = evaluation.model.name, evaluation.scoring
     # A model that is refitted is measured at some k only. Elsewhere the cost is unknown.
     return table.reindex(columns=COLUMNS).astype(dict.fromkeys(MAY_BE_UNKNOWN, "boolean"))
 
@@ -74,17 +75,17 @@ def _goal_row(analysis: Analysis, outcome: Outcome) -> dict[str, object]:
         "certified": answer.certified,
         "fallback_k": fallback.k if fallback else None,
         "fallback_loss": fallback.loss if fallback else float("nan"),
-        "reference_k": answer.reference,
+        "reference_k": answer.reference_k,
     }
 
 
-def _accuracy_costs(judge: Judge, tolerance: float) -> pd.DataFrame:
+def _accuracy_costs(evaluation: Evaluation, tolerance: float) -> pd.DataFrame:
     """Against all components. A k costs accuracy if its paired loss is clear and too large."""
-    loss = judge.score.loss_from(-1)
+    loss = evaluation.score.loss_from(-1)
     clear = loss.values > Z_FIXED_SEQUENCE * loss.sampling_error
     costs = {
-        "accuracy": judge.score.values,
+        "accuracy": evaluation.score.values,
         "accuracy_loss": loss.values,
         "costs_accuracy": clear & (loss.values > tolerance),
     }
-    return pd.DataFrame(costs, index=judge.score.ks)
+    return pd.DataFrame(costs, index=evaluation.score.ks)

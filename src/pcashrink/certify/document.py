@@ -29,13 +29,13 @@ def answer_document(
     search: pd.DataFrame | None,
 ) -> dict[str, object]:
     """`choice` is the outcome's row of choices.csv. `search` has the rows of search.csv."""
-    settings, answer, judge = analysis.settings, outcome.answer, outcome.judge
+    settings, answer, evaluation = analysis.settings, outcome.answer, outcome.evaluation
     goal, fallback = getattr(settings.goals, outcome.aim), answer.fallback
     searched_by = "documents" if analysis.data.queries is None else "queries"
     costs = {name: choice[name] for name in ("explained_variance", "relative_p95", "recall")}
-    loss = outcome.level + goal - outcome.score if judge else choice["accuracy_loss"]
+    loss = outcome.level + goal - outcome.score if evaluation else choice["accuracy_loss"]
     costs |= {"score": choice["accuracy"], "score_loss": round(loss, 12)}
-    low, high = outcome.interval if judge else (np.nan, np.nan)
+    low, high = outcome.interval if evaluation else (np.nan, np.nan)
     costs |= {"score_low": low, "score_high": high}
     document: dict[str, object] = {
         "aim": outcome.aim,
@@ -46,10 +46,10 @@ def answer_document(
         "sentence": sentence(analysis, outcome),
         "fallback": {"k": fallback.k, "loss": fallback.loss} if fallback else None,
         "goal": goal,
-        "level": float(outcome.level) if judge else goal,
-        "scoring": judge.scoring if judge else None,
-        "model": judge.model.name if judge else None,
-        "reference_k": answer.reference,
+        "level": float(outcome.level) if evaluation else goal,
+        "scoring": evaluation.scoring if evaluation else None,
+        "model": evaluation.model.name if evaluation else None,
+        "reference_k": answer.reference_k,
         "scaling_reason": scaling_reason,
         "metric": settings.metric,
         "searched_by": searched_by if outcome.aim == "recall" else None,

@@ -1,33 +1,24 @@
 """The goals that need no target: recall and shrinkage."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pcashrink.arrays import Array
 from pcashrink.certify.bounds import Z_95, wilson_interval
 from pcashrink.certify.outcome import Outcome
-from pcashrink.certify.recommend import (
+from pcashrink.certify.recommend import Answer, Losses, recommend
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.calibration import (
+    FITTING_VARIANCE,
+    HELD_OUT_SHARE,
+    RECALL_GAIN,
     Z_AFTER_SELECTION,
     Z_FIXED_SEQUENCE,
-    Answer,
-    Losses,
-    recommend,
 )
-from pcashrink.core.analysis import Analysis
 from pcashrink.kernels.pairs.distances import distances_by_k
 from pcashrink.measures.new_rows import HeldOutPairs, NewPairs, NewRecall
-from pcashrink.measures.score import (
-    HELD_OUT_SHARE,
-    Score,
-    crowding,
-    few_units_allowance,
-    mean_score,
-)
+from pcashrink.measures.score import Score, few_units_allowance, mean_score, overfit_ratio
 
 PAIR_SHARE = 0.95  # of pairs that must shrink by less than the goal
-RECALL_GAIN = 0.6  # of the recall that a fold of wide data loses, which all rows win back
-FITTING_VARIANCE = 3.0  # the share that passes varies with the projection as well as the pairs
 
 
 def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
@@ -40,10 +31,10 @@ def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
         score, tried = mean_score(of_queries), analysis.baseline_k - 1
     losses = _recall_losses(score, tried)
     answer = recommend(losses, 1 - goal)
-    recall, reach = score.values[answer.k - 1], Z_95 * score.standard_error[answer.k - 1]
+    recall, margin = score.values[answer.k - 1], Z_95 * score.standard_error[answer.k - 1]
     if not answer.certified:  # all components keep every neighbour among the rows that they span
-        recall, reach = 1.0, 0.0
-    low, high = np.clip([recall - reach, recall + reach], 0, 1)
+        recall, margin = 1.0, 0.0
+    low, high = np.clip([recall - margin, recall + margin], 0, 1)
     return Outcome("recall", answer, goal, recall, (low, high), losses=losses)
 
 
@@ -53,36 +44,40 @@ def recall_answer(recall: Score, goal: float, tried: int) -> Answer:
 
 
 def _recall_losses(recall: Score, tried: int) -> Losses:
-    baseline, lost = len(recall.ks), 1 - recall.values[:tried]
-    losses = Losses.from_errors(baseline, baseline, recall.ks[:tried], lost, recall.error[:tried])
-    return replace(losses, promise=losses.promise.clip(max=1))
+    baseline_k, ks = len(recall.ks), recall.ks[:tried]
+    lost, error = 1 - recall.values[:tried], recall.error[:tried]
+    return Losses.from_errors(baseline_k, baseline_k, ks, lost, error).at_most_one()
 
 
 def shrinkage_goal(analysis: Analysis) -> Outcome:
     """The loss is the relative shrinkage that 95% of the pairs of new rows stay under."""
-    baseline, goal, tried = (
-        analysis.baseline_k,
-        analysis.settings.goals.shrinkage,
-        analysis.most_testable,
-    )
+    goal = analysis.settings.goals.shrinkage
+    baseline_k, tried = analysis.baseline_k, analysis.most_testable
     pairs = NewPairs(analysis).run()
     if len(pairs.distances) == 0:
-        return Outcome(
-            "shrinkage", Answer(baseline, baseline, baseline), PAIR_SHARE, np.nan, (np.nan, np.nan)
-        )
+        answer = Answer(baseline_k, baseline_k, baseline_k)
+        return Outcome("shrinkage", answer, PAIR_SHARE, np.nan, (np.nan, np.nan))
     by_k = distances_by_k(pairs.scores[:, :tried], pairs.first, pairs.second)
-    levels = np.reshape([_levels(1 - kept / pairs.distances, pairs) for kept in by_k], (tried, 3))
-    measured, bound, promise = levels.T
-    everything = np.ones(tried, dtype=bool)
-    losses = Losses(baseline, baseline, analysis.ks[:tried], measured, bound, promise, everything)
+    levels = [_levels(1 - kept / pairs.distances, pairs) for kept in by_k]
+    measured, sequence_bound, selection_bound = np.reshape(levels, (tried, 3)).T
+    losses = Losses(
+        baseline_k=baseline_k,
+        reference_k=baseline_k,
+        ks=analysis.ks[:tried],
+        measured=measured,
+        sequence_bound=sequence_bound,
+        selection_bound=selection_bound,
+        keeps_classes=np.ones(tried, dtype=bool),
+    )
     answer = recommend(losses, goal)
     *_, kept = distances_by_k(pairs.scores[:, : answer.k], pairs.first, pairs.second)
     shrinkage = 1 - kept / pairs.distances
     # Fitted on all rows, the projection shrinks less than a fold's, above all on wide data.
-    gain = 1 + 2 * HELD_OUT_SHARE * crowding(analysis.ks, analysis.rows)[answer.k - 1]
-    interval = _interval(shrinkage < goal, pairs)[0], _interval(shrinkage < goal * gain, pairs)[1]
+    gain = 1 + 2 * HELD_OUT_SHARE * overfit_ratio(analysis.ks, analysis.rows)[answer.k - 1]
+    low, _ = _interval(shrinkage < goal, pairs)
+    _, high = _interval(shrinkage < goal * gain, pairs)
     passing = float(np.mean(shrinkage < goal))
-    return Outcome("shrinkage", answer, PAIR_SHARE, passing, interval, losses=losses)
+    return Outcome("shrinkage", answer, PAIR_SHARE, passing, (low, high), losses=losses)
 
 
 def _interval(passing: Array, pairs: HeldOutPairs) -> tuple[float, float]:

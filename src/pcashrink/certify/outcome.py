@@ -2,22 +2,9 @@
 
 from dataclasses import dataclass
 
+from pcashrink.certify.evaluation import Evaluation
 from pcashrink.certify.recommend import Answer, Losses
-from pcashrink.config.catalog import Model
-from pcashrink.config.settings import Aim, Scoring
-from pcashrink.measures.score import Score
-from pcashrink.measures.tally import Tally
-
-
-@dataclass(frozen=True)
-class Judge:
-    """The model that the accuracy goal follows, and its score at each k that was tried."""
-
-    model: Model
-    scoring: Scoring
-    score: Score
-    tally: Tally
-    learns: bool  # it clearly beats guessing
+from pcashrink.config.settings import Aim
 
 
 @dataclass(frozen=True)
@@ -29,5 +16,5 @@ class Outcome:
     level: float
     score: float
     interval: tuple[float, float]
-    judge: Judge | None = None
+    evaluation: Evaluation | None = None  # of the model that the accuracy goal follows
     losses: Losses | None = None  # of a goal that needs no target, at each k that can be tested

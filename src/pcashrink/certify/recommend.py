@@ -4,42 +4,42 @@ It is fixed-sequence testing, as in Learn then Test (Angelopoulos et al., 2021):
 k, and stop at the first that cannot be certified.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pcashrink.arrays import Array
-
-Z_FIXED_SEQUENCE = 2.0  # standard errors for the next k in the sequence
-Z_AFTER_SELECTION = 3.0  # for a k that is picked by looking at the losses, which flatters it
+from pcashrink.core.calibration import Z_AFTER_SELECTION, Z_FIXED_SEQUENCE
 
 
 @dataclass(frozen=True)
 class Losses:
-    """What each of `ks` loses on held-out rows. They rise, and lie below `reference`."""
+    """What each of `ks` loses on held-out rows. They rise, and lie below `reference_k`."""
 
     baseline_k: int  # stands for no reduction
-    reference: int  # the k that loses nothing: the baseline, or a k that is clearly better
+    reference_k: int  # the k that loses nothing: the baseline, or a k that is clearly better
     ks: Array
     measured: Array
-    bound: Array  # above the true loss, by Z_FIXED_SEQUENCE errors
-    promise: Array  # by Z_AFTER_SELECTION errors
+    sequence_bound: Array  # above the true loss, by Z_FIXED_SEQUENCE errors
+    selection_bound: Array  # by Z_AFTER_SELECTION errors, for a k that is picked
     keeps_classes: Array
 
     @classmethod
     def from_errors(
         cls,
         baseline_k: int,
-        reference: int,
+        reference_k: int,
         ks: Array,
         measured: Array,
         error: Array,
-        in_sequence: float = Z_FIXED_SEQUENCE,
+        z_sequence: float = Z_FIXED_SEQUENCE,
     ) -> "Losses":
-        bound, promise = measured + in_sequence * error, measured + Z_AFTER_SELECTION * error
-        return cls(
-            baseline_k, reference, ks, measured, bound, promise, np.ones(len(ks), dtype=bool)
-        )
+        bounds = measured + z_sequence * error, measured + Z_AFTER_SELECTION * error
+        return cls(baseline_k, reference_k, ks, measured, *bounds, np.ones(len(ks), dtype=bool))
+
+    def at_most_one(self) -> "Losses":
+        """For a share, of which no more than all can be lost."""
+        return replace(self, selection_bound=self.selection_bound.clip(max=1))
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,6 @@ class Fallback:
 
     k: int
     loss: float
-    measured: float
     keeps_classes: bool
 
 
@@ -58,7 +57,7 @@ class Answer:
 
     k: int
     baseline_k: int
-    reference: int
+    reference_k: int
     fallback: Fallback | None = None
     all_needed: bool = False  # every smaller k clearly fails, so more rows would not help
 
@@ -69,18 +68,20 @@ class Answer:
 
 def recommend(losses: Losses, tolerance: float) -> Answer:
     """The smallest k whose loss is within the tolerance, with 95% confidence."""
-    passes = (losses.bound <= tolerance) & losses.keeps_classes
+    passes = (losses.sequence_bound <= tolerance) & losses.keeps_classes
     # A k that passes by the wider margin needs no sequence, so a noisy k above it blocks nothing.
-    sure = np.flatnonzero((losses.promise <= tolerance) & losses.keeps_classes)
+    sure = np.flatnonzero((losses.selection_bound <= tolerance) & losses.keeps_classes)
     place = int(sure[0]) if len(sure) else len(losses.ks)
     while place > 0 and passes[place - 1]:
         place -= 1
-    k = int(losses.ks[place]) if place < len(losses.ks) else losses.reference
+    k = int(losses.ks[place]) if place < len(losses.ks) else losses.reference_k
     if k < losses.baseline_k or len(losses.ks) == 0:
-        return Answer(k, losses.baseline_k, losses.reference)
-    at_best = losses.measured - (losses.bound - losses.measured)
+        return Answer(k, losses.baseline_k, losses.reference_k)
+    at_best = losses.measured - (losses.sequence_bound - losses.measured)
     all_needed = bool(np.all((at_best > tolerance) | ~losses.keeps_classes))
-    return Answer(k, losses.baseline_k, losses.reference, _fallback(losses, tolerance), all_needed)
+    return Answer(
+        k, losses.baseline_k, losses.reference_k, _fallback(losses, tolerance), all_needed
+    )
 
 
 def _fallback(losses: Losses, tolerance: float) -> Fallback:
@@ -88,6 +89,5 @@ def _fallback(losses: Losses, tolerance: float) -> Fallback:
     allowed = losses.keeps_classes if losses.keeps_classes.any() else ~losses.keeps_classes
     level = max(tolerance, losses.measured[allowed].min())
     place = int(np.argmax(allowed & (losses.measured <= level)))
-    promise = float(np.clip(losses.promise[place], tolerance, None))
-    measured, keeps = float(losses.measured[place]), bool(losses.keeps_classes[place])
-    return Fallback(int(losses.ks[place]), promise, measured, keeps)
+    loss = float(np.clip(losses.selection_bound[place], tolerance, None))
+    return Fallback(int(losses.ks[place]), loss, bool(losses.keeps_classes[place]))

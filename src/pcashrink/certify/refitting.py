@@ -6,10 +6,10 @@ import numpy as np
 
 from pcashrink.certify.accuracy_goal import accuracy_goal
 from pcashrink.certify.outcome import Outcome
-from pcashrink.certify.recommend import Z_FIXED_SEQUENCE
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
-from pcashrink.measures.predictions import Predictions
+from pcashrink.core.calibration import Z_FIXED_SEQUENCE
+from pcashrink.measures.predictions import tally_at
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
 
@@ -23,24 +23,26 @@ def search_accuracy(
     unfit = dict.fromkeys(tallies, 0)  # the largest k below the answer that could not be fitted
     while True:
         outcome = accuracy_goal(analysis, models, tallies)
-        assert outcome.judge is not None
-        model, ks = outcome.judge.model, outcome.judge.score.ks
+        assert outcome.evaluation is not None
+        model, ks = outcome.evaluation.model, outcome.evaluation.score.ks
         passed = min(outcome.answer.k, analysis.most_testable + 1)
         failed = int(ks[ks < passed].max(initial=unfit[model.name]))
         if passed - failed <= 1:
             return outcome
-        between = _tally_at(scorer, model, middle := (passed + failed) // 2)
+        middle = (passed + failed) // 2
+        between = tally_at(scorer, model, [middle])
         if len(between.ks) == 0:
             unfit[model.name] = middle
         tallies[model.name] = tallies[model.name].joined(between)
 
 
 def _halving(scorer: Scorer, model: Model) -> Tally:
-    """Halve k from the rank until it clearly does worse than the best so far."""
+    """Halve k from the baseline until it clearly does worse than the best so far."""
     analysis = scorer.analysis
-    tally = _tally_at(scorer, model, analysis.baseline_k)
+    tally = tally_at(scorer, model, [analysis.baseline_k])
     while tally.ks[0] > 1:
-        if len((half := _tally_at(scorer, model, tally.ks[0] // 2)).ks) == 0:
+        half = tally_at(scorer, model, [tally.ks[0] // 2])
+        if len(half.ks) == 0:
             break
         tally = tally.joined(half)
         score = tally.score(analysis.scoring)
@@ -48,8 +50,3 @@ def _halving(scorer: Scorer, model: Model) -> Tally:
         if loss.values[0] - Z_FIXED_SEQUENCE * loss.error[0] > analysis.settings.goals.accuracy:
             break
     return tally
-
-
-def _tally_at(scorer: Scorer, model: Model, k: int) -> Tally:
-    """It has no k if the model cannot be fitted at this one."""
-    return Predictions(scorer, [model], np.array([k])).run()[model.name]

@@ -18,17 +18,17 @@ SCORES = {
 def sentence(analysis: Analysis, outcome: Outcome) -> str:
     """What to keep, and what is promised for it."""
     answer = outcome.answer
-    goal = _promise(analysis, outcome, analysis.settings.goals.tolerance(outcome.aim))
+    goal = _goal_clause(analysis, outcome, analysis.settings.goals.tolerance(outcome.aim))
     components = f"{answer.baseline_k:,} {analysis.scaling} components"
     if answer.certified:
         text = f"Keep {answer.k:,} of the {components}: with 95% confidence, {goal}."
-        if answer.reference == answer.k:
+        if answer.reference_k == answer.k:
             text += (
                 " It is the best k on these rows, and clearly predicts better than all components."
             )
-        elif answer.reference < answer.baseline_k:
+        elif answer.reference_k < answer.baseline_k:
             text += (
-                f" That is against the best k on these rows, {answer.reference:,}, which clearly "
+                f" That is against the best k on these rows, {answer.reference_k:,}, which clearly "
                 "predicts better than all components."
             )
     elif answer.baseline_k == 1:
@@ -42,7 +42,8 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
         )
     fallback = answer.fallback
     if fallback and fallback.keeps_classes and fallback.loss < 1:
-        promised = _promise(analysis, outcome, ceil(1000 * fallback.loss - 1e-9) / 1000)
+        rounded_up = ceil(1000 * fallback.loss - 1e-9) / 1000
+        promised = _goal_clause(analysis, outcome, rounded_up)
         text += f" If you can spare more, keep {fallback.k:,}: with 95% confidence, {promised}."
     return " ".join([text, *_warnings(analysis, outcome)])
 
@@ -55,7 +56,7 @@ def joint_sentence(analysis: Analysis, outcomes: Sequence[Outcome], k: int) -> s
     if not neediest.answer.certified:  # its fallback would promise nothing of the other goals
         return sentence(analysis, replace(neediest, answer=replace(neediest.answer, fallback=None)))
     tolerance = analysis.settings.goals.tolerance
-    goals = ", and ".join(_promise(analysis, each, tolerance(each.aim)) for each in outcomes)
+    goals = ", and ".join(_goal_clause(analysis, each, tolerance(each.aim)) for each in outcomes)
     components = f"{analysis.baseline_k:,} {analysis.scaling} components"
     if k < analysis.baseline_k:
         return f"Keep {k:,} of the {components}: with 95% confidence, {goals}."
@@ -73,22 +74,23 @@ def note(analysis: Analysis, outcome: Outcome) -> str:
         notes.append("no smaller k meets the goal")
     elif not answer.certified and answer.baseline_k > 1:
         notes.append(f"{_evidence(analysis, outcome)} too few to certify a smaller k")
-    elif answer.reference < answer.baseline_k:
-        notes.append(f"against k = {answer.reference}, which clearly beats all components")
+    elif answer.reference_k < answer.baseline_k:
+        notes.append(f"against k = {answer.reference_k}, which clearly beats all components")
     if _misses_at_the_baseline(outcome):
         notes.append(
             "no k meets the goal for new rows: too much of each lies outside the components"
         )
-    if outcome.judge and not outcome.judge.learns:
+    if outcome.evaluation and not outcome.evaluation.beats_chance:
         notes.append("no model clearly beats guessing")
     return "; ".join(notes)
 
 
-def _promise(analysis: Analysis, outcome: Outcome, loss: float) -> str:
-    if judge := outcome.judge:
+def _goal_clause(analysis: Analysis, outcome: Outcome, loss: float) -> str:
+    if evaluation := outcome.evaluation:
+        model, scoring = evaluation.model, evaluation.scoring
         points = f"{100 * loss:.4g} point{'' if loss == 0.01 else 's'}"
-        amount = f"{loss:.4g}" if judge.scoring in ("r2", "roc_auc") else points
-        return f"{judge.model.label} loses at most {amount} of {SCORES[judge.scoring]} on new rows"
+        amount = f"{loss:.4g}" if scoring in ("r2", "roc_auc") else points
+        return f"{model.label} loses at most {amount} of {SCORES[scoring]} on new rows"
     if outcome.aim == "shrinkage":
         return f"95% of the distances between new rows shrink by less than {100 * loss:.4g}%"
     found = (
@@ -115,12 +117,12 @@ def _evidence(analysis: Analysis, outcome: Outcome) -> str:
 
 
 def _misses_at_the_baseline(outcome: Outcome) -> bool:
-    geometric = outcome.judge is None
+    geometric = outcome.evaluation is None
     return geometric and not outcome.answer.certified and outcome.interval[1] < outcome.level
 
 
 def _warnings(analysis: Analysis, outcome: Outcome) -> list[str]:
-    if outcome.judge and not outcome.judge.learns:
+    if outcome.evaluation and not outcome.evaluation.beats_chance:
         return ["No model clearly beats guessing here, so there is little to lose."]
     if _misses_at_the_baseline(outcome):
         return [

@@ -8,6 +8,7 @@ import numpy as np
 
 from pcashrink.arrays import Array, held
 from pcashrink.config.settings import Scaling, Scoring, Settings
+from pcashrink.core.calibration import LONE_COLUMN_VARIANCE
 from pcashrink.core.dataset import Dataset
 from pcashrink.core.fold import Fold, fit_fold
 from pcashrink.core.folds import Split, assign_folds, splits_of
@@ -22,7 +23,6 @@ from pcashrink.core.scaling import (
 )
 from pcashrink.errors import InputError
 
-LONE_COLUMN_VARIANCE = 1.1
 MOST_HELD_CELLS = 2**27  # of scores, or of all the folds' fits: a gigabyte
 QUICK_COLUMNS = 128  # scores of so few are soon computed again, and get half of that
 
@@ -47,6 +47,10 @@ class Folds:
     @property
     def first_repeat(self) -> list[int]:
         return [index for index, split in enumerate(self.splits) if split.repeat == 0]
+
+    @property
+    def every_repeat(self) -> list[int]:
+        return list(range(len(self.splits)))
 
     def held_out(self, index: int, scaler: Scaler, threads: int) -> Moments:
         if index not in self._moments:
@@ -161,9 +165,10 @@ class Analysis:
         A rare level may be absent from a fold's training rows. Standardized, it gives the whole
         table one more component, of variance near 1, which pushes all the smaller ones back.
         """
-        absent = int(self.projection.scaler.varies.sum()) - fold.varying
+        varying = int(self.projection.scaler.varies.sum())
+        absent = varying - fold.varying if self.scaling == "standardized" else 0
         may_be_one = np.cumsum(self.projection.eigenvalues < LONE_COLUMN_VARIANCE)
-        pushed = np.clip(absent * (self.scaling == "standardized"), 0, may_be_one)
+        pushed = np.clip(absent, 0, may_be_one)
         return np.asarray(np.clip(self.ks - pushed, 1, fold.pca.n_components))
 
     def held_out_moments(self, fold: Fold) -> Moments:

@@ -47,7 +47,8 @@ def _deal(folds: int, rng: np.random.Generator, *kinds: Array) -> Array:
     """Deal items out kind by kind, which also copes with a kind that is rarer than the folds."""
     order = rng.permutation(len(kinds[0]))
     fold_of = np.empty(len(order), dtype=np.int64)
-    fold_of[order[np.lexsort([kind[order] for kind in kinds])]] = np.arange(len(order)) % folds
+    by_kind = order[np.lexsort([kind[order] for kind in kinds])]
+    fold_of[by_kind] = np.arange(len(order)) % folds
     return fold_of
 
 
@@ -64,7 +65,8 @@ def _assign_groups(labels: Array, groups: Array, folds: int, rng: np.random.Gene
     sizes = counts[order].sum(axis=1) * rng.uniform(0.5, 1.5, len(order))
     filled, fold_of = np.zeros((folds, counts.shape[1])), np.empty(len(counts), dtype=np.int64)
     for group in order[np.argsort(-sizes, kind="stable")]:
-        fold = np.lexsort([filled.sum(axis=1), filled @ (counts[group] * weights)])[0]
+        of_its_classes = filled @ (counts[group] * weights)
+        fold = np.lexsort([filled.sum(axis=1), of_its_classes])[0]
         fold_of[group] = fold
         filled[fold] += counts[group]
     return np.asarray(fold_of[members])

@@ -35,7 +35,8 @@ def gram(rows: Rows, threads: int = 1) -> Array:
 def _cholesky_factor(products: Array, allowed_error: float) -> Array | None:
     """None if round-off in the products could move an eigenvalue by more than is allowed."""
     lengths = np.sqrt(np.diag(products))
-    lengths[empty := lengths == 0] = 1.0
+    empty = lengths == 0
+    lengths[empty] = 1.0
     # Units do not matter to Cholesky's accuracy, so the condition is judged without them.
     cosines = products / np.outer(lengths, lengths) + np.diag(empty)
     try:

@@ -58,13 +58,13 @@ class FoldMeasure(Measure[Result]):
         """Every repeat of a small table, and the first of a large one."""
         if self.analysis.data.X.size > REPEATED_CELLS:
             return self.analysis.folds.first_repeat
-        return list(range(len(self.analysis.folds.splits)))
+        return self.analysis.folds.every_repeat
 
     def part(self, shard: Shard) -> Part:
         analysis = self.analysis
-        # The second scaling goes on dealing where the first stopped.
-        dealt = len(analysis.folds.splits) * (analysis.scaling != "raw")
-        mine = [i for i in self.folds() if (dealt + i) % shard.count == shard.index]
+        # The second scaling starts at the shard where the first stopped.
+        shard_offset = 0 if analysis.scaling == "raw" else len(analysis.folds.splits)
+        mine = [i for i in self.folds() if (shard_offset + i) % shard.count == shard.index]
         indices = with_progress(mine, [1] * len(mine), f"{analysis.scaling} {self.label}")
         return {str(index): self.on_fold(analysis.fold(index)) for index in indices}
 

@@ -31,7 +31,7 @@ class Predictions(FoldMeasure[dict[str, Tally]]):
         self.grid = thinning_grid(self.analysis.baseline_k) if ks is None else ks
 
     def folds(self) -> list[int]:
-        return list(range(len(self.analysis.folds.splits)))
+        return self.analysis.folds.every_repeat
 
     def on_fold(self, fold: Fold) -> Part:
         return {m.name: self.scorer.on_fold(fold, m, self._ks(m)) for m in self.models}
@@ -51,6 +51,11 @@ def score_models(analysis: Analysis, models: Sequence[Model]) -> dict[str, Tally
     if analysis.data.y is None or not models:
         return {}
     return Predictions(Scorer(analysis, analysis.settings.exact), models).run()
+
+
+def tally_at(scorer: Scorer, model: Model, ks: Sequence[int] | Array) -> Tally:
+    """Refit a model at these ks. The tally lacks those at which it cannot be fitted."""
+    return Predictions(scorer, [model], np.array(ks)).run()[model.name]
 
 
 def accuracy_table(tallies: Mapping[str, Tally]) -> pd.DataFrame:

@@ -5,11 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcashrink.arrays import Array, sums_by
-
-# Held-out rows show only their own variance. The training set adds to it, and one fold's rows
-# train the next fold's model. `make calibrate` checks this allowance.
-TRAINING_VARIANCE = 1.8
-HELD_OUT_SHARE = 0.2
+from pcashrink.core.calibration import HELD_OUT_SHARE, TRAINING_VARIANCE
 
 
 @dataclass(frozen=True)
@@ -19,7 +15,7 @@ class Score:
     ks: Array
     sums: Array  # units x ks
     weights: Array
-    step: float  # how far one more independent row could move the score
+    step: float  # a row's greatest influence, 1/n for accuracy; keeps the error above 0
     training_variance: float = TRAINING_VARIANCE
     drift: Array | float = 0.0  # how far the rows that a fold lacks could move it
     unseen: Array | float = 0.0  # and a unit that is more extreme than any in the sample
@@ -52,7 +48,7 @@ class Score:
 
     def allowing_for_folds(self, rows: float, gain: float = HELD_OUT_SHARE) -> "Score":
         """With the drift of a score from this many independent rows, of which a fold has fewer."""
-        return replace(self, drift=gain * crowding(self.ks, rows) * (1 - self.values))
+        return replace(self, drift=gain * overfit_ratio(self.ks, rows) * (1 - self.values))
 
     def loss_from(self, place: int) -> "Score":
         """What each k loses against the k at this place, paired on the same rows."""
@@ -67,8 +63,8 @@ def mean_score(shares: Array, units: Array | None = None) -> Score:
     return Score(ks, sums_by(units, shares, len(weights)), weights, 0.5 / len(weights))
 
 
-def crowding(ks: Array, rows: float) -> Array:
-    """From 0 to 1: how much a fit of k components still gains from more rows."""
+def overfit_ratio(ks: Array, rows: float) -> Array:
+    """k / (N − k), at most 1: how much a fit of k components still gains from more rows."""
     return np.asarray(ks / np.maximum(rows - ks, ks))
 
 

@@ -44,19 +44,20 @@ class Scorer:
 
     def add_up(self, model: Model, ks: Array, folds: Sequence[int], parts: Sequence[Part]) -> Tally:
         """From `on_fold` for each of these folds."""
-        cell_of, (label, unit, watched) = self._cells
+        cell_of, (label, unit, top_up) = self._cells
         splits = [self.analysis.folds.splits[index] for index in folds]
         totals = {name: np.zeros((len(label), len(ks))) for part in parts for name in part}
         times = np.zeros(self.analysis.rows, dtype=np.int32)
         for split, part in zip(splits, parts, strict=True):
             rows = self._predicted_rows(split, model)
             times += np.bincount(rows, minlength=len(times))
+            present = np.bincount(cell_of[rows], minlength=len(label)) > 0
             for name, sums in part.items():
-                totals[name][np.bincount(cell_of[rows], minlength=len(label)) > 0] += sums
+                totals[name][present] += sums
         if "unfit" in totals:  # a k at which any fold's fit failed is ruled out
             fitted = ~totals.pop("unfit").any(axis=0)
             ks, totals = ks[fitted], {name: sums[:, fitted] for name, sums in totals.items()}
-        counted = times * ~self._watched if model.quadratic else times
+        counted = times * ~self._top_up if model.quadratic else times
         spread = None
         if self.analysis.data.continuous:
             squares = (self.y - np.average(self.y, weights=counted)) ** 2
@@ -67,7 +68,7 @@ class Scorer:
             ks=ks,
             label=label,
             unit=unit,
-            counted=~(watched.astype(bool) & model.quadratic),
+            counted=~(top_up.astype(bool) & model.quadratic),
             predictions=np.bincount(cell_of, times, len(label)),
             scored_rows=int(np.count_nonzero(counted)),
             scored_groups=self._equal_groups(counted > 0),
@@ -88,7 +89,7 @@ class Scorer:
             hits = count_hits(predicted, self.y[rows], cells, len(present))
             part = {"sums": hits.astype(np.min_scalar_type(hits.max()))}
             if self.analysis.scoring == "roc_auc" and onto is None:
-                counted = ~(self._watched[rows] & model.quadratic)
+                counted = ~(self._top_up[rows] & model.quadratic)
                 part |= self._ranked(fitted, rows[counted], cells[counted], len(present))
         if (unfit := getattr(fitted, "unfit", None)) is not None:
             part["unfit"] = np.tile(unfit, (len(present), 1))
@@ -125,7 +126,7 @@ class Scorer:
     def _predicted_rows(self, split: Split, model: Model) -> Array:
         if not model.quadratic:
             return split.test
-        return np.asarray(split.test[self._sampled[split.test] | self._watched[split.test]])
+        return np.asarray(split.test[self._sampled[split.test] | self._top_up[split.test]])
 
     def _equal_groups(self, scored: Array) -> float:
         groups = self.analysis.data.groups
@@ -141,23 +142,24 @@ class Scorer:
         return sampled
 
     @cached_property
-    def _watched(self) -> Array:
+    def _top_up(self) -> Array:
         """Further rows of the classes that the sample all but misses. No score counts them."""
-        watched = np.zeros(self.analysis.rows, dtype=bool)
+        top_up = np.zeros(self.analysis.rows, dtype=bool)
         lacking = FEWEST_OF_A_CLASS - np.bincount(self.labels, self._sampled).astype(int)
         for label in np.flatnonzero(lacking > 0):
             others = np.flatnonzero((self.labels == label) & ~self._sampled)
             chosen = sample_rows(len(others), lacking[label], self.analysis.settings.seed)
-            watched[others[chosen]] = True
-        return watched
+            top_up[others[chosen]] = True
+        return top_up
 
     @cached_property
     def _cells(self) -> tuple[Array, tuple[Array, ...]]:
-        """Each row's cell; and each cell's label, its unit, and whether it is only watched."""
+        """Each row's cell; and each cell's label, its unit, and whether it is a top-up."""
         data, classes = self.analysis.data, self.labels.max() + 1
         most = max(100, MOST_CELLS // classes)
         units = resampling_units(len(data.X), data.groups, self.analysis.settings.seed, most)
         shape = classes, units.max() + 1, 2
-        codes = np.ravel_multi_index((self.labels, units, self._watched), shape)
+        codes = np.ravel_multi_index((self.labels, units, self._top_up), shape)
         present = np.bincount(codes) > 0
-        return (np.cumsum(present) - 1)[codes], np.unravel_index(np.flatnonzero(present), shape)
+        cell_of_code = np.cumsum(present) - 1
+        return cell_of_code[codes], np.unravel_index(np.flatnonzero(present), shape)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pcashrink.arrays import Array, blocks, sample_rows
 from pcashrink.core.analysis import Analysis
+from pcashrink.core.calibration import Z_CHEAPEST_INDEX
 from pcashrink.core.folds import assign_folds
 from pcashrink.core.measure import Measure, Part, Shard
 from pcashrink.index import grading
@@ -25,7 +26,6 @@ COLUMNS = (
 )
 GRADES = ("recall", "ndcg")  # of each query, by row of the table
 SHORTLIST = 4  # times the neighbours
-STANDARD_ERRORS = 3.0  # one more than for a single curve: the cheapest is the best of many rows
 DOCUMENT_QUERIES = 1_000  # unless `exact`
 FINE_GRID_WORK = 5 * 10**10  # the most queries x rows x dimensions that get the fine grid of k
 FOLDS = 5
@@ -96,24 +96,25 @@ class Search(Measure[pd.DataFrame]):
         for fold in np.unique(fold_of):  # as few as will do: each is a pass over the collection
             members = np.flatnonzero(fold_of == fold)
             chosen = members[sample_rows(len(members), wanted, seed)]
-            kin = chosen if groups is None else np.flatnonzero(np.isin(groups, groups[chosen]))
-            trials.append(Trial(chosen, held_out=kin))
-            if (wanted := wanted - len(chosen)) == 0:
+            held_out = chosen if groups is None else np.flatnonzero(np.isin(groups, groups[chosen]))
+            trials.append(Trial(chosen, held_out))
+            wanted -= len(chosen)
+            if wanted == 0:
                 break
         return trials
 
     def part(self, shard: Shard) -> Part:
         part: Part = {}
-        dealt = 0
+        first_block = 0
         for trial in self.trials if self._fits_float32 else ():
             size = min(BLOCK, ceil(len(trial.asked) / 4), self._queries_in_a_pass)
-            numbered = enumerate(blocks(len(trial.asked), size), dealt)
+            numbered = enumerate(blocks(len(trial.asked), size), first_block)
             mine = {
                 str(number): trial.asked[block]
                 for number, block in numbered
                 if number % shard.count == shard.index
             }
-            dealt += ceil(len(trial.asked) / size)
+            first_block += ceil(len(trial.asked) / size)
             if mine:
                 part |= zip(mine, self._search(trial, list(mine.values())), strict=True)
         return part
@@ -141,7 +142,8 @@ class Search(Measure[pd.DataFrame]):
             groups = self.analysis.data.groups
             rows = np.concatenate([trial.asked for trial in self.trials[1:]])
             scores.append(mean_score(held_out, None if groups is None else groups[rows]))
-        low: Array = np.min([each.values - STANDARD_ERRORS * each.error for each in scores], axis=0)
+        bounds = [each.values - Z_CHEAPEST_INDEX * each.error for each in scores]
+        low: Array = np.min(bounds, axis=0)
         if np.all(recall[:, :2] == 1):
             low[:2] = 1  # the vectors as they are: any query would find its own neighbours
         return low.clip(min=0)
@@ -162,17 +164,12 @@ class Search(Measure[pd.DataFrame]):
         if trial.held_out is not None:
             components = _components_without(trial.held_out, analysis)
             owners = owners if groups is None else groups.astype(np.int64)
+        own = owners if self.by_document else np.full(len(self.queries), -1)
         seed, threads = analysis.settings.seed, analysis.threads
         scan = Scan(self.vectors, components, self.indexes, seed, threads)
         passes = blocks(len(asked), self._queries_in_a_pass // len(asked[0]))
         for number, batch in enumerate(passes, 1):
-            queries = [
-                (
-                    self._scaled(block),
-                    owners[block] if self.by_document else np.full_like(block, -1),
-                )
-                for block in asked[batch]
-            ]
+            queries = [(self._scaled(block), own[block]) for block in asked[batch]]
             label = f"{analysis.scaling} {'indexes' if trial.held_out is None else 'held-out rows'}"
             label += f", pass {number} of {len(passes)}," if len(passes) > 1 else ""
             found = scan.search(queries, owners, self.shortlist, label)

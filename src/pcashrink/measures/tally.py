@@ -6,10 +6,13 @@ import numpy as np
 
 from pcashrink.arrays import Array, sums_by
 from pcashrink.config.settings import Scoring
-from pcashrink.measures.score import TRAINING_VARIANCE, Score
-
-VARIANCE_OF_A_CLASS, MOST_COUNTED_CLASSES = 0.15, 30
-HEAVY_TAIL = 1.5
+from pcashrink.core.calibration import (
+    HEAVY_TAIL,
+    MOST_COUNTED_CLASSES,
+    TRAINING_VARIANCE,
+    VARIANCE_OF_A_CLASS,
+)
+from pcashrink.measures.score import Score
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Tally:
     ks: Array
     label: Array
     unit: Array
-    counted: Array  # False for rows that were added to a sample only to watch a rare class
+    counted: Array  # False for the rows that top up a rare class in a sample
     predictions: Array
     sums: Array  # cells x ks: hits or, for a continuous target, squared errors
     scored_rows: int
@@ -77,26 +80,27 @@ class Tally:
         if scoring == "r2":
             assert self.spread is not None
             score = self._by_unit(self.spread[:, None] - self.sums, self.spread, weight, 0.0)
-            return replace(score, step=2 * min(1.0, 1 - score.values.max()) / self.scored_groups)
+            unexplained = min(1.0, 1 - score.values.max())
+            return replace(score, step=2 * unexplained / self.scored_groups)
         if scoring == "accuracy":
             return self._by_unit(self.sums, self.predictions, weight, 1 / self._independent_rows())
         # Pooled over folds first: a mean over folds would forget a class rarer than the folds.
         shares = np.bincount(self.label, weight * self.predictions) / (weight @ self.predictions)
         balance = np.divide(1, shares * np.count_nonzero(shares), where=shares > 0, out=0 * shares)
-        step = float(shares @ balance**2) / self._independent_rows()
+        row_influence = float(shares @ balance**2) / self._independent_rows()
         weight = weight * balance[self.label]
         if scoring == "balanced_accuracy":
-            return self._by_unit(self.sums, self.predictions, weight, step)
+            return self._by_unit(self.sums, self.predictions, weight, row_influence)
         assert self.placements is not None and self.influences is not None
-        score = self._by_unit(self.placements, self.predictions, weight, step)
-        return replace(
-            score, sums=score.sums + sums_by(self.unit, self.influences, len(score.sums))
-        )
+        score = self._by_unit(self.placements, self.predictions, weight, row_influence)
+        on_other_classes = sums_by(self.unit, self.influences, len(score.sums))
+        return replace(score, sums=score.sums + on_other_classes)
 
-    def _by_unit(self, sums: Array, weights: Array, weight: Array, step: float) -> Score:
+    def _by_unit(self, sums: Array, weights: Array, weight: Array, row_influence: float) -> Score:
         units = self.unit.max() + 1
         by_unit = sums_by(self.unit, weight[:, None] * sums, units)
-        return Score(self.ks, by_unit, np.bincount(self.unit, weight * weights, units), step)
+        unit_weights = np.bincount(self.unit, weight * weights, units)
+        return Score(self.ks, by_unit, unit_weights, row_influence)
 
     def _independent_rows(self) -> float:
         """Between the groups and the rows, by how much alike the hits within a group are."""

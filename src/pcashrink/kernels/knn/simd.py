@@ -98,8 +98,8 @@ def _spread(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
 
 def _add_square(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
     """total + (a - b)^2"""
-    step = builder.fsub(a, b)
-    return builder.fadd(total, builder.fmul(step, step, flags=FUSED), flags=FUSED)
+    difference = builder.fsub(a, b)
+    return builder.fadd(total, builder.fmul(difference, difference, flags=FUSED), flags=FUSED)
 
 
 def _less_product(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:

@@ -27,9 +27,9 @@ def distances_by_k(scores: Array, first: Array, second: Array) -> Iterator[Array
     """D(k) of each pair, for k = 1, 2, ..."""
     running = np.zeros(len(first))
     for column in scores.T:
-        step = column.take(first)
-        step -= column.take(second)
-        running += np.square(step, out=step)
+        difference = column.take(first)
+        difference -= column.take(second)
+        running += np.square(difference, out=difference)
         yield np.sqrt(running)
 
 

@@ -71,11 +71,11 @@ def _add_pairs(
         largest = np.int64(0)
         for j in range(count):
             score = column[j]
-            step = (score - value) ** 2
-            running[j] += step
+            square = (score - value) ** 2
+            running[j] += square
             shrinkage = full[j] - np.sqrt(running[j])
             squared[j] += (score - following) ** 2
-            component += step
+            component += square
             total += shrinkage
             squares += shrinkage * shrinkage
             relative += shrinkage * inverse[j]

@@ -1,4 +1,4 @@
-"""What `geometry/lanes.py` saves, beside the loop that the compiler vectorises unaided.
+"""What `kernels/knn/simd.py` saves, beside the loop that the compiler vectorises unaided.
 
 Both sieves get the same float32 rows and the final limits. The saving is given as a share of one
 fold's 5-NN search, projection included, which is most of a run on a large table.
@@ -12,9 +12,11 @@ from threadpoolctl import threadpool_limits
 from timing import publish
 
 from pcashrink.arrays import Computed
+from pcashrink.core.projected import Projected
 from pcashrink.kernels.knn import sieve
 from pcashrink.kernels.knn.neighbors import map_neighbors
 from pcashrink.kernels.knn.simd import LANES, SPREAD
+from pcashrink.kernels.knn.tiles import NeighborSearch
 
 LEAF, LEAVES, RANK, QUERIES = 512, 800, 100, 13 * LANES
 
@@ -51,10 +53,12 @@ def plain_seconds(scores, queries, limits):
     return cpu_seconds(plain_sieve, *rounded)
 
 
-def lanes_seconds(scores, queries, limits):
+def simd_seconds(scores, queries, limits):
     coarse = np.empty((len(scores) // SPREAD, RANK * SPREAD), dtype=np.float32)
     sieve.coarsen(scores, np.arange(len(scores)), 1.0, coarse)
-    groups = [sieve.Sieve.empty(RANK, 2 * LEAF, False, 1.0, 0.0) for _ in range(QUERIES // LANES)]
+    groups = [
+        sieve.Sieve.empty(RANK, RANK, 2 * LEAF, False, 1.0, 0.0) for _ in range(QUERIES // LANES)
+    ]
     for q, query in enumerate(queries):
         sieve.admit(groups[q // LANES], q % LANES, query, -1)
         sieve.set_limits(groups[q // LANES], q % LANES, limits[q], RANK)
@@ -67,20 +71,24 @@ def main():
     X, queries = rng.normal(size=(LEAVES * LEAF, RANK)), rng.normal(size=(QUERIES, RANK))
     axes = np.linalg.qr(rng.normal(size=(RANK, RANK))).Q
     scores = Computed(X.shape, lambda rows: X[rows] @ axes)
-    search = (lambda found, _: found[:, :, -1], scores, queries, 5)
+    search = (
+        lambda found, _: found[:, :, -1],
+        NeighborSearch.of(Projected.complete(scores), queries),
+        5,
+    )
     with threadpool_limits(1):
         whole = cpu_seconds(map_neighbors, *search)
     steps = scores[map_neighbors(*search)] - queries[:, None]
     limits = np.einsum("qkk->qk", np.cumsum(steps**2, axis=2)).copy()
-    plain, lanes = (each(scores[:], queries, limits) for each in (plain_seconds, lanes_seconds))
+    plain, simd = (each(scores[:], queries, limits) for each in (plain_seconds, simd_seconds))
     row = {
         "Work": f"5-NN at every k, {QUERIES} queries, {len(X):,} × {RANK}",
         "Plain sieve (s)": plain,
-        "With lanes (s)": lanes,
+        "With SIMD (s)": simd,
         "Whole search (s)": whole,
-        "Saved": (plain - lanes) / (whole + plain - lanes),
+        "Saved": (plain - simd) / (whole + plain - simd),
     }
-    publish("lanes", [row])
+    publish("simd", [row])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,29 @@
+"""Every constant that was set by trial, not derived. Run `make calibrate` after changing one."""
+
+# Margins, in standard errors.
+Z_FIXED_SEQUENCE = 2.0  # for the next k in the sequence
+Z_FOR_CLASSES = 1.7  # the same for hits, which are bounded and so need less than squares
+Z_AFTER_SELECTION = 3.0  # for a k that is picked by looking at the losses, which flatters it
+Z_AT_THE_ANSWER = 2.4  # for a 95% interval of the score, whose model and k were picked by it
+Z_CHEAPEST_INDEX = 3.0  # for the recall of an index, as the cheapest is the best of many
+
+# Factors on a variance. Held-out rows show only their own, and the training rows add to it.
+TRAINING_VARIANCE = 1.8  # of a model's score
+VARIANCE_OF_A_CLASS = 0.15  # added to that for each class from the third
+MOST_COUNTED_CLASSES = 30  # further classes add nothing
+FITTING_VARIANCE = 3.0  # of the share of pairs that pass, which varies with the projection too
+HEAVY_TAIL = 1.5  # for R²: a unit that the sample lacks, as a multiple of its worst
+
+# What a fit on all rows gains over a fold's, where k is near the number of rows.
+HELD_OUT_SHARE = 0.2  # of a model's error rate
+RECALL_GAIN = 0.6  # of the recall that is lost
+
+CLASS_LOSS = 0.1  # a class is lost if it clearly loses this share of its rows, or twice the goal
+LONE_COLUMN_VARIANCE = 1.1  # the most that a standardized rare level gives its own component
+
+# Signs that columns share a unit, and so stay raw.
+RANGE_RATIO = 4.0  # the most by which the ranges of a few such columns differ
+MANY_COLUMNS = 50  # from here they may be pixels or vectors, which have some quiet columns
+RANGE_RATIO_OF_MANY = 30.0  # the most by which their widest range exceeds the lower quartile
+FEWEST_CHANNELS = 10  # from here they may be a spectrum
+SMOOTHNESS = 0.8  # the least covariance of a spectrum's adjacent columns, over their variance

@@ -1,0 +1,241 @@
+"""A list of components that stops early is measured against the rows in their own columns."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+from scipy.spatial.distance import cdist, pdist
+from sklearn.datasets import load_digits
+from sklearn.manifold import trustworthiness
+from sklearn.metrics import ndcg_score
+from support import blobs, rng
+
+from pcashrink import InputError
+from pcashrink.certify.classic_rules import classic_rules
+from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
+from pcashrink.certify.refitting import search_accuracy
+from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink.config.settings import Settings
+from pcashrink.core import analysis as analysis_module
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.dataset import Dataset
+from pcashrink.core.measure import Shard
+from pcashrink.core.pca import PCA, fit_pca
+from pcashrink.folder.store import read_arrays, write_arrays
+from pcashrink.kernels import work
+from pcashrink.kernels.example_pairs import collapsed_pairs, sampled_pairs, shown_k
+from pcashrink.kernels.knn import neighbors
+from pcashrink.measures.likelihood import Likelihood
+from pcashrink.measures.methods import Methods
+from pcashrink.measures.neighbors import Neighbors
+from pcashrink.measures.new_rows import NewPairs, NewRecall
+from pcashrink.measures.predictions import score_models
+from pcashrink.measures.search import Search
+from pcashrink.measures.shrinkage import Shrinkage
+from pcashrink.measures.spectrum import spectrum_table
+from pcashrink.measures.views import plane_table
+
+MAX_K = 3
+X, y = blobs(90, 7)
+TABLES = {
+    "tall": X + 2,
+    "wide": rng(0).normal(size=(30, 80)) + 1,
+    "rank-deficient": np.c_[X[:, :5] @ rng(1).normal(size=(5, 9)), np.ones(90)],
+    "copies": X[np.arange(90) % 40],
+    "gaps": np.where(rng(2).random(X.shape) < 0.1, np.nan, X),
+    "one left": X[:, : MAX_K + 1],
+    "rare level": np.c_[X, np.eye(90, 2)],
+    "skewed": X * 10.0 ** np.arange(-3, 4),
+}
+every_space = pytest.mark.parametrize(
+    ("metric", "scaling"),
+    [(m, s) for m in ("euclidean", "cosine", "dot") for s in ("raw", "standardized")],
+)
+
+
+def analysis_of(name, metric="euclidean", scaling="raw", max_k=MAX_K, **more):
+    rows = TABLES[name]
+    data = Dataset(rows, y[: len(rows)], gaps=name == "gaps", **more)
+    return Analysis(data, Settings(metric=metric, neighbors=4), scaling, max_k=max_k)
+
+
+def scaled(rows, fitted, metric, scaling):
+    """The reference: `rows` in their own columns, scaled as the `fitted` rows say."""
+    rows, fitted = (np.where(np.isnan(a), np.nanmedian(fitted, axis=0), a) for a in (rows, fitted))
+    rows = rows - fitted.mean(axis=0) * (metric == "euclidean")
+    if scaling == "standardized":
+        rows = rows / np.where(np.ptp(fitted, axis=0) > 0, fitted.std(axis=0), 1)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True) if metric == "cosine" else rows
+
+
+def recall(queries, rows, axes, metric, left_out=0):
+    """Of four neighbours. A row that ties with the last true one counts."""
+    before, after = (
+        left_out + (cdist(a, b) if metric == "euclidean" else -a @ b.T)
+        for a, b in [(queries, rows), (queries @ axes.T, rows @ axes.T)]
+    )
+    found = np.take_along_axis(before, np.argsort(after)[:, :4], axis=1)
+    return np.mean(found <= np.sort(before)[:, [3]] + 1e-9)
+
+
+def curves(analysis):
+    tables = Shrinkage(analysis).run(), Likelihood(analysis).run(), Neighbors(analysis).run().table
+    return [spectrum_table(analysis), *tables]
+
+
+def assert_is_the_start(capped, whole):
+    for short, long in zip(curves(capped), curves(whole), strict=True):
+        assert_frame_equal(short, long.head(capped.max_k), rtol=1e-7, atol=1e-10)
+    assert_array_equal(NewRecall(capped).run().sums, NewRecall(whole).run().sums[:, : capped.max_k])
+    short, long = NewPairs(capped).run(), NewPairs(whole).run()
+    assert_allclose(short.distances, long.distances)
+    assert_allclose(short.scores, long.scores[:, : capped.max_k], atol=1e-9)
+
+
+def test_ten_components_of_digits_are_not_taken_for_all():
+    analysis = Analysis(Dataset(load_digits().data), Settings(), max_k=10)
+    assert (analysis.rank, analysis.n_components, len(analysis.fold(0).pca.components)) == (
+        61,
+        10,
+        10,
+    )
+    assert spectrum_table(analysis)["explained_variance"][9] == pytest.approx(0.738, abs=5e-4)
+    assert Neighbors(analysis).run().table["recall"][9] == pytest.approx(0.668, abs=5e-4)
+
+
+@every_space
+@pytest.mark.parametrize("name", TABLES)
+def test_a_capped_curve_is_the_start_of_the_whole(name, metric, scaling):
+    capped, whole = (analysis_of(name, metric, scaling, max_k) for max_k in (MAX_K, None))
+    assert_is_the_start(capped, whole)
+
+
+@every_space
+@pytest.mark.parametrize("name", ["tall", "wide", "rank-deficient", "copies", "gaps"])
+def test_the_last_k_agrees_with_the_original_columns(name, metric, scaling):
+    analysis, rows = analysis_of(name, metric, scaling), TABLES[name]
+    spectrum, shrinkage, _, found = (table.iloc[-1] for table in curves(analysis))
+    Z = scaled(rows, rows, metric, scaling)
+    axes = np.linalg.svd(Z).Vh[:MAX_K]
+    scores, lost = Z @ axes.T, pdist(Z) - pdist(Z @ axes.T)
+    assert_allclose(spectrum["explained_variance"], np.sum(scores**2) / np.sum(Z**2))
+    assert_allclose(spectrum["reconstruction_error"], np.sum((Z - scores @ axes) ** 2) / len(Z))
+    Y = np.eye(3)[analysis.data.y] - np.bincount(analysis.data.y) / len(Z)
+    fits = [np.sum((a @ np.linalg.lstsq(a, Y, 1e-10)[0]) ** 2) / np.sum(Y**2) for a in (Z, scores)]
+    by_chance = (np.linalg.matrix_rank(Z) - MAX_K) / (len(Z) - 1)
+    assert_allclose(spectrum["label_variance_lost"], fits[0] - fits[1] - by_chance, atol=1e-10)
+    assert_allclose(shrinkage["mean_shrinkage"], lost.mean())
+    assert_allclose(shrinkage["max_shrinkage"], lost.max())
+    assert_allclose(found["recall"], recall(Z, Z, axes, metric, 1e9 * np.eye(len(Z))))
+    if metric == "euclidean" and name != "copies":  # scikit-learn breaks ties by position
+        assert_allclose(found["trustworthiness"], trustworthiness(Z, scores, n_neighbors=4))
+        assert_allclose(found["continuity"], trustworthiness(scores, Z, n_neighbors=4))
+
+
+@every_space
+@pytest.mark.parametrize("name", ["tall", "wide", "rank-deficient"])
+def test_separate_queries_agree_with_the_original_columns(name, metric, scaling):
+    rows = TABLES[name]
+    queries, grades = (
+        rng(3).normal(size=(20, rows.shape[1])),
+        rng(4).integers(3, size=(20, len(rows))),
+    )
+    relevance = np.array([(*place, grade) for place, grade in np.ndenumerate(grades)])
+    analysis = analysis_of(name, metric, scaling, queries=queries, relevance=relevance)
+    result = Neighbors(analysis).run()
+    Q, Z = (scaled(each, rows, metric, scaling) for each in (queries, rows))
+    axes = np.linalg.svd(Z).Vh[:MAX_K]
+    assert result.recall.shape == (20, MAX_K)
+    assert_allclose(result.table["recall"].iloc[-1], recall(Q, Z, axes, metric))
+    Q, Z = Q @ axes.T, Z @ axes.T
+    nearness = -cdist(Q, Z) if metric == "euclidean" else Q @ Z.T
+    assert_allclose(result.table["ndcg"].iloc[-1], ndcg_score(grades, nearness, k=4))
+
+
+@pytest.mark.parametrize("name", ["tall", "wide", "copies"])
+def test_held_out_recall_agrees_with_the_original_columns(name):
+    analysis, rows, kept = analysis_of(name), TABLES[name], 0
+    for fold in map(analysis.fold, range(5)):
+        Z = rows - rows[fold.train].mean(axis=0)
+        axes, itself = np.linalg.svd(Z[fold.train]).Vh[:MAX_K], 1e9 * np.eye(len(Z))[fold.test]
+        kept += len(fold.test) * recall(Z[fold.test], Z, axes, "euclidean", itself)
+    assert_allclose(NewRecall(analysis).run().values[-1], kept / len(rows))
+
+
+@pytest.mark.parametrize("limit", [10**6, 7 * 10**6])
+def test_a_cap_changes_no_sample(limit, monkeypatch):
+    """The first limit samples, and the second just does not. Both lie between two widths."""
+    monkeypatch.setattr(work, "WORK_LIMIT", limit)
+    monkeypatch.setattr(work, "SAMPLED_PAIRS", 5_000)
+    monkeypatch.setattr(neighbors, "MOST_RANKED_CELLS", limit // 300)
+    monkeypatch.setattr(analysis_module, "MOST_HELD_CELLS", 0)
+    rows, labels = blobs(1200, 8)
+    data = Dataset(np.c_[rows, rows], labels)
+    capped, whole = (Analysis(data, Settings(), max_k=max_k) for max_k in (1, None))
+    assert Shrinkage(capped).run()["exact"][0] == (limit > 10**6)
+    assert_is_the_start(capped, whole)
+
+
+@pytest.mark.parametrize("name", ["tall", "wide", "one left"])
+def test_example_pairs_are_those_of_the_whole_list(name):
+    capped, whole = analysis_of(name).scores, analysis_of(name, max_k=None).scores
+    assert_frame_equal(sampled_pairs(capped, MAX_K, 0), sampled_pairs(whole, MAX_K, 0))
+    assert_frame_equal(collapsed_pairs(capped, None, 0), collapsed_pairs(whole, None, 0))
+    pca = fit_pca(TABLES[name])
+    for k in 1, MAX_K:
+        first = pca.first(k)
+        assert shown_k(first.eigenvalues, first.residual_variance) == min(
+            k, shown_k(pca.eigenvalues)
+        )
+
+
+def test_a_saved_projection_that_stops_early_caps_the_folds_too(tmp_path):
+    capped = analysis_of("tall")
+    write_arrays(tmp_path / "pca.npz", asdict(capped.projection))
+    pca = PCA.from_arrays(read_arrays(tmp_path / "pca.npz"))
+    for max_k in None, MAX_K + 1:
+        again = Analysis(capped.data, capped.settings, projection=pca, max_k=max_k)
+        assert again.fold(0).pca.n_components == MAX_K
+        assert all(map(lambda a, b: a.equals(b), curves(again), curves(capped)))
+
+
+@pytest.mark.parametrize("measure", [Shrinkage, Neighbors])
+def test_shards_and_threads_change_no_digit(measure):
+    data = Dataset(*blobs(300, 9))
+    one, two = (measure(Analysis(data, Settings(), "raw", n, max_k=4)) for n in (1, 2))
+    results = one.run(), two.total([two.part(Shard(index, 3)) for index in range(3)])
+    whole, joined = (getattr(result, "table", result) for result in results)
+    assert joined.equals(whole)
+
+
+@pytest.mark.parametrize("max_k", [7, 50])
+def test_a_cap_that_reaches_the_rank_changes_nothing(max_k):
+    capped, whole = analysis_of("tall", max_k=max_k), analysis_of("tall", max_k=None)
+    assert all(map(lambda a, b: a.equals(b), curves(capped), curves(whole)))
+    assert recall_goal(capped).answer == recall_goal(whole).answer
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        recall_goal,
+        lambda analysis: recall_goal(analysis, np.ones((5, MAX_K))),
+        shrinkage_goal,
+        lambda analysis: search_accuracy(analysis, [CLASSIFIERS["lda"]], {}),
+        lambda analysis: score_models(analysis, [CLASSIFIERS["knn"]]),
+        lambda analysis: classic_rules(analysis, np.zeros(MAX_K)),
+        lambda analysis: Methods(analysis, None),
+        plane_table,
+        Search,
+    ],
+)
+def test_what_needs_every_component_refuses_a_cap(run):
+    with pytest.raises(InputError, match="need all 7 components, but the list stops at 3"):
+        run(analysis_of("tall", "cosine"))
+
+
+def test_a_cap_must_leave_a_component():
+    with pytest.raises(InputError, match="`max_k` is 0"):
+        analysis_of("tall", max_k=0)
