@@ -19,8 +19,9 @@ from pcashrink.certify.refitting import search_accuracy
 from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.settings import Settings
 from pcashrink.core import analysis as analysis_module
-from pcashrink.core.analysis import Analysis
+from pcashrink.core.analysis import Analysis, Folds
 from pcashrink.core.dataset import Dataset
+from pcashrink.core.folds import Split
 from pcashrink.core.measure import Shard
 from pcashrink.core.pca import PCA, fit_pca
 from pcashrink.folder.store import read_arrays, write_arrays
@@ -162,6 +163,14 @@ def test_held_out_recall_agrees_with_the_original_columns(name):
         axes, itself = np.linalg.svd(Z[fold.train]).Vh[:MAX_K], 1e9 * np.eye(len(Z))[fold.test]
         kept += len(fold.test) * recall(Z[fold.test], Z, axes, "euclidean", itself)
     assert_allclose(NewRecall(analysis).run().values[-1], kept / len(rows))
+
+
+def test_a_fold_whose_training_rows_are_identical_still_has_true_neighbours():
+    rows = np.vstack([np.zeros((3, 2)), [[5, 0], [6, 0], [5, 0.5], [9, 0.1]]])
+    data, settings = Dataset(rows), Settings(neighbors=1)
+    folds = Folds(data, settings, [Split(np.arange(3, 7), repeat=0)])
+    # Every score is 0, so the first row is found, and it is no held-out row's true neighbour.
+    assert not NewRecall(Analysis(data, settings, folds=folds)).run().values.any()
 
 
 @pytest.mark.parametrize("limit", [10**6, 7 * 10**6])

@@ -70,6 +70,10 @@ class PCA:
         scores, rank = self.scores(X), rank or self.rank
         if self.n_components >= rank:
             return Projected.complete(scores)
+        if self.is_complete:  # few directions are left, so a basis of them is quicker to search
+            basis = np.linalg.qr(self.components.T, mode="complete").Q.T
+            axes = np.vstack([self.components, basis[np.count_nonzero(self.eigenvalues) :]])
+            return Projected(self.scores(X, axes=axes), self.n_components, rank)
         # Within the fitted rows' span, a constant column holds nothing but round-off.
         real_columns = self.scaler.varies | (rank > self.rank)
 

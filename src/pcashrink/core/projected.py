@@ -9,9 +9,9 @@ from pcashrink.arrays import Rows
 class Projected:
     """What the kernels measure. They report each listed k, against the whole of `coordinates`.
 
-    A row of `coordinates` is its scores and, if the list of components stops early, its residual:
-    what they leave of it, in its own columns. The two are orthogonal, so together they are as far
-    from any other row as the scaled row is. They can be computed a tile at a time.
+    A row of `coordinates` is its scores and then its residual, if the components leave any. The
+    two are orthogonal, so together they are as far from any other row as the scaled row is. They
+    can be computed a tile at a time, from rows that are stored in any way.
     """
 
     coordinates: Rows

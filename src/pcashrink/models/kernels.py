@@ -11,11 +11,11 @@ TILE = 256
 @kernel
 def majority(found: Array, labels: Array) -> Array:
     """The commonest label among each query's neighbours at each k; the lowest on a tie."""
-    queries, rank, count = found.shape
-    predicted = np.empty((queries, rank), dtype=np.int32)
+    queries, n_components, count = found.shape
+    predicted = np.empty((queries, n_components), dtype=np.int32)
     near = np.empty(count, dtype=np.int64)
     for q in range(queries):
-        for k in range(rank):
+        for k in range(n_components):
             for place in range(count):
                 near[place] = labels[found[q, k, place]]
             winner, most = near[0], 0
@@ -35,7 +35,7 @@ def most_likely(
 ) -> Array:
     """The label of the likeliest of some axis-aligned Gaussians, for each point and each k.
 
-    The log-density is a running sum over components. `means` and `variances` are classes x rank.
+    The log-density is a running sum over components. `means` and `variances` are by class and k.
     The inner loops run over a tile of points, and so compile to vector instructions.
     """
     predicted = np.empty(points.shape, dtype=np.int32)
