@@ -18,10 +18,12 @@ from timing import publish
 
 from pcashrink.blas import one_blas_thread
 from pcashrink.config.catalog import models_for
+from pcashrink.config.settings import Settings
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.dataset import Dataset
 from pcashrink.measures.predictions import score_models
 from pcashrink.measures.shrinkage import Shrinkage
 from pcashrink.measures.spectrum import spectrum_table
-from pcashrink.request import Request
 from pcashrink.study.across import median_of, spearman_interval
 from pcashrink.study.correlations import correlation_table
 from pcashrink.study.losses import PREDICTORS
@@ -48,14 +50,9 @@ def along_k(population, rows, seed):
     X, y, groups = population.draw(rng, rows + FRESH_ROWS)
     classes = np.unique(y[:rows])
     fresh = rows + np.flatnonzero(np.isin(y[rows:], classes))
-    analysis = Request(
-        X[:rows],
-        y[:rows],
-        continuous=False,
-        groups=None if groups is None else groups[:rows],
-        scaling=("raw", "standardized")[seed % 2],
-        random_state=seed,
-    ).analysis()
+    own_groups = None if groups is None else np.unique(groups[:rows], return_inverse=True)[1]
+    dataset = Dataset(X[:rows], np.searchsorted(classes, y[:rows]), own_groups)
+    analysis = Analysis(dataset, Settings(seed=seed), ("raw", "standardized")[seed % 2])
     models = models_for(analysis.settings.classifiers, continuous=False)
     scores = {name: each.score("accuracy") for name, each in score_models(analysis, models).items()}
     curves = spectrum_table(analysis).merge(Shrinkage(analysis).run())

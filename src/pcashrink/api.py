@@ -35,6 +35,7 @@ def analyze(
     data: Any = None,
     target: Any = None,
     *,
+    max_k: int | None = None,
     n_jobs: int | None = -1,
     temp_folder: str | os.PathLike[str] | None = None,
     **keys: Any,
@@ -50,6 +51,9 @@ def analyze(
         name a source, such as `bundled="wine"`.
     target : str or array-like of shape (n_samples,), optional
         A column's name, or the values. Without one, only the geometry is measured.
+    max_k : int, optional
+        Stop the tables of variance, shrinkage and neighbours at this k. They are still measured
+        against the whole rows. The answer and the models need every component.
     n_jobs : int, default=-1
         Threads, counted as in scikit-learn. They change no digit.
     temp_folder : path, optional
@@ -83,6 +87,10 @@ def analyze(
     own_models, own_cv = _take_own_models(keys), _take_own_cv(keys)
     config = _config(keys, in_memory=[*values, *([] if data is None else ["data"])])
 
+    if max_k is not None and not (isinstance(max_k, int | np.integer) and max_k >= 1):
+        raise InputError(f"`max_k` is {max_k!r}; give a whole number from 1, or leave it out")
+    threads = effective_n_jobs(n_jobs)
+
     scratch = Path(tempfile.mkdtemp(prefix="pcashrink-", dir=temp_folder))
     try:
         loaded = _load(config, data, values, scratch)
@@ -90,7 +98,7 @@ def analyze(
         aim_of(dataset, config)  # which refuses an aim that the data cannot serve
         models = () if own_models is None else as_models(own_models, dataset.continuous)
         splits = () if own_cv is None else as_splits(own_cv, dataset)
-        outputs = Outputs(STEP_MODULES, dataset, config, effective_n_jobs(n_jobs), models, splits)
+        outputs = Outputs(STEP_MODULES, dataset, config, threads, models, splits, max_k)
     except BaseException:
         shutil.rmtree(scratch)
         raise

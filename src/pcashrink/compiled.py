@@ -18,7 +18,7 @@ import numba
 from platformdirs import user_cache_path
 
 Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
 class Configuration(Protocol):
@@ -43,7 +43,7 @@ class Compiler:
     def __init__(self, **options: object) -> None:
         self.options = {"nogil": True, "error_model": "numpy"} | options
 
-    def __call__(self, function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    def __call__(self, function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
         folder, usual = _cache_folder(), NUMBA.CACHE_DIR
         # Numba settles where a function is cached while it decorates it.
         NUMBA.CACHE_DIR = str(folder / _borrowed_code(function)) if folder else usual
@@ -51,7 +51,7 @@ class Compiler:
             compiled = numba.njit(cache=bool(folder), **self.options)(function)  # type: ignore[call-overload]
         finally:
             NUMBA.CACHE_DIR = usual
-        return cast(Callable[Arguments, Result], compiled)
+        return cast(Callable[Arguments, Value], compiled)
 
 
 kernel = Compiler()

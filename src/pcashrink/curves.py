@@ -28,6 +28,7 @@ def shrinkage_curve(
     *,
     scaling: ScalingChoice = "raw",
     metric: Metric = "euclidean",
+    max_k: int | None = None,
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
@@ -44,6 +45,8 @@ def shrinkage_curve(
         "auto" standardizes columns that look to be in different units, as the workflow does.
     metric : {"euclidean", "cosine", "dot"}, default="euclidean"
         Under "cosine" and "dot" the projection is uncentred, and is searched by inner product.
+    max_k : int, optional
+        Stop at this k. The curve is the start of the whole one.
     exact : bool, default=False
         Take no sample, even beyond the work limit.
     n_jobs : int, optional
@@ -68,7 +71,14 @@ def shrinkage_curve(
     [0.226, 0.071, 0.017, 0.0]
     """
     scaled = analyze_arrays(
-        X, y, scaling=scaling, metric=metric, exact=exact, n_jobs=n_jobs, random_state=random_state
+        X,
+        y,
+        scaling=scaling,
+        metric=metric,
+        max_k=max_k,
+        exact=exact,
+        n_jobs=n_jobs,
+        random_state=random_state,
     )
     return _labelled(scaled, scaled["spectrum"].merge(scaled["shrinkage"]))
 
@@ -80,6 +90,7 @@ def neighbor_curve(
     n_neighbors: int = DEFAULT.neighbors,
     metric: Metric = "euclidean",
     scaling: ScalingChoice = "raw",
+    max_k: int | None = None,
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
@@ -94,7 +105,7 @@ def neighbor_curve(
         Measure recall for these, and leave the rank measures empty. By default each row is
         searched among the others.
     n_neighbors : int, default=10
-    metric, scaling, exact, n_jobs, random_state
+    metric, scaling, max_k, exact, n_jobs, random_state
         As in `shrinkage_curve`.
 
     Returns
@@ -116,6 +127,7 @@ def neighbor_curve(
         neighbors=n_neighbors,
         scaling=scaling,
         metric=metric,
+        max_k=max_k,
         exact=exact,
         n_jobs=n_jobs,
         random_state=random_state,

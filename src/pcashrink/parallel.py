@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 SECONDS_BETWEEN_REPORTS = 10.0
 RESULTS_AHEAD = 2  # for each thread: enough to keep it busy, and a bound on memory
@@ -54,13 +54,13 @@ class _LogLines(io.StringIO):
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Sequence[Item], threads: int
-) -> Iterator[Result]:
+    function: Callable[[Item], Value], items: Sequence[Item], threads: int
+) -> Iterator[Value]:
     """Map on threads, a few items ahead of the reader. NumPy and the kernels release the GIL."""
     if threads == 1 or len(items) <= 1:
         yield from map(function, items)
         return
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[Value]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
         for item in items:

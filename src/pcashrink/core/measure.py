@@ -11,7 +11,7 @@ from pcashrink.parallel import with_progress
 
 REPEATED_CELLS = 100_000
 
-Result = TypeVar("Result")
+Total = TypeVar("Total")
 Part = dict[str, Any]  # arrays, in dicts that may nest, so that a shard can store them
 
 
@@ -21,7 +21,7 @@ class Shard:
     count: int = 1
 
 
-class Measure(ABC, Generic[Result]):
+class Measure(ABC, Generic[Total]):
     """The total must not depend on the number of shards, to the last digit."""
 
     def __init__(self, analysis: Analysis) -> None:
@@ -31,14 +31,14 @@ class Measure(ABC, Generic[Result]):
     def part(self, shard: Shard) -> Part: ...
 
     @abstractmethod
-    def total(self, parts: Sequence[Part]) -> Result:
+    def total(self, parts: Sequence[Part]) -> Total:
         """From every shard's part, in the shards' order."""
 
-    def run(self) -> Result:
+    def run(self) -> Total:
         return self.total([self.part(Shard())])
 
 
-class FoldMeasure(Measure[Result]):
+class FoldMeasure(Measure[Total]):
     """A measure on held-out rows. Its folds are dealt out to the shards."""
 
     label: ClassVar[str]  # for progress
@@ -47,7 +47,7 @@ class FoldMeasure(Measure[Result]):
     def on_fold(self, fold: Fold) -> Part: ...
 
     @abstractmethod
-    def add_up(self, parts: Sequence[Part]) -> Result:
+    def add_up(self, parts: Sequence[Part]) -> Total:
         """From every fold's part, in the folds' order."""
 
     def folds(self) -> list[int]:
@@ -58,16 +58,16 @@ class FoldMeasure(Measure[Result]):
         """Every repeat of a small table, and the first of a large one."""
         if self.analysis.data.X.size > REPEATED_CELLS:
             return self.analysis.folds.first_repeat
-        return list(range(len(self.analysis.folds.splits)))
+        return self.analysis.folds.every_repeat
 
     def part(self, shard: Shard) -> Part:
         analysis = self.analysis
-        # The second scaling goes on dealing where the first stopped.
-        dealt = len(analysis.folds.splits) * (analysis.scaling != "raw")
-        mine = [i for i in self.folds() if (dealt + i) % shard.count == shard.index]
+        # The second scaling starts at the shard where the first stopped.
+        shard_offset = 0 if analysis.scaling == "raw" else len(analysis.folds.splits)
+        mine = [i for i in self.folds() if (shard_offset + i) % shard.count == shard.index]
         indices = with_progress(mine, [1] * len(mine), f"{analysis.scaling} {self.label}")
         return {str(index): self.on_fold(analysis.fold(index)) for index in indices}
 
-    def total(self, parts: Sequence[Part]) -> Result:
+    def total(self, parts: Sequence[Part]) -> Total:
         by_fold = {int(index): each for part in parts for index, each in part.items()}
         return self.add_up([by_fold.get(index, {}) for index in self.folds()])

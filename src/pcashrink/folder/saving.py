@@ -119,7 +119,7 @@ class _Saver:
         return (DATASETS / self.name / file_of(output).format(**wildcards)).as_posix()
 
     def _made_from(self, job: _Job) -> str:
-        has_own_objects = self.outputs.own_models or self.outputs.own_splits
+        has_own_objects = self.outputs.own_models or self.outputs.own_splits or self.outputs.max_k
         return (
             FROM_MEMORY if has_own_objects or self.loaded.digests is None else digest(job.settings)
         )

@@ -14,7 +14,7 @@ class Shrinkage(Measure[pd.DataFrame]):
     def part(self, shard: Shard) -> Part:
         analysis, settings = self.analysis, self.analysis.settings
         sums = pair_sums(
-            analysis.scores,
+            analysis.projected,
             analysis.data.labels,
             exact=settings.exact,
             seed=settings.seed,
@@ -27,7 +27,7 @@ class Shrinkage(Measure[pd.DataFrame]):
     def total(self, parts: Sequence[Part]) -> pd.DataFrame:
         analysis, settings = self.analysis, self.analysis.settings
         return shrinkage_table(
-            analysis.scores,
+            analysis.projected,
             analysis.data.labels,
             [part["sums"] for part in parts],
             exact=settings.exact,

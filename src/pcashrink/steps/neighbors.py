@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.measures.neighbors import Neighbors, Survivors
+from pcashrink.measures.neighbors import NeighborResult, Neighbors
 from pcashrink.steps.outputs import Scaled, output
 
 
@@ -23,5 +23,5 @@ def query_recall(scaled: Scaled) -> Array | None:
 
 
 @output
-def _neighborhoods(scaled: Scaled) -> Survivors:
+def _neighborhoods(scaled: Scaled) -> NeighborResult:
     return scaled.total(*measures(scaled))

@@ -34,6 +34,7 @@ class Outputs:
     threads: int = 1
     own_models: Sequence[Model] = ()  # a caller's, in place of `classifiers`
     own_splits: Sequence[Split] = ()  # and in place of `cv`
+    max_k: int | None = None
     stored: Mapping[str, Reader] = field(default_factory=dict)
     shards: Sequence[Mapping[str, Part]] = ()  # by scaling, the parts that other jobs measured
 

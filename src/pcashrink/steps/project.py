@@ -15,7 +15,8 @@ from pcashrink.steps.outputs import Scaled, output
 @output
 def pca(scaled: Scaled) -> dict[str, Any]:
     dataset, threads = scaled.dataset, scaled.outputs.threads
-    return asdict(fit_pca(dataset.X, scaled.scaling, scaled.settings.metric, threads, dataset.gaps))
+    fitted = fit_pca(dataset.X, scaled.scaling, scaled.settings.metric, threads, dataset.gaps)
+    return asdict(fitted.first(scaled.outputs.max_k))
 
 
 @output

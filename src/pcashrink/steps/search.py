@@ -3,9 +3,8 @@
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.certify.geometry_goals import recall_answer
+from pcashrink.certify.geometry_goals import recall_goal
 from pcashrink.io.export import exported_arrays
-from pcashrink.measures.score import mean_score
 from pcashrink.measures.search import Search
 from pcashrink.steps.outputs import Scaled, output
 
@@ -22,13 +21,13 @@ def search(scaled: Scaled) -> pd.DataFrame:
 @output
 def search_projection(scaled: Scaled) -> dict[str, Array]:
     dataset, pca = scaled.dataset, scaled.projection
-    return exported_arrays(pca, pca.rank, dataset.features, dataset.encoding)
+    return exported_arrays(pca, pca.n_components, dataset.features, dataset.encoding)
 
 
 def _certified_k(scaled: Scaled) -> int:
     """The answer's k for separate queries. For documents, a guess that lies a little below it."""
     goal, rank = scaled.settings.goals.recall, scaled.analysis.rank
     if (recall := scaled["query_recall"]) is not None:
-        return recall_answer(mean_score(recall), goal, rank - 1).k
+        return recall_goal(scaled.analysis, recall).answer.k
     curve = scaled["neighbors"]
     return int(min(curve["k"][curve["recall"] >= goal], default=rank))

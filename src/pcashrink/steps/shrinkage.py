@@ -21,22 +21,25 @@ def shrinkage(scaled: Scaled) -> pd.DataFrame:
 @output
 def theorems(scaled: Scaled) -> pd.DataFrame:
     analysis, seed = scaled.analysis, scaled.settings.seed
-    X, pca, scores = scaled.dataset.X, analysis.projection, analysis.scores
-    table = theorem_table(X, pca, scores, shrinkage(scaled), seed, analysis.threads)
+    X, pca, projected = scaled.dataset.X, analysis.projection, analysis.projected
+    table = theorem_table(X, pca, projected, shrinkage(scaled), seed, analysis.threads)
     require_theorems(table, scaled.scaling)
     return table
 
 
 @output
 def pairs(scaled: Scaled) -> pd.DataFrame:
-    k = shown_k(scaled.projection.eigenvalues)
-    return _named(sampled_pairs(scaled.analysis.scores, k, scaled.settings.seed), scaled.dataset)
+    pca = scaled.projection
+    k = shown_k(pca.eigenvalues, pca.residual_variance)
+    return _named(sampled_pairs(scaled.analysis.projected, k, scaled.settings.seed), scaled.dataset)
 
 
 @output
 def collisions(scaled: Scaled) -> pd.DataFrame:
     analysis, dataset = scaled.analysis, scaled.dataset
-    table = collapsed_pairs(analysis.scores, dataset.labels, scaled.settings.seed, analysis.threads)
+    table = collapsed_pairs(
+        analysis.projected, dataset.labels, scaled.settings.seed, analysis.threads
+    )
     return _named(table, dataset)
 
 

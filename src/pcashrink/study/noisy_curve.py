@@ -31,14 +31,14 @@ class NoisyCurve:
     ks: Array
     values: Array
     influences: Array  # units x ks
-    step: float  # how far a row of a kind that the sample lacks could move a value
+    max_row_influence: float  # of a row of a kind that the sample lacks
 
     @classmethod
     def below_rank(cls, score: Score) -> "NoisyCurve":
         scored = score.weights > 0
         residuals = score.sums[scored] - np.outer(score.weights[scored], score.values)
         influences = residuals / score.weights.sum() * few_units_allowance(len(residuals))
-        return cls(score.ks[:-1], score.values[:-1], influences[:, :-1], score.step)
+        return cls(score.ks[:-1], score.values[:-1], influences[:, :-1], score.max_row_influence)
 
     @property
     def units(self) -> int:
@@ -80,15 +80,15 @@ class NoisyCurve:
         covariances = self.influences[:, block].T @ self.influences
         of_lead = np.clip(variances[block, None] + variances - 2 * covariances, 0, None)
         lead = self.values[block, None] - self.values
-        return np.asarray(lead / np.sqrt(of_lead + 2 * self.step**2))
+        return np.asarray(lead / np.sqrt(of_lead + 2 * self.max_row_influence**2))
 
     def _draw_noise(self, seed: int) -> Array:
         """A bootstrap in which each unit gets a Gaussian weight: resamples x ks."""
         rng = np.random.default_rng(seed)
         of_units = rng.normal(size=(RESAMPLES, self.units)) @ self.influences
         # Other training rows would mix neighbouring components, and so slide the curve along k.
-        slide = MIXING * np.sqrt(self.step) * np.gradient(self.values, self.ks)
-        of_each_k = rng.normal(0, np.hypot(self.step, slide), of_units.shape)
+        slide = MIXING * np.sqrt(self.max_row_influence) * np.gradient(self.values, self.ks)
+        of_each_k = rng.normal(0, np.hypot(self.max_row_influence, slide), of_units.shape)
         return np.asarray(np.sqrt(VARIANCE_FACTOR) * of_units + of_each_k)
 
 

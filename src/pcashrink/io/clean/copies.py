@@ -13,9 +13,7 @@ SCREENED_COLUMNS = 8
 BLOCK_CELLS = 2**16
 
 
-def fold_groups(
-    X: Array, y: Array | None, groups: Array | None, duplicates: str, seed: int = 0
-) -> Array | None:
+def fold_groups(X: Array, y: Array | None, groups: Array | None, duplicates: str) -> Array | None:
     """The groups of rows that must stay in one fold.
 
     Parameters
@@ -28,8 +26,6 @@ def fold_groups(
         Codes from 0 of the groups that are known already.
     duplicates : {"auto", "together", "apart"}
         Under "auto", copies stay together if there are far more than chance would give.
-    seed : int
-        Of the shuffle that tells what chance would give.
 
     Returns
     -------
@@ -44,16 +40,16 @@ def fold_groups(
     """
     if duplicates == "apart":
         return groups
-    return group_copies(X, first_copies(X), y, groups, duplicates, seed)
+    return group_copies(X, first_copies(X), y, groups, duplicates)
 
 
 def group_copies(
-    X: Array, first: Array, y: Array | None, groups: Array | None, duplicates: str, seed: int = 0
+    X: Array, first: Array, y: Array | None, groups: Array | None, duplicates: str
 ) -> Array | None:
     """`fold_groups`, for a caller who has `first_copies` already."""
     if duplicates == "apart" or count_copies(first) == 0 or are_together(first, groups):
         return groups
-    copies = first if duplicates == "together" else _suspect_copies(X, first, y, seed)
+    copies = first if duplicates == "together" else _suspect_copies(X, first, y)
     if copies is None:
         return groups
     joined = np.unique(copies, return_inverse=True)[1] if groups is None else _join(groups, copies)
@@ -88,26 +84,26 @@ def tolerated_repeats(rows: int) -> float:
     return max(2, 0.002 * rows)
 
 
-def _suspect_copies(X: Array, first: Array, y: Array | None, seed: int) -> Array | None:
+def _suspect_copies(X: Array, first: Array, y: Array | None) -> Array | None:
     """`first`, if the equal rows are too many to be coincidences."""
     continuous = y is not None and y.dtype.kind == "f"
     classes = np.zeros(len(X), dtype=int) if y is None or continuous else y
-    if _beyond_chance(_first_of(_extend(first, classes)), _variables(X), classes, seed):
+    if _beyond_chance(_first_of(_extend(first, classes)), _variables(X), classes):
         return first
     if y is not None and continuous:  # few discrete columns, but the target is copied with them
         with_target = _first_of(_extend(first, y))
-        if _beyond_chance(with_target, _variables(X, y), classes, seed):
+        if _beyond_chance(with_target, _variables(X, y), classes):
             return with_target
     return None
 
 
-def _beyond_chance(first: Array, variables: Iterator[Array], classes: Array, seed: int) -> bool:
+def _beyond_chance(first: Array, variables: Iterator[Array], classes: Array) -> bool:
     """Compare the copies with those that are left when each variable is shuffled in its class."""
     copies = count_copies(first)
     strays = tolerated_repeats(len(first))
     if copies <= strays:
         return False
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)  # or the folds' seed could change what counts as a copy
     members = np.split(np.argsort(classes, kind="stable"), np.cumsum(np.bincount(classes))[:-1])
     keys = np.sort(classes)
     for variable in variables:
