@@ -55,6 +55,15 @@ def still_running(processes, seconds=30):
     return left
 
 
+def edit_in_place(file):
+    """Its size and its time stamp stay."""
+    before = file.stat()
+    with file.open("r+b") as stream:
+        stream.seek(before.st_size - 3)
+        stream.write(b"#")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 def blobs(rows=120, columns=6, classes=3, seed=0):
     """Overlapping classes on correlated columns, with no ties."""
     random = rng(seed)

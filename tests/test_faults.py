@@ -15,7 +15,7 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 from support import QUICK, Project, missing, still_running
 
-system = pytest.mark.system
+pytestmark = pytest.mark.system
 
 
 def new_project(folder, **settings):
@@ -41,7 +41,6 @@ def start_until(project, step):
     return process
 
 
-@system
 @pytest.mark.parametrize(
     "interrupt",
     [
@@ -68,7 +67,6 @@ def test_interruptions(tmp_path, undisturbed, interrupt):
     assert project.pending() == set()
 
 
-@system
 @pytest.mark.parametrize("fresh", ["", "1"], ids=["forked", "fresh"])
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_no_job_outlives_its_run(tmp_path, monkeypatch, number, fresh):
@@ -88,7 +86,6 @@ def test_no_job_outlives_its_run(tmp_path, monkeypatch, number, fresh):
             os.killpg(process.pid, signal.SIGKILL)
 
 
-@system
 def test_ctrl_c_ends_in_one_line(tmp_path):
     process = start_until(new_project(tmp_path), "shrinkage")
     os.killpg(process.pid, signal.SIGINT)
@@ -97,7 +94,6 @@ def test_ctrl_c_ends_in_one_line(tmp_path):
     assert "Traceback" not in output
 
 
-@system
 def test_a_second_run_is_refused(tmp_path, undisturbed):
     project = new_project(tmp_path)
     first = start_until(project, "prepare")
@@ -111,7 +107,6 @@ def test_a_second_run_is_refused(tmp_path, undisturbed):
     assert project.tables() == undisturbed
 
 
-@system
 def test_a_full_disk_leaves_no_partial_file(tmp_path, undisturbed):
     project = new_project(tmp_path)
     project.results.mkdir()
@@ -144,7 +139,6 @@ def test_shards_give_the_same_tables_and_only_a_lost_one_is_redone(tmp_path, und
     assert project.tables()["datasets/a/shrinkage.csv"] == undisturbed["datasets/a/shrinkage.csv"]
 
 
-@system
 @pytest.mark.parametrize(
     "table",
     [

@@ -6,9 +6,10 @@ import shutil
 import pandas as pd
 import pytest
 from filelock import FileLock
-from support import QUICK, ROOT, Project, blob_frame
+from support import QUICK, ROOT, Project, blob_frame, edit_in_place
 
 from pcashrink import InputError, analyze
+from pcashrink.folder.results_folder import ResultsFolder
 
 DATASET = "results/datasets/t"
 
@@ -139,6 +140,36 @@ def test_an_edited_result_is_kept_and_a_lost_one_is_made_again(saved):
 def test_a_lost_record_is_named(saved):
     shutil.rmtree(saved.results / "record")
     with pytest.raises(InputError, match="record' is missing"):
+        save(saved)
+
+
+def test_a_large_result_counts_by_its_content(tmp_path):
+    results, path = ResultsFolder(tmp_path), "results/datasets/a/projections/raw/k2.csv"
+    with results.scratch() as scratch:
+        (scratch / "k2.csv").write_bytes(b"0" * (2**25 + 1))
+        results.publish({path: scratch / "k2.csv"}, {}, "settings", scratch)
+    assert not results.is_stale([path], "settings")
+    edit_in_place(tmp_path / path)
+    assert results.is_stale([path], "settings")
+    with pytest.raises(InputError, match="was changed after"):
+        results.claim(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda stored: stored.update(owner="me"), "has the unknown field 'owner'"),
+        (lambda stored: stored["entries"][0].update(keep=True), "has the unknown field 'keep'"),
+        (lambda stored: stored.update(format_version=4, more=1), "has a later format, 4"),
+        (lambda stored: stored["entries"][0].pop("inputs"), "is damaged"),
+        (lambda stored: stored["entries"][0]["outputs"].update({"a.csv": ""}), "is damaged"),
+    ],
+)
+def test_a_record_that_is_not_understood_is_refused(saved, change, message):
+    file = saved.results / "record/datasets/t.json"
+    change(stored := json.loads(file.read_text()))
+    file.write_text(json.dumps(stored))
+    with pytest.raises(InputError, match=f"t.json' {message}"):
         save(saved)
 
 

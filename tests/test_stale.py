@@ -1,15 +1,11 @@
-"""No stale result passes as current, and a run touches only what it rebuilds."""
+"""Under Snakemake, no stale result passes as current, and a run touches only what it rebuilds."""
 
-import json
-import os
 import shutil
 
 import pytest
-from support import QUICK, A, B, Project, code_blocks
+from support import QUICK, A, B, Project, code_blocks, edit_in_place
 
-from pcashrink import InputError
-from pcashrink.folder.results_folder import ResultsFolder
-
+pytestmark = pytest.mark.system
 EXPORT = "datasets/a/projections/raw/k2.npz"
 
 
@@ -63,15 +59,6 @@ def test_a_dataset_that_left_is_set_aside_when_the_study_is_rebuilt(finished, pr
     assert under(project.files(), "outdated/datasets/b-2/").items() >= kept.items()
 
 
-def edit_in_place(file):
-    """Its size and its time stamp stay."""
-    before = file.stat()
-    with file.open("r+b") as stream:
-        stream.seek(before.st_size - 3)
-        stream.write(b"#")
-    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
 @pytest.mark.parametrize("name", ["datasets/a/spectrum.csv", "datasets/b/figures/scree.pdf"])
 def test_a_result_that_was_edited_to_the_same_size_is_not_current(project, name):
     edit_in_place(project.results / name)
@@ -83,19 +70,6 @@ def test_a_result_that_was_edited_to_the_same_size_is_not_current(project, name)
 def test_a_damaged_work_file_is_made_again(project):
     edit_in_place(project.results / "datasets/a/work/X.npy")
     assert {("prepare", "a"), ("report", "a")} <= project.pending()
-
-
-def test_a_large_result_counts_by_its_content(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    results, path = ResultsFolder(tmp_path), "results/datasets/a/projections/raw/k2.csv"
-    with results.scratch() as scratch:
-        (scratch / "k2.csv").write_bytes(b"0" * (2**25 + 1))
-        results.publish({path: scratch / "k2.csv"}, {}, "settings", scratch)
-    assert not results.is_stale([path], "settings")
-    edit_in_place(tmp_path / path)
-    assert results.is_stale([path], "settings")
-    with pytest.raises(InputError, match="was changed after"):
-        results.claim(path)
 
 
 def test_an_input_that_changes_after_planning_is_not_taken_for_the_planned_one(project):
@@ -121,24 +95,6 @@ def test_a_lost_record_is_named_as_the_cause(project, lost):
     assert project.files() == before
     (project.folder / "lost").rename(project.results / lost)
     assert project.pending() == set()
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda stored: stored.update(owner="me"), "has the unknown field 'owner'"),
-        (lambda stored: stored["entries"][0].update(keep=True), "has the unknown field 'keep'"),
-        (lambda stored: stored.update(format_version=4, more=1), "has a later format, 4"),
-        (lambda stored: stored["entries"][0].pop("inputs"), "is damaged"),
-        (lambda stored: stored["entries"][0]["outputs"].update({"a.csv": ""}), "is damaged"),
-    ],
-)
-def test_a_record_that_is_not_understood_is_refused(project, change, message):
-    file = project.results / "record/datasets/a.json"
-    change(stored := json.loads(file.read_text()))
-    file.write_text(json.dumps(stored))
-    with pytest.raises(InputError, match=f"a.json' {message}"):
-        ResultsFolder(project.folder).manifest("a")
 
 
 def test_touch_and_dry_runs_change_no_result(finished, project):

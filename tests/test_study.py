@@ -154,7 +154,7 @@ def test_a_study_of_one_kind_has_every_file(study, tmp_path, name, words):
     outputs = {table: tmp_path / f"{table}.csv" for table in TABLES}
     outputs |= {key: tmp_path / f"{key}.json" for key in ("claims", "provenance")}
     job = SimpleNamespace(
-        input=SimpleNamespace(**own),
+        many=own.get,
         output=outputs | {"levels": outputs["losses_by_level"]},
         settings={"datasets": {name: {"seed": 0}}, "study": {"seed": 0}, "missing": {}},
     )

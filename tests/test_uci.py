@@ -14,10 +14,10 @@ from uci_server import Server, serving
 
 from pcashrink import InputError
 from pcashrink.config.reading import ReadOptions
+from pcashrink.folder.downloads import kept_copy
 from pcashrink.io.clean.prepare import prepare
 from pcashrink.io.sources import download
 from pcashrink.io.sources.uci import read_uci
-from pcashrink.pipeline.downloads import kept_copy
 
 TABLE = blob_frame().to_csv(index=False)
 SHA256 = hashlib.sha256(TABLE.encode()).hexdigest()

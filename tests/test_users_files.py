@@ -1,4 +1,4 @@
-"""The product deletes, moves or overwrites only files that it wrote."""
+"""Under Snakemake too, the product deletes, moves or overwrites only files that it wrote."""
 
 import shutil
 import zipfile
@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from support import QUICK, ROOT, Project
 
-RELEASED, SECOND = (ROOT / f"tests/released-study-{each}.zip" for each in ("0.1", "0.2"))
+pytestmark = pytest.mark.system
 
 
 @pytest.fixture
@@ -74,13 +74,22 @@ def test_a_lost_figure_is_drawn_again(project):
     }
 
 
-def test_a_folder_of_the_first_release_goes_on_with_no_download(tmp_path, uci):
-    """The archive holds a study that f2cacd8 ran, less most figures and most of each page."""
-    shutil.unpack_archive(RELEASED, tmp_path)
-    project = Project(tmp_path)
+@pytest.fixture
+def released(tmp_path, uci):
+    """The archives hold a study that f2cacd8 ran and one that fa2e435 ran, less most figures."""
+
+    def unpack(version):
+        shutil.unpack_archive(ROOT / f"tests/released-study-{version}.zip", tmp_path)
+        return Project(tmp_path).configure({"name": "kept", "uci": 7}, uci_url=uci.url, **QUICK)
+
+    return unpack
+
+
+@pytest.mark.parametrize("version", ["0.1", "0.2"])
+def test_a_released_folder_goes_on_with_no_download(released, uci, version):
+    project = released(version)
     survives = project.plant("results/figures/thesis.png", "results/datasets/gone/notes.txt")
     before = project.files()
-    project.configure({"name": "kept", "uci": 7}, uci_url=uci.url, **QUICK)
     assert ("prepare", "kept") in project.pending()
     assert project.files() == before
 
@@ -89,59 +98,34 @@ def test_a_folder_of_the_first_release_goes_on_with_no_download(tmp_path, uci):
     assert not uci.requests
     assert survives()
     assert project.pending() == set()
-    assert "datasets/kept/work/scores.npz" not in after
+    assert not any(name.endswith((".made", "kept/work/scores.npz")) for name in after)
+    assert after["datasets/kept/spectrum.csv"].count(b"\n") == 3
     export = "datasets/kept/projections/raw/k1.npz"
     assert export not in after
-    assert after[f"outdated/{export}"] == before[export]
     of_gone = {name for name in before if name.startswith("datasets/gone/")}
     assert of_gone & after.keys() == {"datasets/gone/notes.txt"}
-    for name in of_gone - {"datasets/gone/notes.txt", "datasets/gone/figures/.snakemake_timestamp"}:
+    not_moved = ("/work/figures/", "notes.txt", ".snakemake_timestamp")
+    for name in export, *(name for name in of_gone if not any(p in name for p in not_moved)):
         assert after[f"outdated/{name}"] == before[name]
 
 
-def test_a_users_table_in_a_folder_of_the_first_release_is_not_adopted(tmp_path, uci):
-    shutil.unpack_archive(RELEASED, tmp_path)
-    project = Project(tmp_path).configure({"name": "kept", "uci": 7}, uci_url=uci.url, **QUICK)
+def test_a_users_table_in_a_folder_of_the_first_release_is_not_adopted(released):
+    project = released("0.1")
     survives = project.plant("results/rules.csv")
     assert "'results/rules.csv' is in the way" in project.run(fails=True)
     assert survives()
 
 
-@pytest.fixture
-def second(tmp_path, uci):
-    """The archive holds a study that fa2e435 ran, less the pages and most figures."""
-    shutil.unpack_archive(SECOND, tmp_path)
-    return Project(tmp_path).configure({"name": "kept", "uci": 7}, uci_url=uci.url, **QUICK)
-
-
-def test_a_folder_of_the_second_release_goes_on_with_no_download(second, uci):
-    survives = second.plant("results/figures/thesis.png", "results/datasets/gone/notes.txt")
-    before = second.files()
-    assert ("prepare", "kept") in second.pending()
-    assert second.files() == before
-
-    second.run()
-    after = second.files()
-    assert not uci.requests
-    assert survives()
-    assert second.pending() == set()
-    assert not any(name.endswith(".made") for name in after)
-    assert after["datasets/kept/spectrum.csv"].count(b"\n") == 3
-    of_gone = {name for name in before if name.startswith("datasets/gone/")}
-    assert of_gone & after.keys() == {"datasets/gone/notes.txt"}
-    moved = {name for name in of_gone if "/work/figures/" not in name and "notes" not in name}
-    for name in *moved, "datasets/kept/projections/raw/k1.npz":
-        assert after[f"outdated/{name}"] == before[name]
-
-
-def test_an_edit_to_a_result_of_the_second_release_is_kept(second):
+def test_an_edit_to_a_result_of_the_second_release_is_kept(released):
+    second = released("0.2")
     table = second.results / "datasets/kept/spectrum.csv"
     table.write_text(edited := table.read_text().replace("raw", "RAW"))
     assert "kept/spectrum.csv' was changed after" in second.run(fails=True).splitlines()[-1]
     assert table.read_text() == edited
 
 
-def test_faults_in_the_second_releases_record_are_named(second):
+def test_faults_in_the_second_releases_record_are_named(released):
+    second = released("0.2")
     note = second.results / "record/datasets/kept/spectrum.csv.made"
     note.write_text(note.read_text().replace('"size"', '"owner": "me", "size"'))
     assert "has the unknown field 'owner'" in second.run(fails=True).splitlines()[-1]
