@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -60,13 +60,14 @@ def write_outputs(outputs: Outputs, files: Files) -> None:
 
 def readers(files: Files) -> dict[str, Reader]:
     """For each output, the function that reads one scaling's part of its file."""
-    return {name: partial(_read, path) for name, path in files.items()}
+    table_in = cache(read_table)
 
+    def read(path: Path, scaling: str) -> Any:
+        if path.suffix == ".csv":
+            return rows_for(table_in(path), scaling)
+        return read_arrays(path, scaling).get(scaling)
 
-def _read(path: Path, scaling: str) -> Any:
-    if path.suffix == ".csv":
-        return rows_for(read_table(path), scaling)
-    return read_arrays(path, scaling).get(scaling)
+    return {name: partial(read, path) for name, path in files.items()}
 
 
 @one_blas_thread()

@@ -11,7 +11,7 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.measures.score import Score
 from pcashrink.study.coefficients import pearson, spearman, strength
-from pcashrink.study.noisy_curve import FEWEST_UNITS, NoisyCurve
+from pcashrink.study.noisy_curve import FEWEST_UNITS, Draws, NoisyCurve, normal_draws
 
 X_COLUMNS = ("reconstruction_error", "mean_shrinkage")
 COLUMNS = [
@@ -36,20 +36,25 @@ def correlation_table(
     """
     curves, random = curves.set_index("k"), random.set_index("k")
     error, shrinkage = (curves[name].iloc[:-1] for name in X_COLUMNS)
+    draws = normal_draws(seed)
     basis = "exact" if curves["exact"].iloc[0] else "from sampled pairs"
     note = f"shrinkage is {basis} and no row is held out, so the interval is a point"
-    rows = [{"classifier": "", "note": note, **_correlate(error, shrinkage, random, None, seed)}]
+    rows = [{"classifier": "", "note": note, **_correlate(error, shrinkage, random, None, draws)}]
     for classifier, score in scores.items():
         curve = NoisyCurve.below_rank(score)
         accuracy = pd.Series(curve.values, index=curve.ks, name="accuracy")
         for name in X_COLUMNS:
             x = curves[name].reindex(accuracy.index)
-            rows.append({"classifier": classifier, **_correlate(x, accuracy, random, curve, seed)})
+            rows.append({"classifier": classifier, **_correlate(x, accuracy, random, curve, draws)})
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _correlate(
-    x_by_k: pd.Series, y_by_k: pd.Series, random: pd.DataFrame, curve: NoisyCurve | None, seed: int
+    x_by_k: pd.Series,
+    y_by_k: pd.Series,
+    random: pd.DataFrame,
+    curve: NoisyCurve | None,
+    draws: Draws,
 ) -> Cells:
     x, y, y_name = x_by_k.to_numpy(float), y_by_k.to_numpy(float), str(y_by_k.name)
     cells: Cells = {"x": str(x_by_k.name), "y": y_name, "points": len(x)}
@@ -67,7 +72,7 @@ def _correlate(
     if curve.units < FEWEST_UNITS:
         note = f"{curve.units} rows or groups are too few to resample"
         return cells | _intervals((np.nan, np.nan), (np.nan, np.nan)) | {"note": note}
-    of_pearson = curve.pearson_interval(_unitless(x), seed)
+    of_pearson = curve.pearson_interval(_unitless(x), draws)
     return cells | _intervals(of_pearson, curve.spearman_interval(x))
 
 

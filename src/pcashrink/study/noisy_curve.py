@@ -5,7 +5,9 @@ curve weakens a correlation, and resampling adds more noise, so plain percentile
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -22,6 +24,18 @@ VARIANCE_FACTOR = 2.0
 MIXING = 3.0
 Z_CLEAR_LEAD = 2.0
 TAILS = (0.025, 0.975)
+Draws = Callable[[int, int], tuple[Array, Array]]
+
+
+def normal_draws(seed: int) -> Draws:
+    """For each resample, a number for each unit and for each k. Curves of one size share them."""
+
+    @lru_cache(maxsize=1)
+    def draws(units: int, ks: int) -> tuple[Array, Array]:
+        rng = np.random.default_rng(seed)
+        return rng.normal(size=(RESAMPLES, units)), rng.normal(size=(RESAMPLES, ks))
+
+    return draws
 
 
 @dataclass(frozen=True)
@@ -44,9 +58,9 @@ class NoisyCurve:
     def units(self) -> int:
         return len(self.influences)
 
-    def pearson_interval(self, x: Array, seed: int) -> tuple[float, float]:
+    def pearson_interval(self, x: Array, draws: Draws) -> tuple[float, float]:
         """The percentile interval, joined with one from which the noise is taken out again."""
-        noise = self._draw_noise(seed)
+        noise = self._noise(draws)
         noisier = pearson(x, self.values + noise)
         along, across = _split(self.values, x)
         noise_along, noise_across = _split(noise, x)
@@ -82,13 +96,13 @@ class NoisyCurve:
         lead = self.values[block, None] - self.values
         return np.asarray(lead / np.sqrt(of_lead + 2 * self.max_row_influence**2))
 
-    def _draw_noise(self, seed: int) -> Array:
+    def _noise(self, draws: Draws) -> Array:
         """A bootstrap in which each unit gets a Gaussian weight: resamples x ks."""
-        rng = np.random.default_rng(seed)
-        of_units = rng.normal(size=(RESAMPLES, self.units)) @ self.influences
+        unit_weights, of_ks = draws(self.units, len(self.ks))
+        of_units = unit_weights @ self.influences
         # Other training rows would mix neighbouring components, and so slide the curve along k.
         slide = MIXING * np.sqrt(self.max_row_influence) * np.gradient(self.values, self.ks)
-        of_each_k = rng.normal(0, np.hypot(self.max_row_influence, slide), of_units.shape)
+        of_each_k = np.hypot(self.max_row_influence, slide) * of_ks
         return np.asarray(np.sqrt(VARIANCE_FACTOR) * of_units + of_each_k)
 
 

@@ -14,6 +14,7 @@ import threading
 import traceback
 import warnings
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
@@ -68,9 +69,17 @@ class Server:
             for module in self._notes(script).read_text(encoding="utf-8").split():
                 with suppress(Exception):
                     import_module(module)
+        if "numba" in sys.modules:
+            _start_numba()
 
     def _notes(self, script: str) -> Path:
         return self.folder / f"{script}.modules"
+
+
+@cache
+def _start_numba() -> None:
+    """It sets itself up at a process's first kernel, which takes longer than a small job."""
+    import_module("numba").njit(lambda: 0)()
 
 
 def _take_the_place_of_client(folder: str, environment: dict[str, str], streams: list[int]) -> None:
