@@ -81,6 +81,15 @@ def test_what_followed_from_replaced_results_is_set_aside(saved, caplog):
     assert "outdated/datasets/t" in caplog.text
 
 
+def test_a_figure_that_no_longer_applies_goes_and_the_page_stays(saved):
+    save(saved, target=None)
+    files = saved.files()
+    assert "datasets/t/report.html" in files
+    assert [name for name in files if name.endswith("label_variance.png")] == [
+        "outdated/datasets/t/figures/label_variance.png"
+    ]
+
+
 def test_a_figure_is_drawn_on_request(saved):
     figures = saved.folder / DATASET / "figures"
     assert (figures / "answer.png").exists() and not (figures / "shepard.png").exists()

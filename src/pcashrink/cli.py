@@ -120,7 +120,8 @@ def _metavar(name: str, types: set[object]) -> str | None:
     "--figure",
     type=click.Choice(list(DATASET_CAPTIONS)),
     multiple=True,
-    help="Also draw a figure that the page leaves out. Repeat for more.",
+    metavar="NAME",
+    help="Also draw a figure that the page lists but leaves out, such as plane. Repeat for more.",
 )
 @click.option("--cores", type=click.IntRange(1), help="[default: all]")
 @_key_options

@@ -184,6 +184,7 @@ class ResultsFolder:
                 (self.root / path).unlink(missing_ok=True)
             for path in (path for path, source in staged.items() if source.is_dir()):
                 shutil.rmtree(self.root / path, ignore_errors=True)  # all of it has been claimed
+                manifest.drop(self._files_of(path))
             manifest.add(entry)
         for path, source in moves.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
