@@ -207,3 +207,12 @@ GAPPY = FRAME.mask(rng(0).random(FRAME.shape) < 0.01)
 def test_a_mistake_is_named_at_once(data, keys, message):
     with pytest.raises(InputError, match=re.escape(message)):
         analyze(data, **keys)
+
+
+def test_a_source_may_be_named_in_place_of_the_data(uci, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    uci.add(7, FRAME.to_csv(index=False), kind="Target")
+    downloaded = analyze(uci=7, uci_url=uci.url)
+    assert_frame_equal(downloaded.tables["accuracy"], analyze(FRAME, "kind").tables["accuracy"])
+    assert (tmp_path / "downloads/uci-7.csv").exists()
+    assert len(analyze(bundled="wine", scalings="raw").tables["spectrum"]) == 13

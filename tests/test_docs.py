@@ -9,12 +9,17 @@ from importlib import import_module
 import pandas as pd
 import pytest
 import yaml
-from sklearn.datasets import load_wine
 from support import BIN, ROOT, code_blocks
 
 from pcashrink.config.dataset import DatasetConfig, StudyConfig
 from pcashrink.config.keys import parts_of
 from pcashrink.config.resolve import resolve
+from pcashrink.report.captions import (
+    DATASET_CAPTIONS,
+    STUDY_CAPTIONS,
+    drawn_by_default,
+    drawn_on_request,
+)
 from pcashrink.report.pages import CHART_JS
 
 CONFIGURATION = ROOT / "docs/configuration.md"
@@ -59,9 +64,12 @@ def test_config_examples_are_valid():
         assert resolve(yaml.safe_load(example))[1]
 
 
-def test_library_examples_run():
+def test_library_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     variables = {}
     exec("\n".join(code_blocks("docs/library.md", "python")), variables)
+    assert variables["scores"].shape == (569, variables["result"].k)
+    assert (tmp_path / "cancer/results/datasets/data/report.html").exists()
     assert len(variables["shrinkage"]) == 13
     assert 1 < variables["budget"].n_components_ < 13
 
@@ -73,10 +81,12 @@ def test_docstring_examples_run(module):
     assert not results.failed
 
 
-def test_the_architecture_example_runs():
-    variables = {"X": load_wine().data}
-    exec(code_blocks("docs/architecture.md", "python")[0], variables)
-    assert 1 < variables["answer"].k < len(variables["table"]) == 13
+def test_the_manual_says_which_figures_are_drawn():
+    page = (ROOT / "docs/outputs.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\| (?:A dataset's|The study's) \|(.*)\|(.*)\|$", page)
+    listed = [[re.findall(r"`(\w+)`", cell) for cell in row] for row in rows]
+    captions = DATASET_CAPTIONS, STUDY_CAPTIONS
+    assert listed == [[drawn_by_default(each), drawn_on_request(each)] for each in captions]
 
 
 def test_the_readmes_commands_print_what_it_shows(tmp_path):
@@ -105,7 +115,9 @@ def test_links_lead_somewhere(page):
         target = (ROOT / page).parent / path
         assert target.exists(), path
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower(), anchor
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower().replace(
+                "'", ""
+            ), anchor
 
 
 if __name__ == "__main__":

@@ -148,9 +148,8 @@ def analyze(
             folder = result.save(out, export, figure)
     scalings = result.outputs.settings.scalings
     for k, scaling in product(export, scalings):
-        click.echo(
-            f"Projection: {shown(folder / file_of('export_arrays').format(scaling=scaling, k=k))}"
-        )
+        arrays = file_of("export_arrays").format(scaling=scaling, k=k)
+        click.echo(f"Projection: {shown(folder / arrays)}")
     for name in figure:
         click.echo(f"Figure: {shown(folder / file_of('png').format(figure=name))}")
     click.echo("\n".join(last_lines(folder)))

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from pcashrink.config.dataset import DatasetConfig
@@ -94,8 +95,8 @@ class Result:
     def save(
         self,
         folder: str | os.PathLike[str],
-        export: Sequence[int] = (),
-        figures: Sequence[str] = (),
+        export: int | Sequence[int] = (),
+        figures: str | Sequence[str] = (),
     ) -> Path:
         """Write what `pcashrink analyze` writes. If that fails, the folder stays as it was.
 
@@ -103,9 +104,9 @@ class Result:
         ----------
         folder : path
             It gets `results/datasets/NAME/`. Only files that pcashrink wrote are ever replaced.
-        export : sequence of int, optional
+        export : int or sequence of int, optional
             Also export the rows and the projection at these numbers of components.
-        figures : sequence of str, optional
+        figures : str or sequence of str, optional
             Also draw these figures, which the page leaves out.
 
         Returns
@@ -115,7 +116,8 @@ class Result:
         """
         from pcashrink.folder.saving import save
 
-        return save(self.outputs, self._loaded, self._config, Path(folder), export, figures)
+        ks, names = (np.atleast_1d(each).tolist() for each in (export, figures))
+        return save(self.outputs, self._loaded, self._config, Path(folder), ks, names)
 
     def __repr__(self) -> str:
         return f"<Result: {self.sentence}>"

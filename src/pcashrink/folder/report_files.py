@@ -35,16 +35,15 @@ def study_report(files: Files) -> StudyReport:
     return StudyReport(documents, tables)
 
 
-def write_figures(report: DatasetReport | StudyReport, folder: Path) -> None:
-    """Those of the default figures that apply."""
-    folder.mkdir()
+def write_figures(report: DatasetReport | StudyReport, asked: str | None, files: Files) -> None:
+    """The one that was `asked` for, or else a folder of the default figures that apply."""
+    if asked:
+        save_figure(require_figure(asked, report), files["png"], files["pdf"])
+        return
+    (folder := files["figures"]).mkdir()
     for name in drawn_by_default(captions_of(report)):
         if figure := draw(name, report):
             save_figure(figure, folder / f"{name}.png", folder / f"{name}.pdf")
-
-
-def write_figure(report: DatasetReport | StudyReport, name: str, files: Files) -> None:
-    save_figure(require_figure(name, report), files["png"], files["pdf"])
 
 
 def write_page(

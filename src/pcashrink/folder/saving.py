@@ -5,6 +5,7 @@ into place only once all of them are whole, so a failure changes nothing.
 """
 
 import shutil
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from pcashrink.folder import analyze_config, stale_results
 from pcashrink.folder.layout import DATASETS, STAGING
 from pcashrink.folder.lock import working_in
 from pcashrink.folder.made_from import reading_settings, step_settings
-from pcashrink.folder.report_files import dataset_report, write_figure, write_figures, write_page
+from pcashrink.folder.report_files import dataset_report, write_figures, write_page
 from pcashrink.folder.results_folder import ResultsFolder
 from pcashrink.folder.step_files import Files, readers, write_export, write_outputs, write_prepared
 from pcashrink.io.export import exported_arrays
@@ -32,6 +33,7 @@ from pcashrink.steps.outputs import Outputs
 
 # Stands for the settings of results that no config could give, so that they never pass as current.
 FROM_MEMORY = "made from objects in memory"
+SECONDS_BETWEEN_LINES = 3.0
 
 
 def save(
@@ -119,10 +121,10 @@ class _Saver:
         return (DATASETS / self.name / file_of(output).format(**wildcards)).as_posix()
 
     def _made_from(self, job: _Job) -> str:
-        has_own_objects = self.outputs.own_models or self.outputs.own_splits or self.outputs.max_k
-        return (
-            FROM_MEMORY if has_own_objects or self.loaded.digests is None else digest(job.settings)
-        )
+        outputs = self.outputs
+        if outputs.own_models or outputs.own_splits or outputs.max_k or self.loaded.digests is None:
+            return FROM_MEMORY
+        return digest(job.settings)
 
     def _pending(self, jobs: list[_Job]) -> list[_Job]:
         """Those whose files are missing or stale, and all that follow from them."""
@@ -142,10 +144,7 @@ class _Saver:
         current = {n: root / p for job in jobs for n, p in job.outputs.items() if p not in drafts}
         outputs.stored = readers(current)
         try:
-            measured = (
-                name for job in pending for name in job.outputs if name in outputs.functions
-            )
-            outputs.compute(list(measured))
+            self._measure([n for job in pending for n in job.outputs if n in outputs.functions])
             for job in pending:
                 inputs = {name: drafts.get(path, root / path) for name, path in job.inputs.items()}
                 files = {name: drafts[path] for name, path in job.outputs.items()}
@@ -156,6 +155,14 @@ class _Saver:
             outputs.stored = {}  # the folder may change after this
         return drafts
 
+    def _measure(self, names: list[str]) -> None:
+        work, last_line = self.outputs.in_order(names), time.monotonic()
+        for done, (scaling, name) in enumerate(work, 1):
+            self.outputs.under(scaling)[name]
+            if time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
+                logger.info("%d of %d results computed", done, len(work))
+                last_line = time.monotonic()
+
     def _write(self, job: _Job, inputs: Files, files: Files) -> None:
         wildcards = job.wildcards
         match job.step:
@@ -165,11 +172,9 @@ class _Saver:
                 shutil.copyfile(inputs["description"], files["dataset"])
             case "export":
                 write_export(self.outputs.under(wildcards["scaling"]), wildcards["k"], files)
-            case "figures":
-                write_figures(dataset_report(self.name, inputs, job.settings), files["figures"])
-            case "figure":
+            case "figures" | "figure":
                 report = dataset_report(self.name, inputs, job.settings)
-                write_figure(report, wildcards["figure"], files)
+                write_figures(report, wildcards.get("figure"), files)
             case "report":
                 write_page(self.name, inputs, job.settings, job.inputs["projection"], files["page"])
             case _:

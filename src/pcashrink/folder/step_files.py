@@ -53,7 +53,8 @@ def read_prepared(files: Files) -> Dataset:
 
 
 def write_outputs(outputs: Outputs, files: Files) -> None:
-    outputs.compute(files)
+    for scaling, name in outputs.in_order(files):
+        outputs.under(scaling)[name]
     for name, path in files.items():
         WRITERS[path.suffix](path, outputs.whole(name))
 

@@ -10,7 +10,12 @@ from pcashrink.core.folds import fold_table
 from pcashrink.core.measure import Measure
 from pcashrink.measures.likelihood import Likelihood
 from pcashrink.measures.methods import Methods
-from pcashrink.measures.predictions import Predictions, accuracy_table, regression_table
+from pcashrink.measures.predictions import (
+    Predictions,
+    accuracy_table,
+    regression_table,
+    score_models,
+)
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
 from pcashrink.steps.outputs import Scaled, held, output
@@ -71,7 +76,7 @@ def unit_scores(scaled: Scaled) -> dict[str, dict[str, Array]]:
 def _every_tally(scaled: Scaled) -> dict[str, Tally]:
     named = {name: Tally(**arrays) for name, arrays in scaled["tallies"].items()}
     own = [model for model in scaled.outputs.models if model.estimator is not None]
-    return named | Predictions(_scorer(scaled), own).run() if own else named
+    return named | score_models(scaled.analysis, own)
 
 
 @output

@@ -66,12 +66,14 @@ class Outputs:
     def models(self) -> Sequence[Model]:
         return self.own_models or models_for(self.settings.classifiers, self.dataset.continuous)
 
-    def compute(self, names: Collection[str]) -> None:
-        """One scaling after the other, so that each is fitted once."""
-        for scaling in self.settings.scalings:
-            for name in names:
-                if name not in ONE_A_DATASET or scaling == self.scaling_choice[0]:
-                    self.under(scaling)[name]
+    def in_order(self, names: Collection[str]) -> list[tuple[Scaling, str]]:
+        """How to compute these outputs: one scaling after the other, so each is fitted once."""
+        return [
+            (scaling, name)
+            for scaling in self.settings.scalings
+            for name in names
+            if name not in ONE_A_DATASET or scaling == self.scaling_choice[0]
+        ]
 
     def whole(self, name: str) -> Any:
         """An output as its file holds it: a table has every scaling's rows."""
