@@ -1,6 +1,6 @@
 from pcashrink.config.dataset import DatasetConfig
 from pcashrink.folder.documents import read_json
-from pcashrink.folder.step_files import write_prepared
+from pcashrink.folder.prepared import write_prepared
 from pcashrink.io.sources.dataset import load_dataset
 from pcashrink.pipeline.job import Job, run
 

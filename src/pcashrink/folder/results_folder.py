@@ -35,6 +35,7 @@ class ResultsFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._manifests: dict[str | None, Manifest] = {}
+        self._claimed_folders: set[Path] = set()
         self._migrated: list[Entry] | None = None  # one for each file, until they are saved
 
     def migrate(self) -> Self:
@@ -80,7 +81,7 @@ class ResultsFolder:
 
     def relative(self, path: str) -> str:
         """A rule's path as the manifests spell it."""
-        return Path(os.path.relpath(path, self.root)).as_posix()
+        return os.path.normpath(path).removeprefix(f"{os.path.normpath(self.root)}/")
 
     def datasets(self) -> list[str]:
         return sorted(file.stem for file in (self.root / RECORD).glob("datasets/*.json"))
@@ -139,7 +140,7 @@ class ResultsFolder:
 
     def claim(self, path: str) -> None:
         """Refuse a name that we need, if writing there would cost a file that is not ours."""
-        claim_folder((file := self.root / path).parent)
+        self.claim_folder((file := self.root / path).parent)
         if not os.path.lexists(file) or file.name == STAMP:
             return
         if file.is_dir() and is_work(path):  # Snakemake would empty it
@@ -152,6 +153,14 @@ class ResultsFolder:
                 f"{str(file)!r} was changed after pcashrink wrote it, and would be overwritten; "
                 "rename or delete it, and run again"
             )
+
+    def claim_folder(self, folder: Path) -> None:
+        """Refuse it if a file stands in its place, or in that of a folder above it."""
+        if folder not in self._claimed_folders:
+            if os.path.lexists(folder) and not folder.is_dir():
+                raise in_the_way(folder)
+            self._claimed_folders.add(folder)
+            self.claim_folder(folder.parent)
 
     def claim_figures(self, folder: str, names: Iterable[str]) -> None:
         """The copies that users see of the figures in a job's output folder."""
@@ -205,13 +214,6 @@ class ResultsFolder:
             f"{str(self.root / path)!r}, from your files; copy the record back, or move those "
             "results away to compute them anew"
         )
-
-
-def claim_folder(folder: Path) -> None:
-    """Refuse it if a file stands in its place, or in that of a folder above it."""
-    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
-    if not nearest.is_dir():
-        raise in_the_way(nearest)
 
 
 def in_the_way(file: Path) -> InputError:

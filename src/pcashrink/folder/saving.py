@@ -20,9 +20,10 @@ from pcashrink.folder import analyze_config, stale_results
 from pcashrink.folder.layout import DATASETS, STAGING
 from pcashrink.folder.lock import working_in
 from pcashrink.folder.made_from import reading_settings, step_settings
+from pcashrink.folder.prepared import write_prepared
 from pcashrink.folder.report_files import dataset_report, write_figures, write_page
 from pcashrink.folder.results_folder import ResultsFolder
-from pcashrink.folder.step_files import Files, readers, write_export, write_outputs, write_prepared
+from pcashrink.folder.step_files import Files, readers, write_export, write_outputs
 from pcashrink.io.export import exported_arrays
 from pcashrink.io.sources.dataset import Loaded
 from pcashrink.parallel import logger

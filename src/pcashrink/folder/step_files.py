@@ -1,23 +1,18 @@
 """The steps' outputs as files. A Snakemake job and `Result.save` write them with the same code."""
 
-import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import blocks
 from pcashrink.blas import one_blas_thread
-from pcashrink.core.dataset import Dataset
 from pcashrink.folder.documents import write_json
 from pcashrink.folder.store import read_arrays, write_arrays
 from pcashrink.folder.tables import read_table, rows_for, write_table
 from pcashrink.io.export import exported_arrays, exported_scores
-from pcashrink.io.sources.dataset import Loaded
 from pcashrink.steps.outputs import Outputs, Reader, Scaled
 
 Files = Mapping[str, Path]  # by the name of the output
@@ -27,29 +22,6 @@ WRITERS: dict[str, Callable[[Path, Any], None]] = {
     ".npz": write_arrays,
 }
 CELLS_AT_ONCE = 2_000_000
-# The notes and the like are in dataset.json.
-STORED = [
-    f.name for f in fields(Dataset) if f.name not in ("X", "target", "duplicate_rows", "notes")
-]
-
-
-def write_prepared(loaded: Loaded, files: Files) -> None:
-    """Rows that were copied to disk as they were read need no second copy."""
-    dataset, own_copy = loaded.dataset, loaded.own_copy
-    write_arrays(files["prepared"], {name: getattr(dataset, name) for name in STORED})
-    write_json(files["description"], loaded.description())
-    write_json(files["size"], {"rows": len(dataset.X), "features": len(dataset.features)})
-    if own_copy and own_copy.exists() and np.load(own_copy, mmap_mode="r").shape == dataset.X.shape:
-        shutil.move(own_copy, files["X"])
-    else:
-        np.save(files["X"], np.ascontiguousarray(dataset.X))
-
-
-def read_prepared(files: Files) -> Dataset:
-    stored = read_arrays(files["prepared"])
-    as_lists = {name: stored[name].tolist() for name in ("classes", "features")}
-    # A plain view of the mapped file: slicing a memmap costs more.
-    return Dataset(np.asarray(np.load(files["X"], mmap_mode="r")), **stored | as_lists)
 
 
 def write_outputs(outputs: Outputs, files: Files) -> None:

@@ -11,7 +11,7 @@ from snakemake.workflow import Workflow
 
 from pcashrink.digests import digest
 from pcashrink.folder.downloads import kept_record
-from pcashrink.folder.results_folder import claim_folder, in_the_way
+from pcashrink.folder.results_folder import in_the_way
 from pcashrink.pipeline import logs
 from pcashrink.pipeline.study import Study
 
@@ -49,7 +49,7 @@ class Guard:
             if is_flagged(output, "directory"):
                 results.claim_figures(path, rule.params.captions)
         for log in map(Path, _filled(rule.log, wildcards)):
-            claim_folder(log.parent)
+            results.claim_folder(log.parent)
             is_ours = logs.is_ours(log) or logs.is_of_version_0_1(log, self.study.folder)
             if os.path.lexists(log) and not is_ours:
                 raise in_the_way(log)

@@ -7,7 +7,8 @@ from typing import cast
 from pcashrink.blas import one_blas_thread
 from pcashrink.config.settings import Settings
 from pcashrink.core.measure import Shard
-from pcashrink.folder.step_files import read_prepared, readers, write_outputs
+from pcashrink.folder.prepared import read_prepared
+from pcashrink.folder.step_files import readers, write_outputs
 from pcashrink.folder.store import read_arrays, write_arrays
 from pcashrink.pipeline.job import Job
 from pcashrink.steps.outputs import Outputs
