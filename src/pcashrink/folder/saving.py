@@ -29,7 +29,7 @@ from pcashrink.io.sources.dataset import Loaded
 from pcashrink.parallel import logger
 from pcashrink.report.availability import does_not_apply
 from pcashrink.report.captions import DATASET_CAPTIONS, drawn_by_default, drawn_on_request
-from pcashrink.steps.outline import ON_REQUEST, STEPS, applies, file_of
+from pcashrink.steps.outline import ON_REQUEST, STEPS, file_of, suits_metric
 from pcashrink.steps.outputs import Outputs
 
 # Stands for the settings of results that no config could give, so that they never pass as current.
@@ -60,7 +60,7 @@ def save(
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Task:
     """A step, with its files as the manifests spell them."""
 
     step: str
@@ -79,34 +79,34 @@ class _Saver:
 
     def save(self, exports: Sequence[int], figures: Sequence[str]) -> list[Path]:
         """It gives the folders that results which are no longer current were moved to."""
-        jobs = list(self._jobs(exports, figures))
-        if not (pending := self._pending(jobs)):
+        tasks = list(self._tasks(exports, figures))
+        if not (pending := self._pending(tasks)):
             logger.info("Nothing to be done: the results are current.")
-        for path in (path for job in pending for path in job.outputs.values()):
+        for path in (path for task in pending for path in task.outputs.values()):
             self.results.claim(path)
-        if any(job.step == "figures" for job in pending):
+        if any(task.step == "figures" for task in pending):
             self.results.claim_figures(self._path("figures"), drawn_by_default(DATASET_CAPTIONS))
         stale_results.clear_staging(self.results.root)
         try:
             with self.results.scratch() as scratch:
-                drafts = self._draft(jobs, pending, scratch)
+                drafts = self._draft(tasks, pending, scratch)
                 self._check_drawn(figures, drafts)
                 self._publish(pending, drafts, scratch)
         finally:
             with suppress(OSError):  # a user's files may lie there
                 (self.results.root / STAGING).rmdir()
-        asked = [path for job in jobs for path in job.outputs.values()]
+        asked = [path for task in tasks for path in task.outputs.values()]
         return stale_results.tidy(self.results, asked, [self.name])
 
-    def _jobs(self, exports: Sequence[int], figures: Sequence[str]) -> Iterator[_Job]:
+    def _tasks(self, exports: Sequence[int], figures: Sequence[str]) -> Iterator[_Task]:
         config = self.config
-        yield from (self._job(step) for step in STEPS if applies(step, config.metric))
+        yield from (self._task(step) for step in STEPS if suits_metric(step, config.metric))
         for k in dict.fromkeys(exports):
-            yield from (self._job("export", scaling=scaling, k=k) for scaling in config.scalings)
+            yield from (self._task("export", scaling=scaling, k=k) for scaling in config.scalings)
         on_request = (name for name in drawn_on_request(DATASET_CAPTIONS) if name in figures)
-        yield from (self._job("figure", figure=name) for name in on_request)
+        yield from (self._task("figure", figure=name) for name in on_request)
 
-    def _job(self, name: str, **wildcards: object) -> _Job:
+    def _task(self, name: str, **wildcards: object) -> _Task:
         step, config = (STEPS | ON_REQUEST)[name], self.config
         if name == "prepare":
             settings = reading_settings(config, self.loaded.digests or {})
@@ -116,42 +116,44 @@ class _Saver:
             settings = step_settings(name, config)
         inputs = {each: self._path(each) for each in step.inputs(config.metric)}
         outputs = {each: self._path(each, **wildcards) for each in step.gives}
-        return _Job(name, settings, inputs, outputs, wildcards)
+        return _Task(name, settings, inputs, outputs, wildcards)
 
     def _path(self, output: str, **wildcards: object) -> str:
         return (DATASETS / self.name / file_of(output).format(**wildcards)).as_posix()
 
-    def _made_from(self, job: _Job) -> str:
+    def _made_from(self, task: _Task) -> str:
         outputs = self.outputs
         if outputs.own_models or outputs.own_splits or outputs.max_k or self.loaded.digests is None:
             return FROM_MEMORY
-        return digest(job.settings)
+        return digest(task.settings)
 
-    def _pending(self, jobs: list[_Job]) -> list[_Job]:
+    def _pending(self, tasks: list[_Task]) -> list[_Task]:
         """Those whose files are missing or stale, and all that follow from them."""
         pending, remade = [], set[str]()
-        for job in jobs:
-            paths, made_from = list(job.outputs.values()), self._made_from(job)
+        for task in tasks:
+            paths, made_from = list(task.outputs.values()), self._made_from(task)
             is_current = made_from != FROM_MEMORY and self.results.is_current(paths, made_from)
-            if not is_current or not remade.isdisjoint(job.inputs.values()):
-                pending.append(job)
+            if not is_current or not remade.isdisjoint(task.inputs.values()):
+                pending.append(task)
                 remade.update(paths)
         return pending
 
-    def _draft(self, jobs: list[_Job], pending: list[_Job], scratch: Path) -> dict[str, Path]:
-        """The pending jobs' files, by the paths that they are meant for."""
+    def _draft(self, tasks: list[_Task], pending: list[_Task], scratch: Path) -> dict[str, Path]:
+        """The pending tasks' files, by the paths that they are meant for."""
         root, outputs = self.results.root, self.outputs
-        drafts = {path: scratch / path for job in pending for path in job.outputs.values()}
-        current = {n: root / p for job in jobs for n, p in job.outputs.items() if p not in drafts}
+        drafts = {path: scratch / path for task in pending for path in task.outputs.values()}
+        current = {
+            n: root / p for task in tasks for n, p in task.outputs.items() if p not in drafts
+        }
         outputs.stored = readers(current)
         try:
-            self._measure([n for job in pending for n in job.outputs if n in outputs.functions])
-            for job in pending:
-                inputs = {name: drafts.get(path, root / path) for name, path in job.inputs.items()}
-                files = {name: drafts[path] for name, path in job.outputs.items()}
+            self._measure([n for task in pending for n in task.outputs if n in outputs.functions])
+            for task in pending:
+                inputs = {name: drafts.get(path, root / path) for name, path in task.inputs.items()}
+                files = {name: drafts[path] for name, path in task.outputs.items()}
                 for file in files.values():
                     file.parent.mkdir(parents=True, exist_ok=True)
-                self._write(job, inputs, files)
+                self._write(task, inputs, files)
         finally:
             outputs.stored = {}  # the folder may change after this
         return drafts
@@ -164,9 +166,9 @@ class _Saver:
                 logger.info("%d of %d results computed", done, len(work))
                 last_line = time.monotonic()
 
-    def _write(self, job: _Job, inputs: Files, files: Files) -> None:
-        wildcards = job.wildcards
-        match job.step:
+    def _write(self, task: _Task, inputs: Files, files: Files) -> None:
+        wildcards = task.wildcards
+        match task.step:
             case "prepare":
                 write_prepared(self.loaded, files)
             case "describe":
@@ -174,10 +176,12 @@ class _Saver:
             case "export":
                 write_export(self.outputs.under(wildcards["scaling"]), wildcards["k"], files)
             case "figures" | "figure":
-                report = dataset_report(self.name, inputs, job.settings)
+                report = dataset_report(self.name, inputs, task.settings)
                 write_figures(report, wildcards.get("figure"), files)
             case "report":
-                write_page(self.name, inputs, job.settings, job.inputs["projection"], files["page"])
+                write_page(
+                    self.name, inputs, task.settings, task.inputs["projection"], files["page"]
+                )
             case _:
                 write_outputs(self.outputs, files)
 
@@ -188,9 +192,9 @@ class _Saver:
             if name in figures and not (folder / f"{name}.png").exists():
                 raise does_not_apply(name)
 
-    def _publish(self, pending: list[_Job], drafts: Mapping[str, Path], scratch: Path) -> None:
+    def _publish(self, pending: list[_Task], drafts: Mapping[str, Path], scratch: Path) -> None:
         self.results.save_migration()
-        for job in pending:
-            staged = {path: drafts[path] for path in job.outputs.values()}
-            inputs = self.results.recorded_under(job.inputs.values())
-            self.results.publish(staged, inputs, self._made_from(job), scratch)
+        for task in pending:
+            staged = {path: drafts[path] for path in task.outputs.values()}
+            inputs = self.results.recorded_under(task.inputs.values())
+            self.results.publish(staged, inputs, self._made_from(task), scratch)

@@ -19,7 +19,7 @@ from pcashrink.config.settings import Aim
 from pcashrink.index.cheapest import cheapest, describe
 from pcashrink.io.export import exported_arrays
 from pcashrink.measures.tally import Tally
-from pcashrink.steps.outline import applies
+from pcashrink.steps.outline import suits_metric
 from pcashrink.steps.outputs import Scaled, output
 
 
@@ -52,7 +52,7 @@ def choices(scaled: Scaled) -> pd.DataFrame:
 def sentence(scaled: Scaled) -> str:
     served, settings = outcome(scaled), scaled.settings
     text = sentences.sentence(scaled.analysis, served)
-    if served.aim == "recall" and applies("search", settings.metric):
+    if served.aim == "recall" and suits_metric("search", settings.metric):
         return f"{text} {describe(_cheapest_index(scaled), settings.goals.recall)}"
     return text
 
@@ -63,7 +63,7 @@ def answer(scaled: Scaled) -> dict[str, Any]:
     choice = table[table["rule"] == served.aim].iloc[0]
     reason = scaled.outputs.scaling_choice[1]
     document = answer_document(scaled.analysis, served, choice, sentence(scaled), reason)
-    if applies("search", scaled.settings.metric):
+    if suits_metric("search", scaled.settings.metric):
         document["cheapest"] = _cheapest_index(scaled)
     return document
 

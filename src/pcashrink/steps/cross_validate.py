@@ -18,7 +18,7 @@ from pcashrink.measures.predictions import (
 )
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
-from pcashrink.steps.outputs import Scaled, held, output
+from pcashrink.steps.outputs import Scaled, output, transient
 
 
 def measures(scaled: Scaled) -> list[Measure[Any]]:
@@ -96,7 +96,7 @@ def _methods(scaled: Scaled) -> Methods:
     return Methods(scaled.analysis, scorer)
 
 
-@held
+@transient
 def _scorer(scaled: Scaled) -> Scorer:
     """One for the models and the comparison, which then share the 5-NN of PCA."""
     return Scorer(scaled.analysis, scaled.settings.exact)

@@ -20,7 +20,7 @@ class Step:
     stage: Stage = "measure"
 
     def inputs(self, metric: str) -> list[str]:
-        return [name for name in self.needs if applies(name, metric)]
+        return [name for name in self.needs if suits_metric(name, metric)]
 
 
 READING_KEYS = tuple(key for key in Source.model_fields | ReadOptions.model_fields if key != "name")
@@ -127,6 +127,6 @@ def file_of(output: str) -> str:
     return _FILES.get(output, f"{output}.csv")
 
 
-def applies(name: str, metric: str) -> bool:
+def suits_metric(name: str, metric: str) -> bool:
     """Of a step or an output: only a search by inner product has indexes to try."""
     return name != "search" or metric != "euclidean"

@@ -44,7 +44,7 @@ class Outputs:
             step = STEPS[module.__name__.rpartition(".")[2]]
             self.functions |= {name: getattr(module, name) for name in step.gives}
         self.values: dict[tuple[str, Scaling], Any] = {}
-        self.held: dict[Scaling, dict[str, Any]] = {}
+        self.transients: dict[Scaling, dict[str, Any]] = {}
 
     def under(self, scaling: Scaling) -> "Scaled":
         return Scaled(self, scaling)
@@ -99,14 +99,14 @@ def output(function: Callable[["Scaled"], Value]) -> Callable[["Scaled"], Value]
     return once
 
 
-def held(function: Callable[["Scaled"], Value]) -> Callable[["Scaled"], Value]:
+def transient(function: Callable[["Scaled"], Value]) -> Callable[["Scaled"], Value]:
     """The same for a value that may take gigabytes: it goes when another scaling needs its own."""
 
     @wraps(function)
     def once(scaled: "Scaled") -> Value:
-        if scaled.scaling not in scaled.outputs.held:
-            scaled.outputs.held = {scaled.scaling: {}}
-        values = scaled.outputs.held[scaled.scaling]
+        if scaled.scaling not in scaled.outputs.transients:
+            scaled.outputs.transients = {scaled.scaling: {}}
+        values = scaled.outputs.transients[scaled.scaling]
         if function.__name__ not in values:
             values[function.__name__] = function(scaled)
         value: Value = values[function.__name__]
@@ -134,7 +134,7 @@ class Scaled:
         return PCA.from_arrays(self["pca"])
 
     @property
-    @held
+    @transient
     def analysis(self) -> Analysis:
         """With the scores and the folds' fits, which the steps share."""
         threads, folds, pca = self.outputs.threads, self.outputs.folds, self.projection
