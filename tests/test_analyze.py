@@ -3,6 +3,7 @@
 import gc
 import pickle
 import re
+import tempfile
 
 import numpy as np
 import pandas as pd
@@ -155,6 +156,13 @@ def test_its_temporary_files_go_with_it(tmp_path):
     with pytest.raises(InputError):
         analyze(tmp_path / "X.npy", aim="accuracy", temp_folder=temporary)
     assert not list(temporary.iterdir())
+
+
+def test_clean_arrays_need_no_temporary_folder(tmp_path, monkeypatch):
+    X, y = blobs()
+    expected = choose_k(X, y)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    assert_frame_equal(choose_k(X, y), expected)
 
 
 def test_the_plot_and_the_notebook_view_show_the_answer():

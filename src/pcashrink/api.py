@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import weakref
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -91,18 +92,19 @@ def analyze(
         raise InputError(f"`max_k` is {max_k!r}; give a whole number from 1, or leave it out")
     threads = effective_n_jobs(n_jobs)
 
-    scratch = Path(tempfile.mkdtemp(prefix="pcashrink-", dir=temp_folder))
-    try:
-        loaded = _load(config, data, values, scratch)
+    with ExitStack() as cleanup:
+        if isinstance(data, Dataset):  # of a function that takes clean arrays
+            loaded = Loaded(data, source={})
+        else:
+            scratch = Path(tempfile.mkdtemp(prefix="pcashrink-", dir=temp_folder))
+            cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+            loaded = _load(config, data, values, scratch)
         dataset = loaded.dataset
         aim_of(dataset, config)  # which refuses an aim that the data cannot serve
         models = () if own_models is None else as_models(own_models, dataset.continuous)
         splits = () if own_cv is None else as_splits(own_cv, dataset)
         outputs = Outputs(STEP_MODULES, dataset, config, threads, models, splits, max_k)
-    except BaseException:
-        shutil.rmtree(scratch)
-        raise
-    weakref.finalize(outputs, shutil.rmtree, scratch, ignore_errors=True)
+        weakref.finalize(outputs, cleanup.pop_all().close)
     return Result(outputs, loaded, config)
 
 
@@ -141,8 +143,6 @@ def _absolute(path: object, key: str) -> str:
 
 
 def _load(config: DatasetConfig, data: Any, values: dict[str, Any], scratch: Path) -> Loaded:
-    if isinstance(data, Dataset):  # of a function that takes clean arrays
-        return Loaded(data, source={})
     download = None
     if config.uci:
         download = kept_copy(config.uci, config.uci_url, config.sha256, scratch)

@@ -12,7 +12,6 @@ import pandas as pd
 from pcashrink.config.dataset import DatasetConfig
 from pcashrink.folder.analyze_config import default_name
 from pcashrink.folder.documents import as_json
-from pcashrink.io.export import exported_arrays
 from pcashrink.io.sources.dataset import Loaded
 from pcashrink.steps import choose
 from pcashrink.steps.outline import TABLES, suits_metric
@@ -80,10 +79,7 @@ class Result:
         DataFrame or ndarray
             The scores, as `Projection.transform` gives them.
         """
-        dataset, pca = self.outputs.dataset, self.outputs.answered.projection
-        arrays = exported_arrays(
-            pca, self.k if k is None else k, dataset.features, dataset.encoding
-        )
+        arrays = self.outputs.answered.export(self.k if k is None else k)
         return Projection(arrays).transform(rows)
 
     def plot(self, figure: str = "answer") -> "Figure":
@@ -133,7 +129,7 @@ class Result:
         def rows(table: str, scaling: Any) -> pd.DataFrame:
             return self.outputs.under(scaling)[table] if table in self.tables else pd.DataFrame()
 
-        config, description = self._config, self._loaded.description()
+        config, description = self._config, self._loaded.description
         goals = config.goals.model_dump()
         return DatasetReport(
             default_name(config), description, self.answer, goals, config.scalings, rows

@@ -20,9 +20,8 @@ def common_k(analysis: Analysis, outcomes: Sequence[Outcome]) -> int:
         return least
     ks = np.arange(least, analysis.most_testable + 1)
     if any(outcome.evaluation and not outcome.evaluation.model.nested for outcome in outcomes):
-        ks = ks[
-            (ks == least) | np.isin(ks, thinning_grid(analysis.baseline_k))
-        ]  # each takes a refit
+        grid = thinning_grid(analysis.baseline_k)  # each k takes a refit
+        ks = ks[(ks == least) | np.isin(ks, grid)]
     for outcome in outcomes:
         ks = ks[_holds(analysis, outcome, ks, least)]
     return int(ks[0]) if len(ks) else analysis.baseline_k

@@ -14,7 +14,7 @@ from pcashrink.folder.documents import read_json
 from pcashrink.folder.layout import ANALYZE_CONFIG, DATASETS
 from pcashrink.folder.results_folder import in_the_way
 
-Entry = dict[str, object]  # a dataset in a config
+DatasetEntry = dict[str, object]  # a dataset in a config
 SIGNATURE = {"name", "path", "goals", "relabel"}  # every entry that `analyze` writes has these
 
 
@@ -49,13 +49,14 @@ def dataset_name(folder: Path, config: DatasetConfig) -> str:
 
 def record(folder: Path, name: str, config: DatasetConfig) -> None:
     """Files that were analyzed into this folder before stay in its config, and so in place."""
-    entries = [each for each in _entries(folder) if not _is_called(each, name)]
+    before = _entries(folder)
+    entries = [each for each in before if not _is_called(each, name)]
     if config.path:
         given = config.model_dump(mode="json", exclude_unset=True)
         entries.append({"goals": {}, "relabel": {}} | given | {"name": name})
     if not entries:
         (folder / ANALYZE_CONFIG).unlink(missing_ok=True)
-    elif entries != _entries(folder):
+    elif entries != before:
         draft = folder / f".{ANALYZE_CONFIG}.draft"
         draft.write_text(_as_text(entries), encoding="utf-8")
         draft.replace(folder / ANALYZE_CONFIG)
@@ -79,18 +80,18 @@ def _is_free(folder: Path, name: str, file: Path | None) -> bool:
     return False
 
 
-def _is_called(entry: Entry, name: str) -> bool:
+def _is_called(entry: DatasetEntry, name: str) -> bool:
     return str(entry["name"]).casefold() == name.casefold()
 
 
-def _entries(folder: Path) -> list[Entry]:
+def _entries(folder: Path) -> list[DatasetEntry]:
     """Those of the folder's config, which must be exactly as `analyze` writes one."""
     config = folder / ANALYZE_CONFIG
     if not (config.exists() or config.is_symlink()):
         return []
     with suppress(OSError, ValueError, TypeError, KeyError, yaml.YAMLError):
         text = config.read_text(encoding="utf-8")
-        entries: list[Entry] = yaml.safe_load(text)["datasets"]
+        entries: list[DatasetEntry] = yaml.safe_load(text)["datasets"]
         if (
             entries
             and all(set(each) >= SIGNATURE for each in entries)
@@ -100,5 +101,5 @@ def _entries(folder: Path) -> list[Entry]:
     raise in_the_way(config)
 
 
-def _as_text(entries: list[Entry]) -> str:
+def _as_text(entries: list[DatasetEntry]) -> str:
     return yaml.safe_dump({"datasets": entries}, allow_unicode=True)

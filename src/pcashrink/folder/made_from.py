@@ -9,7 +9,7 @@ from typing import Any
 from pcashrink.config.dataset import DatasetConfig
 from pcashrink.digests import digest, sha256
 from pcashrink.folder.layout import workflow_root
-from pcashrink.steps.outline import ON_REQUEST, STEPS, Stage
+from pcashrink.steps.outline import ALL_STEPS, Stage
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # What each stage never imports, so that redrawing a figure repeats no measurement.
@@ -29,7 +29,7 @@ library_version = cache(version)
 
 def step_settings(name: str, config: DatasetConfig, **more: object) -> dict[str, Any]:
     """Only the keys that the step reads, so that no other makes it run again."""
-    step = (STEPS | ON_REQUEST)[name]
+    step = ALL_STEPS[name]
     script = "figures" if name == "figure" else name
     return with_code(
         script, step.stage, config.model_dump(mode="json", include={*step.keys}) | more

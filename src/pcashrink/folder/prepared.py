@@ -25,7 +25,7 @@ def write_prepared(loaded: "Loaded", files: Mapping[str, Path]) -> None:
     """Rows that were copied to disk as they were read need no second copy."""
     dataset, own_copy = loaded.dataset, loaded.own_copy
     write_arrays(files["prepared"], {name: getattr(dataset, name) for name in STORED})
-    write_json(files["description"], loaded.description())
+    write_json(files["description"], loaded.description)
     write_json(files["size"], {"rows": len(dataset.X), "features": len(dataset.features)})
     if own_copy and own_copy.exists() and np.load(own_copy, mmap_mode="r").shape == dataset.X.shape:
         shutil.move(own_copy, files["X"])

@@ -124,10 +124,9 @@ class ResultsFolder:
                 return True
         return False
 
-    def is_current(self, outputs: Collection[str], settings: str) -> bool:
-        """Whether all of a job's outputs are there, are ours, and are not stale."""
-        are_there = all(self.recorded_under([p]) and (self.root / p).exists() for p in outputs)
-        return are_there and not self.is_stale(outputs, settings)
+    def has_all(self, outputs: Collection[str]) -> bool:
+        """Whether all of a job's outputs are there, and are ours."""
+        return all(self.recorded_under([path]) and (self.root / path).exists() for path in outputs)
 
     def is_whole(self, path: str, seen: set[str]) -> bool:
         """Whether a result exists, with all that it was made from. A failed job loses its own."""

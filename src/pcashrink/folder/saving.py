@@ -24,12 +24,11 @@ from pcashrink.folder.prepared import write_prepared
 from pcashrink.folder.report_files import dataset_report, write_figures, write_page
 from pcashrink.folder.results_folder import ResultsFolder
 from pcashrink.folder.step_files import Files, readers, write_export, write_outputs
-from pcashrink.io.export import exported_arrays
 from pcashrink.io.sources.dataset import Loaded
 from pcashrink.parallel import logger
 from pcashrink.report.availability import does_not_apply
 from pcashrink.report.captions import DATASET_CAPTIONS, drawn_by_default, drawn_on_request
-from pcashrink.steps.outline import ON_REQUEST, STEPS, file_of, suits_metric
+from pcashrink.steps.outline import ALL_STEPS, STEPS, file_of, suits_metric
 from pcashrink.steps.outputs import Outputs
 
 # Stands for the settings of results that no config could give, so that they never pass as current.
@@ -47,7 +46,7 @@ def save(
 ) -> Path:
     """It gives the dataset's own folder."""
     for k, scaling in product(exports, config.scalings):  # refused now, and not after the work
-        exported_arrays(outputs.under(scaling).projection, k, ())
+        outputs.under(scaling).export(k)
     if unknown := [name for name in figures if name not in DATASET_CAPTIONS]:
         raise InputError(f"{listing(unknown)} is no figure; use {listing(DATASET_CAPTIONS, 30)}")
     with working_in(folder):
@@ -107,7 +106,7 @@ class _Saver:
         yield from (self._task("figure", figure=name) for name in on_request)
 
     def _task(self, name: str, **wildcards: object) -> _Task:
-        step, config = (STEPS | ON_REQUEST)[name], self.config
+        step, config = ALL_STEPS[name], self.config
         if name == "prepare":
             settings = reading_settings(config, self.loaded.digests or {})
         elif name == "report":
@@ -129,11 +128,11 @@ class _Saver:
 
     def _pending(self, tasks: list[_Task]) -> list[_Task]:
         """Those whose files are missing or stale, and all that follow from them."""
-        pending, remade = [], set[str]()
+        results, pending, remade = self.results, [], set[str]()
         for task in tasks:
             paths, made_from = list(task.outputs.values()), self._made_from(task)
-            is_current = made_from != FROM_MEMORY and self.results.is_current(paths, made_from)
-            if not is_current or not remade.isdisjoint(task.inputs.values()):
+            may_serve = made_from != FROM_MEMORY and remade.isdisjoint(task.inputs.values())
+            if not (may_serve and results.has_all(paths)) or results.is_stale(paths, made_from):
                 pending.append(task)
                 remade.update(paths)
         return pending

@@ -12,7 +12,7 @@ from pcashrink.blas import one_blas_thread
 from pcashrink.folder.documents import write_json
 from pcashrink.folder.store import read_arrays, write_arrays
 from pcashrink.folder.tables import read_table, rows_for, write_table
-from pcashrink.io.export import exported_arrays, exported_scores
+from pcashrink.io.export import exported_scores
 from pcashrink.steps.outputs import Outputs, Reader, Scaled
 
 Files = Mapping[str, Path]  # by the name of the output
@@ -46,7 +46,7 @@ def readers(files: Files) -> dict[str, Reader]:
 @one_blas_thread()
 def write_export(scaled: Scaled, k: int, files: Files) -> None:
     dataset, X = scaled.dataset, scaled.dataset.X
-    arrays = exported_arrays(scaled.projection, k, dataset.features, dataset.encoding)
+    arrays = scaled.export(k)
     write_arrays(files["export_arrays"], arrays)
     columns = [f"pc_{axis + 1}" for axis in range(k)]
     for block in blocks(len(X), max(1, CELLS_AT_ONCE // X.shape[1])):

@@ -33,11 +33,10 @@ class Guard:
         self.inspected.add(outputs[0])
         results = self.study.results
         paths = list(map(results.relative, outputs))
-        settings = digest(rule.params.settings(wildcards))
-        if results.is_current(paths, settings):
-            return
-        self.claim(rule, values)
-        if results.is_stale(paths, settings):
+        is_stale = results.is_stale(paths, digest(rule.params.settings(wildcards)))
+        if is_stale or not results.has_all(paths):
+            self.claim(rule, values)
+        if is_stale:
             self.stale.update(results.recorded_under(paths))
             self.workflow.dag.forcefiles.update(outputs)
 

@@ -19,9 +19,10 @@ from pcashrink.io.sources.checksums import absent_file, file_digests
 from pcashrink.pipeline import logs
 from pcashrink.pipeline.environment import stopping_cleanly
 from pcashrink.pipeline.resources import Size, cost_of, source_cost
-from pcashrink.steps.outline import ON_REQUEST, STEPS, file_of
+from pcashrink.steps.outline import ALL_STEPS, file_of
 
 Values = dict[str, Any]
+DEFAULTS = DatasetConfig().model_dump(mode="json")
 DATASET = f"{layout.DATASETS.as_posix()}/{{dataset}}"
 
 
@@ -45,7 +46,7 @@ class Study:
 
     def inputs(self, step: str) -> Callable[[Wildcards], dict[str, str]]:
         def select(wildcards: Wildcards) -> dict[str, str]:
-            names = (STEPS | ON_REQUEST)[step].inputs(self.datasets[wildcards.dataset].metric)
+            names = ALL_STEPS[step].inputs(self.datasets[wildcards.dataset].metric)
             return {name: path_of(name).format(dataset=wildcards.dataset) for name in names}
 
         return select
@@ -179,7 +180,7 @@ def path_of(output: str) -> str:
 
 
 def outputs_of(step: str) -> dict[str, str]:
-    return {name: path_of(name) for name in (STEPS | ON_REQUEST)[step].gives}
+    return {name: path_of(name) for name in ALL_STEPS[step].gives}
 
 
 def shard_of(step: str) -> str:
@@ -189,5 +190,4 @@ def shard_of(step: str) -> str:
 def _recorded(config: StudyConfig) -> Values:
     """For provenance.json. The mirror and the shards change no result."""
     values = config.model_dump(mode="json", exclude={"uci_url", "shards"})
-    defaults = DatasetConfig().model_dump(mode="json")
-    return {k: v for k, v in values.items() if v != defaults[k] or v not in (None, [], {})}
+    return {k: v for k, v in values.items() if v != DEFAULTS[k] or v not in (None, [], {})}

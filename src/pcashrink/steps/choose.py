@@ -17,7 +17,6 @@ from pcashrink.certify.recommend import Fallback
 from pcashrink.certify.refitting import search_accuracy
 from pcashrink.config.settings import Aim
 from pcashrink.index.cheapest import cheapest, describe
-from pcashrink.io.export import exported_arrays
 from pcashrink.measures.tally import Tally
 from pcashrink.steps.outline import suits_metric
 from pcashrink.steps.outputs import Scaled, output
@@ -70,8 +69,7 @@ def answer(scaled: Scaled) -> dict[str, Any]:
 
 @output
 def projection(scaled: Scaled) -> dict[str, Array]:
-    dataset, k = scaled.dataset, outcome(scaled).answer.k
-    return exported_arrays(scaled.projection, k, dataset.features, dataset.encoding)
+    return scaled.export(outcome(scaled).answer.k)
 
 
 @output

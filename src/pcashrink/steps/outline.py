@@ -96,6 +96,7 @@ ON_REQUEST = {
     "export": Step(keys=(), needs=PROJECTED, gives=("export_rows", "export_arrays")),
     "figure": Step(keys=("scalings", "goals"), needs=DRAWN, gives=("png", "pdf"), stage="draw"),
 }
+ALL_STEPS = STEPS | ON_REQUEST
 
 # Within the dataset's folder. Any other output is a table, under its own name.
 _FILES = {

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import scipy.linalg  # noqa: F401  Its BLAS must be loaded before a limit on threads can reach it.
 
+from pcashrink.arrays import Array
 from pcashrink.blas import one_blas_thread
 from pcashrink.certify.auto_scaling import choose_scaling
 from pcashrink.config.catalog import Model, models_for
@@ -18,6 +19,7 @@ from pcashrink.core.dataset import Dataset
 from pcashrink.core.folds import Split
 from pcashrink.core.measure import Measure, Part
 from pcashrink.core.pca import PCA
+from pcashrink.io.export import exported_arrays
 from pcashrink.steps.outline import ONE_A_DATASET, STEPS
 
 Value = TypeVar("Value")
@@ -141,6 +143,9 @@ class Scaled:
         return Analysis(
             self.dataset, self.settings, self.scaling, threads, folds=folds, projection=pca
         )
+
+    def export(self, k: int) -> dict[str, Array]:
+        return exported_arrays(self.projection, k, self.dataset.features, self.dataset.encoding)
 
     def total(self, measure: Measure[Value]) -> Value:
         """From the shards' parts, if there are any."""

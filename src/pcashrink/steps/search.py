@@ -4,7 +4,6 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.certify.geometry_goals import recall_goal
-from pcashrink.io.export import exported_arrays
 from pcashrink.measures.search import Search
 from pcashrink.steps.outputs import Scaled, output
 
@@ -20,8 +19,7 @@ def search(scaled: Scaled) -> pd.DataFrame:
 
 @output
 def search_projection(scaled: Scaled) -> dict[str, Array]:
-    dataset, pca = scaled.dataset, scaled.projection
-    return exported_arrays(pca, pca.n_components, dataset.features, dataset.encoding)
+    return scaled.export(scaled.projection.n_components)
 
 
 def _certified_k(scaled: Scaled) -> int:

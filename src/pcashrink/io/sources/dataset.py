@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ class Loaded:
     digests: Mapping[str, str] | None = None  # of the user's files, unless data was in memory
     own_copy: Path | None = None  # where a matrix was copied to as it was read, if it was
 
+    @cached_property
     def description(self) -> dict[str, object]:
         """The contents of dataset.json."""
         sha256 = (
