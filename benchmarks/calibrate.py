@@ -9,41 +9,40 @@ import sys
 import zlib
 from pathlib import Path
 
+import hard_cases
 import numpy as np
 import pandas as pd
 import populations
 from joblib import Parallel, delayed
 from timing import OUTPUT, publish
 
-from pcashrink.blas import one_blas_thread
+from pcashrink import analyze
+from pcashrink.arguments.clean_arrays import as_dataset
 from pcashrink.certify.bounds import Z_95
-from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
-from pcashrink.certify.refitting import search_accuracy
-from pcashrink.config.catalog import models_for
-from pcashrink.config.settings import Settings
 from pcashrink.core.analysis import Analysis, Folds
 from pcashrink.core.dataset import Dataset
 from pcashrink.core.folds import Split
-from pcashrink.io.clean.copies import fold_groups
 from pcashrink.kernels.knn.neighbors import query_recall
 from pcashrink.kernels.knn.tiles import NeighborSearch
 from pcashrink.kernels.pairs.distances import distances, distances_by_k
-from pcashrink.measures.predictions import score_models
+from pcashrink.measures.predictions import score_models, with_baselines
+from pcashrink.measures.tally import Tally
+from pcashrink.steps.choose import outcome
 
 FRESH_ROWS, FRESH_QUERIES = 12_000, 5_000
 MOST_MISSES, LEAST_COVERAGE, MOST_RATIO, RATIO_FROM_ROWS = 0.05, 0.93, 1.5, 1_500
 
 
-def true_scores(analysis, models, fresh, fresh_y):
-    """Each model's score at each k, fitted on the whole sample."""
-    data, rows = analysis.data, analysis.rows
+def true_scores(analysis, models, fresh, fresh_y, scoring=None):
+    """Each model's score by k, fitted on the whole sample."""
+    data, rows, scoring = analysis.data, analysis.rows, scoring or analysis.scoring
     both = Dataset(np.vstack([data.X, fresh]), np.concatenate([data.y, fresh_y]))
     split = Split(np.arange(rows, len(both.X)), 0, np.arange(rows))
-    settings = analysis.settings.replace(exact=True)
+    settings = analysis.settings.replace(exact=True, scoring=scoring)
     folds = Folds(both, settings, [split])
     whole = Analysis(both, settings, analysis.scaling, folds=folds, projection=analysis.projection)
-    tallies = score_models(whole, models)
-    return {name: tally.score(analysis.scoring).values for name, tally in tallies.items()}
+    scores = {name: tally.score(scoring) for name, tally in score_models(whole, models).items()}
+    return {name: pd.Series(score.values, score.ks) for name, score in scores.items()}
 
 
 def true_recall(analysis, fresh):
@@ -76,50 +75,57 @@ def verdict(outcome, losses, tolerance, truth):
     }
 
 
-def dataset_of(X, y, groups):
-    """As `choose_k` makes it: classes and groups as codes, and copies of a row in one group."""
-    y = y if y.dtype.kind == "f" else np.unique(y, return_inverse=True)[1]
-    groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
-    return Dataset(X, y, fold_groups(X, y, groups, "auto"))
+def sampled(population, rows, seed, **keys):
+    """A sample as `choose_k` takes it, and fresh rows of its classes."""
+    rng = np.random.default_rng([zlib.crc32(population.name.encode()), seed, rows])
+    X, y, groups, fresh, fresh_y = population.split(rng, rows, FRESH_ROWS)
+    if not (continuous := y.dtype.kind == "f"):
+        known = np.isin(fresh_y, y)
+        fresh, fresh_y = fresh[known], np.searchsorted(np.unique(y), fresh_y[known])
+    keys = {"scalings": [("raw", "standardized")[seed % 2]], **population.arguments, **keys}
+    metric = keys.get("metric", "euclidean")
+    data = as_dataset(X, y, metric=metric, continuous=continuous, groups=groups)
+    return analyze(data, seed=seed, n_jobs=1, **keys), fresh, fresh_y
+
+
+def accuracy_verdict(scaled, fresh, fresh_y):
+    analysis, accuracy = scaled.analysis, outcome(scaled, "accuracy")
+    model, models = accuracy.evaluation.model, scaled.outputs.models
+    scores = true_scores(analysis, with_baselines(models), fresh, fresh_y)
+    curve = scores[model.name].to_numpy()
+    on_columns = scores.get(model.without_pca.name, scores[model.name]).iloc[-1]
+    reference = max(on_columns, curve[-1], curve[accuracy.answer.reference_k - 1])
+    measured = (Tally(**scaled["tallies"][m.name]).score(analysis.scoring) for m in models)
+    covers = [
+        abs(score.values - scores[m.name]) <= Z_95 * score.standard_error
+        for m, score in zip(models, measured, strict=True)
+    ]
+    result = verdict(accuracy, reference - curve, analysis.settings.goals.accuracy, curve)
+    return result | {"curves": np.mean(covers)}
 
 
 def trial(population, rows, seed):
-    rng = np.random.default_rng([zlib.crc32(population.name.encode()), seed, rows])
-    X, y, groups = population.draw(rng, rows + FRESH_ROWS)
-    continuous = y.dtype.kind == "f"
-    known = np.ones(len(y), bool) if continuous else np.isin(y, y[:rows])
-    fresh, fresh_y = X[rows:][known[rows:]], y[rows:][known[rows:]]
-    fresh_y = fresh_y if continuous else np.searchsorted(np.unique(y[:rows]), fresh_y)
-    data = dataset_of(X[:rows], y[:rows], None if groups is None else groups[:rows])
-    settings = Settings(seed=seed, **population.arguments)
-    with one_blas_thread():
-        analysis = Analysis(data, settings, ("raw", "standardized")[seed % 2])
-        models = models_for(analysis.settings.classifiers, continuous)
-        tallies = score_models(analysis, models)
-        accuracy = search_accuracy(analysis, models, tallies)
-        of_recall, of_shrinkage = recall_goal(analysis), shrinkage_goal(analysis)
-        scores, recall = true_scores(analysis, models, fresh, fresh_y), true_recall(analysis, fresh)
-        shrinkage = true_shrinkage(analysis, fresh, rng)
-    goals = settings.goals
-    curve = scores[accuracy.evaluation.model.name]
-    reference = max(curve[-1], curve[accuracy.answer.reference_k - 1])
-    percentile, within = np.quantile(shrinkage, 0.95, axis=1), shrinkage < goals.shrinkage
-    measured = {name: tally.score(analysis.scoring) for name, tally in tallies.items()}
-    covers = [
-        abs(s.values - scores[name]) <= Z_95 * s.standard_error for name, s in measured.items()
-    ]
-    results = [
-        verdict(accuracy, reference - curve, goals.accuracy, curve) | {"curves": np.mean(covers)},
-        verdict(of_recall, 1 - recall, 1 - goals.recall, recall),
-        verdict(of_shrinkage, percentile, goals.shrinkage, within.mean(axis=1)),
-    ]
+    result, fresh, fresh_y = sampled(population, rows, seed)
+    scaled = result.outputs.answered
+    analysis, goals = scaled.analysis, scaled.settings.goals
+    results = [accuracy_verdict(scaled, fresh, fresh_y)]
+    if population.kind not in hard_cases.KINDS:
+        recall = true_recall(analysis, fresh)
+        shrinkage = true_shrinkage(analysis, fresh, np.random.default_rng(seed))
+        percentile, within = np.quantile(shrinkage, 0.95, axis=1), shrinkage < goals.shrinkage
+        results += [
+            verdict(outcome(scaled, "recall"), 1 - recall, 1 - goals.recall, recall),
+            verdict(outcome(scaled, "shrinkage"), percentile, goals.shrinkage, within.mean(axis=1)),
+        ]
     about = {"table": population.name, "kind": population.kind, "unseen": population.unseen}
     return [about | {"rows": rows, "seed": seed} | result for result in results]
 
 
 def summary(trials):
     """One row for each goal and each slice of the trials."""
-    slices = {f"{rows:,} rows": trials["rows"] == rows for rows in (100, 300, 1_500, 3_000)}
+    usual = ~trials["kind"].isin(hard_cases.KINDS)
+    sizes = 100, 300, 1_500, 3_000
+    slices = {f"{rows:,} rows": usual & (trials["rows"] == rows) for rows in sizes}
     slices |= {
         kind: trials["kind"] == kind for kind in trials["kind"].unique() if kind != "Classes"
     }
@@ -160,20 +166,21 @@ def main():
     parser.add_argument(
         "--downloads", type=Path, default=Path("downloads"), help="of the UCI study"
     )
-    parser.add_argument("--tables", nargs="*", help="only those of these names")
+    parser.add_argument("--tables", nargs="*", help="only those of these names or kinds")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     tables = [*populations.generated(), *populations.real(arguments.downloads)]
+    tables += hard_cases.calibrated()
     tasks = [
         delayed(trial)(table, rows, seed)
         for table in tables
-        if table.name in (arguments.tables or [table.name])
+        if {table.name, table.kind} & {*(arguments.tables or [table.name])}
         for rows in table.sizes
         if 4 * rows <= table.most_rows  # or the truth would be as noisy as the estimate
         # Small samples are quick, and vary the most.
         for seed in range(arguments.samples * (2 if rows < 1_000 else 1))
     ]
-    results = Parallel(arguments.jobs, prefer="threads")(tasks)
+    results = Parallel(arguments.jobs)(tasks)
     trials = pd.DataFrame([row for result in results for row in result])
     rows = list(summary(trials))
     publish("calibration", [shown(row) for row in rows])

@@ -56,10 +56,11 @@ def along_k(population, rows, seed):
     models = models_for(analysis.settings.classifiers, continuous=False)
     scores = {name: each.score("accuracy") for name, each in score_models(analysis, models).items()}
     curves = spectrum_table(analysis).merge(Shrinkage(analysis).run())
-    true = calibrate.true_scores(analysis, models, X[fresh], np.searchsorted(classes, y[fresh]))
+    fresh_y = np.searchsorted(classes, y[fresh])
+    true = calibrate.true_scores(analysis, models, X[fresh], fresh_y, "accuracy")
     table = correlation_table(curves, NO_BASELINE, scores, seed).dropna(subset="pearson_low")
     for row in table[table["y"] == "accuracy"].itertuples():
-        x, accuracy = curves[row.x][:-1], true[row.classifier][:-1]
+        x, accuracy = curves[row.x][:-1], true[row.classifier].to_numpy()[:-1]
         if np.ptp(accuracy) > 0:
             r, rho = stats.pearsonr(x, accuracy).statistic, stats.spearmanr(x, accuracy).statistic
             yield "Pearson along k", within(r, row.pearson_low, row.pearson_high)

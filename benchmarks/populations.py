@@ -17,11 +17,15 @@ TUNED_ON |= {80: "optdigits", 81: "pendigits", 94: "spambase", 107: "waveform", 
 TUNED_ON |= {148: "shuttle", 159: "magic", 186: "wine_quality", 372: "htru2", 602: "dry_bean"}
 UNSEEN = {19: "car", 110: "yeast", 147: "image_segmentation", 198: "steel_plates", 545: "rice"}
 CONTINUOUS = {"abalone", "wine_quality"}
+AS_THEY_ARE = {"order": "none", "duplicates": "apart"}  # only the samples are looked into
 
 
 @dataclass(frozen=True)
 class Population:
-    """`draw(rng, rows)` gives X, y and groups. Its rows, or its groups, are independent."""
+    """`draw(rng, rows)` gives X, y and groups. Its rows, or its groups, are independent.
+
+    If the user's rows are not, `sample` draws them, and `draw` the fresh ones.
+    """
 
     name: str
     draw: Callable
@@ -30,6 +34,23 @@ class Population:
     sizes: tuple = (100, 300, 1_500, 3_000)
     most_rows: int = 10**9
     unseen: bool = False
+    sample: Callable | None = None
+
+    def split(self, rng, rows, fresh_rows):
+        """The user's X, y and groups, and the fresh X and y."""
+        X, y, groups = self.draw(rng, rows + fresh_rows)
+        own = X[:rows], y[:rows], None if groups is None else groups[:rows]
+        return *(self.sample(rng, rows) if self.sample else own), X[rows:], y[rows:]
+
+
+def of_table(name, X, y, kind, **fields):
+    """A real table, whose rows are drawn in a random order and never twice."""
+
+    def draw(rng, rows):
+        chosen = rng.permutation(len(X))[:rows]
+        return np.asarray(X)[chosen], y[chosen], None
+
+    return Population(name, draw, kind, most_rows=len(X), **fields)
 
 
 def factors(columns, count, noise, classes=3, tails=None, seed=0):
@@ -144,11 +165,6 @@ def real(downloads):
             continue
         variables = json.loads(path.with_suffix(".json").read_text())["variables"]
         options = ReadOptions(target_is="continuous" if name in CONTINUOUS else "classes")
-        dataset = prepare(*read_uci(path, variables, options))
-
-        def draw(rng, rows, dataset=dataset):
-            chosen = rng.permutation(len(dataset.X))[:rows]
-            return np.asarray(dataset.X)[chosen], dataset.y[chosen], None
-
+        dataset = prepare(*read_uci(path, variables, options.replace(**AS_THEY_ARE)))
         kind = "R²" if name in CONTINUOUS else "Classes"
-        yield Population(name, draw, kind, most_rows=len(dataset.X), unseen=uci_id in UNSEEN)
+        yield of_table(name, dataset.X, dataset.y, kind, unseen=uci_id in UNSEEN)

@@ -12,13 +12,15 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from pcashrink.arguments.own_models import as_models, listed
-from pcashrink.arguments.own_splits import as_splits
+from pcashrink.arguments.own_splits import as_splits, is_count
+from pcashrink.blas import one_blas_thread
 from pcashrink.certify.document import aim_of
 from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.dataset import FILES, SOURCES, DatasetConfig
 from pcashrink.config.keys import types_of
 from pcashrink.config.resolve import checked
 from pcashrink.core.dataset import Dataset
+from pcashrink.dependence.detection import with_dependence
 from pcashrink.errors import InputError
 from pcashrink.folder.downloads import kept_copy
 from pcashrink.io.in_memory import InMemory, as_data
@@ -86,6 +88,8 @@ def analyze(
         raise InputError("analyze: give the data, as a path, a data frame or an array")
     values = {key: keys.pop(key) for key in ("target", "groups", "queries") if _is_array(keys, key)}
     own_models, own_cv = _take_own_models(keys), _take_own_cv(keys)
+    if own_cv is not None and not is_count(own_cv):  # which could not keep near copies together
+        keys.setdefault("duplicates", "exact")
     config = _config(keys, in_memory=[*values, *([] if data is None else ["data"])])
 
     if max_k is not None and not (isinstance(max_k, int | np.integer) and max_k >= 1):
@@ -94,7 +98,8 @@ def analyze(
 
     with ExitStack() as cleanup:
         if isinstance(data, Dataset):  # of a function that takes clean arrays
-            loaded = Loaded(data, source={})
+            with one_blas_thread():
+                loaded = Loaded(with_dependence(data, config, dates={}), source={})
         else:
             scratch = Path(tempfile.mkdtemp(prefix="pcashrink-", dir=temp_folder))
             cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)

@@ -30,7 +30,7 @@ def one_blas_thread() -> Iterator[None]:
     """
     own = ExitStack()
     with _calls.lock:
-        limit = own.enter_context(_loaded(len(sys.modules)).limit(limits=1))
+        limit = own.enter_context(_loaded("blas", len(sys.modules)).limit(limits=1))
         if _calls.running == 0:
             _calls.first_limit = limit
         _calls.running += 1
@@ -44,7 +44,13 @@ def one_blas_thread() -> Iterator[None]:
                 own.close()
 
 
-@lru_cache(maxsize=1)
-def _loaded(modules: int) -> ThreadpoolController:
+def one_openmp_thread() -> AbstractContextManager[object]:
+    """For the thread that calls it. Scikit-learn's boosting would take every core."""
+    limit: AbstractContextManager[object] = _loaded("openmp", len(sys.modules)).limit(limits=1)
+    return limit
+
+
+@lru_cache(maxsize=2)
+def _loaded(kind: str, modules: int) -> ThreadpoolController:
     """The search takes milliseconds, and only an import can bring another library."""
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api=kind)

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from pcashrink.arguments.clean_arrays import is_continuous
 from pcashrink.arguments.own_models import ModelChoice, listed
 from pcashrink.arguments.own_splits import CrossValidator
-from pcashrink.config.settings import Metric, Scoring, Settings
+from pcashrink.config.reading import Duplicates
+from pcashrink.config.settings import Metric, Order, Scoring, Settings
 from pcashrink.sklearn_style import (
-    Duplicates,
     RandomState,
     ScalingChoice,
     analyze_arrays,
@@ -143,6 +143,7 @@ def accuracy_curve(
     cv: CrossValidator = 5,
     groups: ArrayLike | None = None,
     duplicates: Duplicates = "auto",
+    order: Order = "auto",
     scoring: Scoring | None = None,
     scaling: ScalingChoice = "raw",
     metric: Metric = "euclidean",
@@ -158,14 +159,16 @@ def accuracy_curve(
     y : array-like of shape (n_samples,)
         Class labels.
     classifier : str or estimator, default="knn"
-        "knn", "lda" and "naive_bayes" are scored at every k. "logistic", "svm", "random_forest"
-        and any scikit-learn classifier are refitted on a grid of k.
+        "knn", "lda" and "naive_bayes" are scored at every k. "logistic", "svm",
+        "random_forest", "boosted_trees" and any scikit-learn classifier are refitted on a grid.
     cv : int, splitter or iterable of splits, default=5
         As in scikit-learn: a number, or None, gives stratified and unshuffled folds.
     groups : array-like of shape (n_samples,), optional
         Rows that stay in one fold, and count as one unit in the errors.
-    duplicates : {"auto", "together", "apart"}, default="auto"
-        Whether copies of a row stay in one fold. Your own splits are taken as they are.
+    duplicates : {"auto", "exact", "together", "apart"}, default="auto"
+        Whether copies and near copies of a row stay in one fold. Your own splits stand as they are.
+    order : {"auto", "time", "none"}, default="auto"
+        Whether the rows are a series, whose errors count stretches of it.
     scoring : {"accuracy", "balanced_accuracy", "roc_auc"}, optional
         "roc_auc" adds the columns of that name. The other two are always given.
     scaling, metric, exact, n_jobs, random_state
@@ -188,10 +191,11 @@ def accuracy_curve(
         y,
         continuous=False,
         classifiers=[classifier],
-        scoring=scoring,
+        scoring=scoring or "accuracy",
         cv=5 if cv is None else cv,
         groups=groups,
         duplicates=duplicates,
+        order=order,
         scaling=scaling,
         metric=metric,
         exact=exact,
@@ -209,6 +213,7 @@ def regression_curve(
     cv: CrossValidator = 5,
     groups: ArrayLike | None = None,
     duplicates: Duplicates = "auto",
+    order: Order = "auto",
     scaling: ScalingChoice = "raw",
     metric: Metric = "euclidean",
     exact: bool = False,
@@ -224,8 +229,8 @@ def regression_curve(
         Numbers.
     model : str or estimator, default="linear"
         "linear", which is principal component regression, and "knn" are scored at every k. "svm",
-        "random_forest" and any scikit-learn regressor are refitted on a grid of k.
-    cv, groups, duplicates
+        "random_forest", "boosted_trees" and any scikit-learn regressor are refitted on a grid.
+    cv, groups, duplicates, order
         As in `accuracy_curve`, but the folds are not stratified.
     scaling, metric, exact, n_jobs, random_state
         As in `shrinkage_curve`.
@@ -251,6 +256,7 @@ def regression_curve(
         cv=5 if cv is None else cv,
         groups=groups,
         duplicates=duplicates,
+        order=order,
         scaling=scaling,
         metric=metric,
         exact=exact,
@@ -268,6 +274,7 @@ def choose_k(
     metric: Metric = "euclidean",
     groups: ArrayLike | None = None,
     duplicates: Duplicates = "auto",
+    order: Order = "auto",
     queries: ArrayLike | None = None,
     cv: CrossValidator = None,
     scoring: Scoring | None = None,
@@ -292,9 +299,11 @@ def choose_k(
     queries : array-like of shape (n_queries, n_features), optional
         The recall goal then holds for new queries of their kind.
     cv : int, splitter or iterable of splits, optional
-        As in `accuracy_curve`. By default the workflow's folds: 3 shuffled repeats of 5.
+        As in `accuracy_curve`. By default the workflow's folds: 3 repeats of 5, which are shuffled
+        unless the rows are a series.
     scoring : {"accuracy", "balanced_accuracy", "roc_auc", "r2"}, optional
-        What the accuracy goal measures. By default accuracy, or R² for a continuous target.
+        What the accuracy goal measures. By default accuracy, ROC AUC where a class is rare, or R²
+        for a continuous target.
     max_accuracy_loss : float, default=0.01
     min_recall : float, default=0.9
     max_shrinkage : float, default=0.05
@@ -302,7 +311,7 @@ def choose_k(
     classifiers : sequence of str or estimators, default=("knn", "lda", "naive_bayes")
         The accuracy goal follows whichever does best. They are regressors for a continuous
         target. Your own estimators are refitted only at the ks that the search needs.
-    metric, groups, duplicates, n_neighbors, exact, n_jobs, random_state
+    metric, groups, duplicates, order, n_neighbors, exact, n_jobs, random_state
         As in `accuracy_curve` and `neighbor_curve`.
 
     Returns
@@ -331,6 +340,7 @@ def choose_k(
         cv=cv,
         groups=groups,
         duplicates=duplicates,
+        order=order,
         scaling=default_scaling(scaling, y),
         metric=metric,
         exact=exact,

@@ -5,7 +5,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    OneToOneFeatureMixin,
+    TransformerMixin,
+)
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -14,7 +19,9 @@ from pcashrink.arguments.own_models import ModelChoice, listed
 from pcashrink.arguments.own_splits import CrossValidator
 from pcashrink.arrays import Array
 from pcashrink.blas import one_blas_thread
-from pcashrink.config.settings import Aim, Metric, Scoring, Settings
+from pcashrink.config.reading import Duplicates
+from pcashrink.config.settings import Aim, Metric, Order, Scoring, Settings
+from pcashrink.core.scaling import Scaler
 from pcashrink.errors import InputError
 from pcashrink.sklearn_style import RandomState, ScalingChoice, analyze_arrays, default_scaling
 from pcashrink.steps.choose import meet_all
@@ -27,6 +34,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     It gives the k of `choose_k`. With several budgets it meets them all, and with none it takes
     `max_shrinkage=0.05`. Where the rows cannot certify a smaller k, it keeps every component.
+    Where even those do worse than the columns, as for trees, it passes the columns through.
 
     Parameters
     ----------
@@ -38,7 +46,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         The accuracy, or R², that may be lost. It needs `y`.
     scaling : {"raw", "standardized", "auto"}, optional
         By default "auto" if `fit` is given a target, as in a `Pipeline`, and otherwise "raw".
-    scoring, classifiers, cv, n_neighbors, metric, n_jobs, random_state
+    scoring, classifiers, cv, duplicates, order, n_neighbors, metric, n_jobs, random_state
         As in `choose_k`. Under "cosine" and "dot", search the output by inner product.
 
     Attributes
@@ -46,8 +54,14 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     n_components_ : int
     certified_ : bool
         Whether a k below the rank is certified for every budget.
+    use_pca_ : bool
+        False if the columns pass through. The components are then the columns themselves.
+    informative_ : bool
+        False if no model predicts `y`.
     fallback_ : dict or None
-        If not, and for a single budget, a smaller `k` and the `loss` that can be promised for it.
+        For a single budget, a smaller `k` and the larger `loss` that can be promised for it.
+    notes_ : list of str
+        Whether the rows were taken as a series, or as copies of each other.
     scaling_ : {"raw", "standardized"}
     sentence_ : str
         The answer in plain words.
@@ -75,6 +89,8 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         scoring: Scoring | None = None,
         classifiers: Sequence[ModelChoice] = DEFAULT.classifiers,
         cv: CrossValidator = None,
+        duplicates: Duplicates = "auto",
+        order: Order = "auto",
         n_neighbors: int = DEFAULT.neighbors,
         scaling: ScalingChoice | None = None,
         metric: Metric = "euclidean",
@@ -87,6 +103,8 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.scoring = scoring
         self.classifiers = classifiers
         self.cv = cv
+        self.duplicates = duplicates
+        self.order = order
         self.n_neighbors = n_neighbors
         self.scaling = scaling
         self.metric = metric
@@ -110,29 +128,43 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             neighbors=self.n_neighbors,
             cv=self.cv,
             groups=groups,
-            duplicates="auto",
+            duplicates=self.duplicates,
+            order=self.order,
             scaling=default_scaling(self.scaling, y),
             metric=self.metric,
             n_jobs=self.n_jobs,
             random_state=self.random_state,
             fewest_rows=2,
         )
-        k, self.sentence_, fallback = meet_all(scaled, list(budgets))
-        pca = scaled.projection
-        self._pca = pca.first(k)
-        self.n_components_ = self._n_features_out = k
-        self.certified_, self.scaling_ = k < pca.rank, scaled.scaling
+        answer, self.sentence_ = meet_all(scaled, list(budgets))
+        pca, fallback = scaled.projection, answer.fallback
+        self.certified_, self.use_pca_ = answer.certified, answer.use_pca
+        self.informative_, self.notes_ = answer.informative, list(scaled.dataset.notes)
         self.fallback_ = fallback and {"k": fallback.k, "loss": fallback.loss}
-        self.components_ = self._pca.components
-        self.explained_variance_ratio_ = self._pca.eigenvalues / pca.eigenvalues.sum()
-        self.mean_, self.scale_ = pca.scaler.mean, pca.scaler.scale
+        if answer.use_pca:
+            self._pca, self.scaling_ = pca.first(answer.k), scaled.scaling
+            scaler, self.components_ = pca.scaler, self._pca.components
+            self.explained_variance_ratio_ = self._pca.eigenvalues / pca.eigenvalues.sum()
+        else:
+            variances, self.scaling_ = scaled.dataset.X.var(axis=0, dtype=float), "raw"
+            scaler, self.components_ = Scaler.identity(len(variances)), np.eye(len(variances))
+            self.explained_variance_ratio_ = variances / variances.sum()
+        self.n_components_ = self._n_features_out = len(self.components_)
+        self.mean_, self.scale_ = scaler.mean, scaler.scale
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """Project rows onto the chosen components."""
+        """Project rows onto the chosen components, or pass their columns through."""
         check_is_fitted(self)
+        rows = self._validated(X, reset=False)
         with one_blas_thread():
-            return self._pca.transform(self._validated(X, reset=False))
+            return self._pca.transform(rows) if self.use_pca_ else rows.astype(float)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """Columns that pass through keep their names."""
+        check_is_fitted(self)
+        names = ClassNamePrefixFeaturesOutMixin if self.use_pca_ else OneToOneFeatureMixin
+        return np.asarray(names.get_feature_names_out(self, input_features))
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """Reconstruct rows from their scores. Under "cosine" their length is not restored."""

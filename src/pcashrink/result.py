@@ -33,12 +33,14 @@ class Result:
         The number of components to keep.
     certified : bool
         Whether `k` is below the rank, and so meets the goal on new rows with 95% confidence.
+    use_pca : bool
+        False if even all components predict worse than the data's own columns.
     sentence : str
         The answer in plain words.
     answer : dict
         The contents of answer.json.
     notes : list of str
-        All that was dropped, merged or encoded while the data was read.
+        All that was dropped, merged or encoded, and any series or near copies that were found.
     tables : mapping of str to DataFrame
         Each table of the results folder, by the stem of its file.
     """
@@ -55,6 +57,10 @@ class Result:
     @property
     def certified(self) -> bool:
         return choose.outcome(self.outputs.answered).answer.certified
+
+    @property
+    def use_pca(self) -> bool:
+        return choose.outcome(self.outputs.answered).answer.use_pca
 
     @property
     def sentence(self) -> str:

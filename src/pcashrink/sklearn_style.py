@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 from pcashrink.api import analyze
 from pcashrink.arguments.clean_arrays import as_dataset
 from pcashrink.arguments.own_splits import CrossValidator, is_count
+from pcashrink.config.reading import Duplicates
 from pcashrink.config.resolve import RefusedValue
-from pcashrink.config.settings import Metric, Scaling
+from pcashrink.config.settings import Metric, Order, Scaling
 from pcashrink.errors import InputError, listing
 from pcashrink.steps.outputs import Scaled
 
 RandomState = int | np.random.RandomState | None
 ScalingChoice = Scaling | Literal["auto"]
-Duplicates = Literal["auto", "together", "apart"]
 SCALINGS = {"auto": get_args(Scaling), **{name: (name,) for name in get_args(Scaling)}}
 ARGUMENT_OF = {
     "goals.accuracy": "max_accuracy_loss",
@@ -37,6 +37,7 @@ def analyze_arrays(
     continuous: bool | None = None,
     groups: ArrayLike | None = None,
     duplicates: Duplicates = "apart",
+    order: Order = "none",
     queries: ArrayLike | None = None,
     cv: CrossValidator = None,
     fewest_rows: int = 3,
@@ -51,15 +52,13 @@ def analyze_arrays(
         metric=metric,
         continuous=continuous,
         groups=groups,
-        duplicates=duplicates if cv is None or is_count(cv) else "apart",  # own splits stand
         queries=queries,
         fewest_rows=fewest_rows,
     )
     keys |= {"scalings": SCALINGS[scaling], "seed": _seed(random_state)}
+    keys["duplicates"] = duplicates if cv is None or is_count(cv) else "apart"  # own splits stand
     try:
-        result = analyze(
-            dataset, metric=metric, duplicates=duplicates, cv=cv, n_jobs=n_jobs, **keys
-        )
+        result = analyze(dataset, metric=metric, order=order, cv=cv, n_jobs=n_jobs, **keys)
     except RefusedValue as refusal:
         argument = ARGUMENT_OF.get(refusal.key, refusal.key)
         raise InputError(f"{argument}={refusal.value!r} is refused: {refusal.cause}") from None

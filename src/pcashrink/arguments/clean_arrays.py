@@ -11,7 +11,6 @@ from pcashrink.arguments.own_models import ModelChoice, kind_of
 from pcashrink.arrays import Array
 from pcashrink.core.dataset import Dataset
 from pcashrink.errors import InputError, listing
-from pcashrink.io.clean.copies import fold_groups
 from pcashrink.io.clean.target_kind import is_quantity
 from pcashrink.io.in_memory import checked_queries, one_a_row
 from pcashrink.io.matrix import check_matrix, numeric_matrix
@@ -24,7 +23,6 @@ def as_dataset(
     metric: str,
     continuous: bool | None = None,
     groups: ArrayLike | None = None,
-    duplicates: str = "apart",
     queries: ArrayLike | None = None,
     fewest_rows: int = 3,
 ) -> Dataset:
@@ -37,7 +35,7 @@ def as_dataset(
     return Dataset(
         matrix,
         target,
-        fold_groups(matrix, target, group_codes, duplicates),
+        group_codes,
         None if queries is None else checked_queries(queries, matrix.shape[1], metric),
         classes=classes,
         rows=np.arange(len(matrix)),

@@ -23,7 +23,7 @@ def as_models(choices: Sequence[ModelChoice], continuous: bool) -> list[Model]:
             _check_estimator(choice, continuous)
             name = type(choice).__name__
             name += f"_{len(models) + 1}" if name in models else ""
-            model = Model(name, name, colour="", source="", estimator=choice)
+            model = Model(name, name, colour="", source="", estimator=choice, feels_rotation=True)
         models[model.name] = model
     return list(models.values())
 

@@ -8,7 +8,7 @@ import numpy as np
 from pcashrink.arrays import Array
 from pcashrink.certify.evaluation import Evaluation
 from pcashrink.certify.outcome import Outcome
-from pcashrink.certify.recommend import Losses, recommend
+from pcashrink.certify.recommend import Answer, Losses, recommend
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.calibration import (
@@ -25,21 +25,28 @@ from pcashrink.measures.tally import Tally
 def accuracy_goal(
     analysis: Analysis, models: Sequence[Model], tallies: Mapping[str, Tally]
 ) -> Outcome:
-    """Follow the model that does best, with all components or at a k that is clearly better."""
+    """Follow the model that does best, without PCA or at a k that is clearly better."""
     scoring, tolerance = analysis.scoring, analysis.settings.goals.accuracy
-    evaluations = [Evaluation(m, scoring, tallies[m.name], analysis.most_testable) for m in models]
-    best = max(evaluations, key=lambda evaluation: evaluation.reference_score)
-    answer = recommend(_losses(analysis, best, evaluations), tolerance)
+    evaluations = [_evaluation(analysis, model, tallies) for model in models]
+    best = max(evaluations, key=lambda evaluation: evaluation.merit)
+    if any(evaluation.beats_chance for evaluation in evaluations):
+        answer = recommend(_losses_below_the_reference(analysis, best, evaluations), tolerance)
+        answer = replace(answer, use_pca=answer.certified or best.rotation_loss <= tolerance)
+    else:
+        all_of_them = analysis.baseline_k
+        answer = Answer(all_of_them, all_of_them, all_of_them, informative=False)
     at_k = np.searchsorted(best.score.ks, answer.k)
     score, margin = best.score.values[at_k], Z_AT_THE_ANSWER * best.score.standard_error[at_k]
     low, high = np.clip([score - margin, score + margin], -np.inf if scoring == "r2" else 0, 1)
-    return Outcome("accuracy", answer, best.reference_score - tolerance, score, (low, high), best)
+    reference = best.score.values[np.searchsorted(best.score.ks, answer.reference_k)]
+    level = max(reference, best.columns_score) - tolerance
+    return Outcome("accuracy", answer, level, score, (low, high), best)
 
 
 def losses_at(analysis: Analysis, evaluation: Evaluation, reference_k: int) -> Losses:
     """What each k that was evaluated loses against `reference_k`, on either side of it."""
     tally, reference = evaluation.tally, int(np.searchsorted(evaluation.tally.ks, reference_k))
-    losses = _paired_losses(analysis, evaluation, reference, np.ones(len(tally.ks), dtype=bool))
+    losses = _losses(analysis, evaluation, reference, np.arange(len(tally.ks)))
     if analysis.scoring == "r2":
         return losses
     allowed = _class_loss(analysis.settings.goals.accuracy)
@@ -47,28 +54,49 @@ def losses_at(analysis: Analysis, evaluation: Evaluation, reference_k: int) -> L
     return replace(losses, keeps_classes=~np.isin(tally.ks, np.concatenate(lost)))
 
 
-def _losses(analysis: Analysis, best: Evaluation, evaluations: Sequence[Evaluation]) -> Losses:
+def _evaluation(analysis: Analysis, model: Model, tallies: Mapping[str, Tally]) -> Evaluation:
+    on_columns = tallies.get(model.without_pca.name)
+    if on_columns is not None and len(on_columns.ks) == 0:  # it cannot be fitted to them
+        on_columns = None
+    tally = tallies[model.name]
+    return Evaluation(model, analysis.scoring, tally, analysis.most_testable, on_columns)
+
+
+def _losses_below_the_reference(
+    analysis: Analysis, best: Evaluation, evaluations: Sequence[Evaluation]
+) -> Losses:
     ks = best.score.ks
     tried = (ks < ks[best.reference]) & (ks <= analysis.most_testable)
-    losses = _paired_losses(analysis, best, best.reference, tried)
+    tried[best.reference] = best.on_columns is not None
+    losses = _losses(analysis, best, best.reference, np.flatnonzero(tried))
     if analysis.scoring == "r2":
         return losses
     fewest = _fewest_that_keep_classes(best, evaluations, analysis.settings.goals.accuracy)
-    return replace(losses.at_most_one(), keeps_classes=losses.ks >= fewest)
+    keeps_classes = losses.ks >= min(fewest, losses.reference_k)
+    return replace(losses.at_most_one(), keeps_classes=keeps_classes)
+
+
+def _losses(analysis: Analysis, evaluation: Evaluation, reference: int, tried: Array) -> Losses:
+    """Against the reference and against the columns. `reference` and `tried` are places."""
+    losses = _paired_losses(analysis, evaluation, reference, tried)
+    if evaluation.on_columns is None:
+        return losses
+    return losses.worst_with(_paired_losses(analysis, evaluation, len(evaluation.tally.ks), tried))
 
 
 def _paired_losses(
     analysis: Analysis, evaluation: Evaluation, reference: int, tried: Array
 ) -> Losses:
-    score = evaluation.score
+    score = evaluation.with_columns
     loss = score.loss_from(reference)
     error, z = loss.error, Z_FOR_CLASSES
     if analysis.scoring == "r2":
         # A fold overfits more with more components, which hides some of what they are worth.
-        overfit = HELD_OUT_SHARE * overfit_ratio(score.ks, evaluation.tally.scored_groups)
+        overfit = HELD_OUT_SHARE * overfit_ratio(score.ks, evaluation.tally.fitted_units)
         unexplained = min(1, 1 - score.values[reference])
         hidden = (overfit[reference] - overfit).clip(min=0) * unexplained
         error, z = error + hidden, Z_FIXED_SEQUENCE
+    error[reference] = 0
     reference_k, ks = int(score.ks[reference]), score.ks[tried]
     return Losses.from_errors(
         analysis.baseline_k, reference_k, ks, loss.values[tried], error[tried], z

@@ -8,12 +8,24 @@ import numpy as np
 from pcashrink.arrays import Array, thinning_grid
 from pcashrink.certify.accuracy_goal import losses_at
 from pcashrink.certify.outcome import Outcome
+from pcashrink.certify.recommend import Answer
 from pcashrink.core.analysis import Analysis
 from pcashrink.measures.predictions import tally_at
 from pcashrink.measures.scorer import Scorer
 
 
-def common_k(analysis: Analysis, outcomes: Sequence[Outcome]) -> int:
+def common_answer(analysis: Analysis, outcomes: Sequence[Outcome]) -> Answer:
+    """Only a lone goal has a fallback."""
+    if len(outcomes) == 1:
+        return outcomes[0].answer
+    k, baseline_k = _common_k(analysis, outcomes), analysis.baseline_k
+    rotation_loss = max(o.evaluation.rotation_loss if o.evaluation else 0 for o in outcomes)
+    informative = all(outcome.answer.informative for outcome in outcomes)
+    use_pca = k < baseline_k or not informative or rotation_loss <= analysis.settings.goals.accuracy
+    return Answer(k, baseline_k, baseline_k, use_pca=use_pca, informative=informative)
+
+
+def _common_k(analysis: Analysis, outcomes: Sequence[Outcome]) -> int:
     """The smallest k at which every goal is certified. It is the baseline if there is none."""
     least = max(outcome.answer.k for outcome in outcomes)
     if all(outcome.answer.k == least for outcome in outcomes):
@@ -40,4 +52,4 @@ def _holds(analysis: Analysis, outcome: Outcome, ks: Array, least: int) -> Array
         # The least k is given by the other goals. Any other is picked, and needs the wider margin.
         bound = np.where(losses.ks == least, losses.sequence_bound, losses.selection_bound)
     passes = (bound <= analysis.settings.goals.tolerance(outcome.aim)) & losses.keeps_classes
-    return np.isin(ks, [*losses.ks[passes], outcome.answer.k, outcome.answer.reference_k])
+    return np.isin(ks, [*losses.ks[passes], outcome.answer.k])

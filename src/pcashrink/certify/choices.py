@@ -11,15 +11,15 @@ from pcashrink.certify.outcome import Outcome
 from pcashrink.certify.sentences import note
 from pcashrink.config.settings import Aim
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.calibration import Z_FIXED_SEQUENCE
 
 COSTS = ["explained_variance", "mean_relative_shrinkage", "relative_p95", "recall"]
 COLUMNS = [
     *("rule", "k", *COSTS, "classifier", "accuracy", "accuracy_loss", "costs_accuracy"),
     *("goal", "score", "score_low", "score_high", "note"),
     *("certified", "fallback_k", "fallback_loss", "reference_k", "scoring"),
+    *("use_pca", "informative"),
 ]
-MAY_BE_UNKNOWN = ("certified", "costs_accuracy")
+MAY_BE_UNKNOWN = ("certified", "costs_accuracy", "use_pca", "informative")
 WHOLE_NUMBERS = dict.fromkeys(("k", "fallback_k", "reference_k"), "Int64")
 
 
@@ -53,16 +53,18 @@ def _goal_row(analysis: Analysis, outcome: Outcome) -> dict[str, object]:
         "fallback_k": fallback.k if fallback else None,
         "fallback_loss": fallback.loss if fallback else float("nan"),
         "reference_k": answer.reference_k,
+        "use_pca": answer.use_pca,
+        "informative": answer.informative,
     }
 
 
 def _accuracy_costs(evaluation: Evaluation, tolerance: float) -> pd.DataFrame:
-    """Against all components. A k costs accuracy if its paired loss is clear and too large."""
-    loss = evaluation.score.loss_from(-1)
-    clear = loss.values > Z_FIXED_SEQUENCE * loss.sampling_error
+    """Against the columns, or against all components if those do better."""
+    score = evaluation.with_columns
+    loss = score.loss_from(-1 if evaluation.rotation_loss > 0 else len(evaluation.score.ks) - 1)
     costs = {
-        "accuracy": evaluation.score.values,
+        "accuracy": score.values,
         "accuracy_loss": loss.values,
-        "costs_accuracy": clear & (loss.values > tolerance),
+        "costs_accuracy": loss.clearly_exceeds(tolerance),
     }
-    return pd.DataFrame(costs, index=evaluation.score.ks)
+    return pd.DataFrame(costs, index=score.ks)

@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from pcashrink.certify.boosting import BoostedTrees
 from pcashrink.certify.outcome import Outcome
 from pcashrink.config.settings import Aim, Settings
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.dataset import Dataset
 from pcashrink.errors import InputError
+
+OF_THE_TREES = ("scoring", "on_columns", "at_k", "clear_loss")
 
 
 def aim_of(data: Dataset, settings: Settings) -> Aim:
@@ -25,6 +28,7 @@ def answer_document(
     choice: "pd.Series[float]",
     sentence: str,
     scaling_reason: str,
+    trees: BoostedTrees | None,
 ) -> dict[str, object]:
     """`choice` is the outcome's row of choices.csv."""
     settings, answer, evaluation = analysis.settings, outcome.answer, outcome.evaluation
@@ -41,6 +45,8 @@ def answer_document(
         "k": answer.k,
         "rank": answer.baseline_k,
         "certified": answer.certified,
+        "use_pca": answer.use_pca,
+        "informative": answer.informative or bool(trees and trees.beats_chance),
         "sentence": sentence,
         "fallback": {"k": fallback.k, "loss": fallback.loss} if fallback else None,
         "goal": goal,
@@ -52,4 +58,5 @@ def answer_document(
         "metric": settings.metric,
         "searched_by": searched_by if outcome.aim == "recall" else None,
         "costs": {name: None if np.isnan(cost) else float(cost) for name, cost in costs.items()},
+        "boosted_trees": trees and {key: getattr(trees, key) for key in OF_THE_TREES},
     }

@@ -1,4 +1,4 @@
-"""One model's held-out scores, and the k that the others must match."""
+"""One model's held-out scores, and what each k must match."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,10 +18,18 @@ class Evaluation:
     scoring: Scoring
     tally: Tally
     most_testable: int  # the largest k that may stand in for all components
+    on_columns: Tally | None = None  # unless all components predict just as the columns do
 
     @cached_property
     def score(self) -> Score:
         return self.tally.score(self.scoring)
+
+    @cached_property
+    def with_columns(self) -> Score:
+        """`score`, with that on the user's own columns in the last place."""
+        if self.on_columns is None:
+            return self.score
+        return self.tally.joined(self.on_columns).score(self.scoring)
 
     @cached_property
     def reference(self) -> int:
@@ -42,8 +50,24 @@ class Evaluation:
         return float(self.score.values[self.reference])
 
     @property
+    def columns_score(self) -> float:
+        return float(self.with_columns.values[-1])
+
+    @property
+    def rotation_loss(self) -> float:
+        """What all components lose against the columns."""
+        return self.columns_score - float(self.score.values[-1])
+
+    @property
+    def merit(self) -> float:
+        """For picking the best model. Its score on the columns counts as far as it is sure."""
+        gain = self.with_columns.loss_from(-1)
+        doubt = Z_FIXED_SEQUENCE * gain.error[self.reference]
+        return max(self.reference_score, self.columns_score - doubt)
+
+    @property
     def beats_chance(self) -> bool:
-        """Whether it clearly does better than a model that ignores the rows."""
+        """Whether at some k, or on the columns, it clearly beats a model that ignores the rows."""
         shares = np.bincount(self.tally.label, self.tally.counted * self.tally.predictions)
         by_chance = {
             "accuracy": shares.max() / shares.sum(),
@@ -51,5 +75,6 @@ class Evaluation:
             "roc_auc": 0.5,
             "r2": 0.0,
         }
-        margin = Z_FIXED_SEQUENCE * self.score.sampling_error[self.reference]
-        return bool(self.reference_score - margin > by_chance[self.scoring])
+        score = self.with_columns
+        surely = score.values - Z_AFTER_SELECTION * score.sampling_error
+        return bool(surely.max() > by_chance[self.scoring] + 1e-9)

@@ -11,10 +11,12 @@ import numpy as np
 from pcashrink.arrays import Array
 from pcashrink.core.calibration import Z_AFTER_SELECTION, Z_FIXED_SEQUENCE
 
+FALLBACK_SHARE = 0.75  # of a certified k: a fallback that saves less is not worth its doubt
+
 
 @dataclass(frozen=True)
 class Losses:
-    """What each of `ks` loses on held-out rows. They rise, and lie below `reference_k`."""
+    """What each of `ks` loses on held-out rows. They rise, and go no further than `reference_k`."""
 
     baseline_k: int  # stands for no reduction
     reference_k: int  # the k that loses nothing: the baseline, or a k that is clearly better
@@ -36,6 +38,15 @@ class Losses:
     ) -> "Losses":
         bounds = measured + z_sequence * error, measured + Z_AFTER_SELECTION * error
         return cls(baseline_k, reference_k, ks, measured, *bounds, np.ones(len(ks), dtype=bool))
+
+    def worst_with(self, other: "Losses") -> "Losses":
+        """Against two references at once."""
+        return replace(
+            self,
+            measured=np.maximum(self.measured, other.measured),
+            sequence_bound=np.maximum(self.sequence_bound, other.sequence_bound),
+            selection_bound=np.maximum(self.selection_bound, other.selection_bound),
+        )
 
     def at_most_one(self) -> "Losses":
         """For a share, of which no more than all can be lost."""
@@ -60,6 +71,8 @@ class Answer:
     reference_k: int
     fallback: Fallback | None = None
     all_needed: bool = False  # every smaller k clearly fails, so more rows would not help
+    use_pca: bool = True  # False if even all components lose too much against the columns
+    informative: bool = True  # False if nothing predicts the target
 
     @property
     def certified(self) -> bool:
@@ -74,19 +87,27 @@ def recommend(losses: Losses, tolerance: float) -> Answer:
     place = int(sure[0]) if len(sure) else len(losses.ks)
     while place > 0 and passes[place - 1]:
         place -= 1
-    k = int(losses.ks[place]) if place < len(losses.ks) else losses.reference_k
-    if k < losses.baseline_k or len(losses.ks) == 0:
-        return Answer(k, losses.baseline_k, losses.reference_k)
+    if place < len(losses.ks):
+        k = int(losses.ks[place])
+    else:  # the reference itself is listed only where it has to match the columns
+        k = losses.baseline_k if losses.reference_k in losses.ks else losses.reference_k
+    answer = Answer(k, losses.baseline_k, losses.reference_k)
+    if not (smaller := losses.ks < k).any():
+        return answer
+    fallback = _fallback(losses, smaller, tolerance)
+    if answer.certified:
+        is_worth_it = fallback.keeps_classes and fallback.k <= FALLBACK_SHARE * k
+        met_goal = losses.measured[losses.ks == fallback.k][0] <= tolerance
+        return replace(answer, fallback=fallback if is_worth_it and met_goal else None)
     at_best = losses.measured - (losses.sequence_bound - losses.measured)
-    all_needed = bool(np.all((at_best > tolerance) | ~losses.keeps_classes))
-    return Answer(
-        k, losses.baseline_k, losses.reference_k, _fallback(losses, tolerance), all_needed
-    )
+    all_needed = bool(np.all(((at_best > tolerance) | ~losses.keeps_classes)[smaller]))
+    return replace(answer, fallback=fallback, all_needed=all_needed)
 
 
-def _fallback(losses: Losses, tolerance: float) -> Fallback:
+def _fallback(losses: Losses, smaller: Array, tolerance: float) -> Fallback:
     """The best guess: the smallest k that met the goal on these rows, or else came nearest."""
-    allowed = losses.keeps_classes if losses.keeps_classes.any() else ~losses.keeps_classes
+    allowed = smaller & losses.keeps_classes
+    allowed = allowed if allowed.any() else smaller
     level = max(tolerance, losses.measured[allowed].min())
     place = int(np.argmax(allowed & (losses.measured <= level)))
     loss = float(np.clip(losses.selection_bound[place], tolerance, None))

@@ -20,6 +20,8 @@ def search_accuracy(
     """The accuracy goal. `known` has the tallies of the models that were scored beforehand."""
     scorer = Scorer(analysis, analysis.settings.exact)
     tallies = {model.name: known.get(model.name) or _halving(scorer, model) for model in models}
+    for model in (model.without_pca for model in models if model.feels_rotation):
+        tallies[model.name] = known.get(model.name) or tally_at(scorer, model, [])
     unfit = dict.fromkeys(tallies, 0)  # the largest k below the answer that could not be fitted
     while True:
         outcome = accuracy_goal(analysis, models, tallies)
@@ -27,7 +29,7 @@ def search_accuracy(
         model, ks = outcome.evaluation.model, outcome.evaluation.score.ks
         passed = min(outcome.answer.k, analysis.most_testable + 1)
         failed = int(ks[ks < passed].max(initial=unfit[model.name]))
-        if passed - failed <= 1:
+        if passed - failed <= 1 or not (outcome.answer.use_pca and outcome.answer.informative):
             return outcome
         middle = (passed + failed) // 2
         between = tally_at(scorer, model, [middle])

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 
+from pcashrink.certify.boosting import BoostedTrees
+from pcashrink.certify.evaluation import Evaluation
 from pcashrink.certify.outcome import Outcome
+from pcashrink.certify.recommend import Answer
 from pcashrink.core.analysis import Analysis
 
 SCORES = {
@@ -22,17 +25,16 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
     components = f"{answer.baseline_k:,} {analysis.scaling} components"
     if answer.certified:
         text = f"Keep {answer.k:,} of the {components}: with 95% confidence, {goal}."
-        if answer.reference_k == answer.k:
-            text += (
-                " It is the best k on these rows, and clearly predicts better than all components."
-            )
-        elif answer.reference_k < answer.baseline_k:
-            text += (
-                f" That is against the best k on these rows, {answer.reference_k:,}, which clearly "
-                "predicts better than all components."
-            )
+        text += _baseline(outcome)
+    elif not answer.use_pca:
+        text = _without_pca(outcome, components)
     elif answer.baseline_k == 1:
         text = "Keep the only component: the rows vary in one direction."
+    elif not answer.informative:
+        text = (
+            f"Keep all {components}, as no k can be certified: {_no_signal(outcome)}. So the "
+            "target cannot show which components matter."
+        )
     elif answer.all_needed:
         text = f"Keep all {components}: {_why_all(outcome, goal)}."
     else:
@@ -45,21 +47,27 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
         rounded_up = ceil(1000 * fallback.loss - 1e-9) / 1000
         promised = _goal_clause(analysis, outcome, rounded_up)
         text += f" If you can spare more, keep {fallback.k:,}: with 95% confidence, {promised}."
-    return " ".join([text, *_warnings(analysis, outcome)])
+    if _misses_at_the_baseline(outcome):
+        text += (
+            f" Even all of them may miss the goal: new rows reach beyond these {analysis.rows:,}."
+        )
+    return text
 
 
-def joint_sentence(analysis: Analysis, outcomes: Sequence[Outcome], k: int) -> str:
-    """The same for the one k of several goals."""
-    neediest = max(outcomes, key=lambda outcome: outcome.answer.k)
+def joint_sentence(analysis: Analysis, outcomes: Sequence[Outcome], common: Answer) -> str:
+    """The same for the one answer of several goals."""
     if len(outcomes) == 1:
-        return sentence(analysis, neediest)
+        return sentence(analysis, outcomes[0])
+    components = f"{analysis.baseline_k:,} {analysis.scaling} components"
+    if not common.use_pca:
+        return _without_pca(next(each for each in outcomes if each.evaluation), components)
+    neediest = max(outcomes, key=lambda outcome: outcome.answer.k)
     if not neediest.answer.certified:  # its fallback would promise nothing of the other goals
         return sentence(analysis, replace(neediest, answer=replace(neediest.answer, fallback=None)))
     tolerance = analysis.settings.goals.tolerance
     goals = ", and ".join(_goal_clause(analysis, each, tolerance(each.aim)) for each in outcomes)
-    components = f"{analysis.baseline_k:,} {analysis.scaling} components"
-    if k < analysis.baseline_k:
-        return f"Keep {k:,} of the {components}: with 95% confidence, {goals}."
+    if common.certified:
+        return f"Keep {common.k:,} of the {components}: with 95% confidence, {goals}."
     apart = " and ".join(f"{each.answer.k:,} for {each.aim}" for each in outcomes)
     return (
         f"Keep all {components}: no smaller k is certified at which {goals}. "
@@ -67,10 +75,22 @@ def joint_sentence(analysis: Analysis, outcomes: Sequence[Outcome], k: int) -> s
     )
 
 
+def of_trees(trees: BoostedTrees, k: int) -> str:
+    form = ".1%" if trees.scoring.endswith("accuracy") else ".3f"
+    return (
+        f"Boosted trees do clearly better with no PCA: their {SCORES[trees.scoring]} is "
+        f"{trees.on_columns:{form}} on your own columns, and {trees.at_k:{form}} at k = {k:,}."
+    )
+
+
 def note(analysis: Analysis, outcome: Outcome) -> str:
     """The same in a few words, for a goal's row of choices.csv."""
-    answer, notes = outcome.answer, []
-    if answer.all_needed:
+    answer, data, notes = outcome.answer, analysis.data, []
+    if not answer.use_pca:
+        notes.append("no k does as well as the columns, so do not use PCA")
+    elif not answer.informative:
+        notes.append("no model clearly beats guessing")
+    elif answer.all_needed:
         notes.append("no smaller k meets the goal")
     elif not answer.certified and answer.baseline_k > 1:
         notes.append(f"{_evidence(analysis, outcome)} too few to certify a smaller k")
@@ -80,17 +100,17 @@ def note(analysis: Analysis, outcome: Outcome) -> str:
         notes.append(
             "no k meets the goal for new rows: too much of each lies outside the components"
         )
-    if outcome.evaluation and not outcome.evaluation.beats_chance:
-        notes.append("no model clearly beats guessing")
+    if data.time is not None:
+        notes.append("the rows are a series, unless order is none")
+    if data.near_copies or data.parents is not None:
+        notes.append("near copies share a fold, unless duplicates is exact")
     return "; ".join(notes)
 
 
 def _goal_clause(analysis: Analysis, outcome: Outcome, loss: float) -> str:
     if evaluation := outcome.evaluation:
-        model, scoring = evaluation.model, evaluation.scoring
-        points = f"{100 * loss:.4g} point{'' if loss == 0.01 else 's'}"
-        amount = f"{loss:.4g}" if scoring in ("r2", "roc_auc") else points
-        return f"{model.label} loses at most {amount} of {SCORES[scoring]} on new rows"
+        rows = "new rows" if analysis.data.time is None else "new stretches of the series"
+        return f"{evaluation.model.label} loses at most {_amount(loss, evaluation)} on {rows}"
     if outcome.aim == "shrinkage":
         return f"95% of the distances between new rows shrink by less than {100 * loss:.4g}%"
     found = (
@@ -99,6 +119,44 @@ def _goal_clause(analysis: Analysis, outcome: Outcome, loss: float) -> str:
     if analysis.data.queries is None:
         return f"searching by document, a new row among the others, finds {found} on average"
     return f"new queries like yours find {found} on average"
+
+
+def _amount(loss: float, evaluation: Evaluation) -> str:
+    points = f"{100 * loss:.4g} point{'' if loss == 0.01 else 's'}"
+    amount = points if evaluation.scoring.endswith("accuracy") else f"{loss:.4g}"
+    return f"{amount} of {SCORES[evaluation.scoring]}"
+
+
+def _baseline(outcome: Outcome) -> str:
+    """What a certified k is set against."""
+    answer = outcome.answer
+    if answer.reference_k == answer.k:
+        return " It is the best k on these rows, and clearly predicts better than all components."
+    if answer.reference_k < answer.baseline_k:
+        return (
+            f" That is against your own columns, and against the best k on these rows, "
+            f"{answer.reference_k:,}, which clearly predicts better than all components."
+        )
+    return " That is against the same model on your own columns." if outcome.evaluation else ""
+
+
+def _without_pca(outcome: Outcome, components: str) -> str:
+    evaluation = outcome.evaluation
+    assert evaluation is not None
+    lost = _amount(round(evaluation.rotation_loss, 3), evaluation)
+    return (
+        f"Do not use PCA: {evaluation.model.label} does better on your own columns. Even with all "
+        f"{components} it loses {lost} on these rows."
+    )
+
+
+def _no_signal(outcome: Outcome) -> str:
+    evaluation = outcome.evaluation
+    assert evaluation is not None
+    return (
+        f"no model clearly beats guessing in {SCORES[evaluation.scoring]}, not even the best, "
+        f"{evaluation.model.label}"
+    )
 
 
 def _why_all(outcome: Outcome, goal: str) -> str:
@@ -112,6 +170,8 @@ def _evidence(analysis: Analysis, outcome: Outcome) -> str:
     data = analysis.data
     if outcome.aim == "recall" and data.queries is not None:
         return f"{len(data.queries):,} {'query is' if len(data.queries) == 1 else 'queries are'}"
+    if data.time is not None:
+        return f"{analysis.rows:,} rows of a series are"
     groups = "" if data.groups is None else f" in {data.groups.max() + 1:,} groups"
     return f"{analysis.rows:,} rows{groups} are"
 
@@ -119,13 +179,3 @@ def _evidence(analysis: Analysis, outcome: Outcome) -> str:
 def _misses_at_the_baseline(outcome: Outcome) -> bool:
     geometric = outcome.evaluation is None
     return geometric and not outcome.answer.certified and outcome.interval[1] < outcome.level
-
-
-def _warnings(analysis: Analysis, outcome: Outcome) -> list[str]:
-    if outcome.evaluation and not outcome.evaluation.beats_chance:
-        return ["No model clearly beats guessing here, so there is little to lose."]
-    if _misses_at_the_baseline(outcome):
-        return [
-            f"Even all of them may miss the goal: new rows reach beyond these {analysis.rows:,}."
-        ]
-    return []

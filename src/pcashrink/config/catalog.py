@@ -1,7 +1,7 @@
 """Every model that a config may name, each declared once. Importing this loads no library."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,24 @@ class Model:
     most_rows: int | None = None  # that it is trained on, unless `exact`
     regressor: str = "linear"  # what stands in for a classifier when the target is continuous
     estimator: object = None  # a user's own, in place of `source`
+    feels_rotation: bool = False  # so all components need not do as well as the columns
+    on_columns: bool = False
+
+    @property
+    def without_pca(self) -> "Model":
+        """The same model on the user's own columns."""
+        return replace(self, name=f"{self.name} on the columns", on_columns=True)
+
+
+# Its early stopping would split the rows at random, and so would leak in a series.
+QUICK_BOOSTING = {
+    "max_iter": 30,
+    "learning_rate": 0.2,
+    "max_leaf_nodes": 16,
+    "max_bins": 64,
+    "l2_regularization": 1.0,
+    "early_stopping": False,
+}
 
 
 def _by_name(*models: Model) -> dict[str, Model]:
@@ -41,6 +59,7 @@ CLASSIFIERS = _by_name(
         colour="#E69F00",
         source="pcashrink.models.gaussian:naive_bayes",
         nested=True,
+        feels_rotation=True,
     ),
     Model(
         name="logistic",
@@ -64,6 +83,17 @@ CLASSIFIERS = _by_name(
         colour="#999933",
         source="sklearn.ensemble:RandomForestClassifier",
         regressor="random_forest",
+        feels_rotation=True,
+    ),
+    Model(
+        name="boosted_trees",
+        label="Boosting",
+        colour="#882255",
+        source="sklearn.ensemble:HistGradientBoostingClassifier",
+        options=QUICK_BOOSTING,
+        most_rows=10_000,
+        regressor="boosted_trees",
+        feels_rotation=True,
     ),
 )
 
@@ -84,7 +114,8 @@ REGRESSORS = _by_name(
         quadratic=True,
     ),
     Model("svm", "SVM", "#000000", "sklearn.svm:SVR", quadratic=True, most_rows=10_000),
-    Model("random_forest", "Random forest", "#999933", "sklearn.ensemble:RandomForestRegressor"),
+    replace(CLASSIFIERS["random_forest"], source="sklearn.ensemble:RandomForestRegressor"),
+    replace(CLASSIFIERS["boosted_trees"], source="sklearn.ensemble:HistGradientBoostingRegressor"),
 )
 
 MODELS = REGRESSORS | CLASSIFIERS

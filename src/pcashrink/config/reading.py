@@ -7,7 +7,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from pcashrink.config.keys import Integer, Keys, Name, Truth, key
-from pcashrink.config.settings import Metric
+from pcashrink.config.settings import Metric, Order
+
+Duplicates = Literal["auto", "exact", "together", "apart"]
 
 
 class ReadOptions(Keys):
@@ -18,8 +20,10 @@ class ReadOptions(Keys):
         "auto", "`classes` or `continuous`, where the guess is wrong."
     )
     groups: Name | None = key(None, "A column, such as a subject, whose rows stay in one fold.")
-    duplicates: Literal["auto", "together", "apart"] = key(
-        "auto", "Whether copies of a row stay `together` in one fold, or may fall `apart`."
+    duplicates: Duplicates = key(
+        "auto",
+        "Whether copies of a row stay `together` in one fold, or may fall `apart`. `auto` looks "
+        "for exact and near copies, and `exact` for the first alone.",
     )
     repeated_ids: Literal["group", "ignore"] = key(
         "group", "Without `groups`, an identifier that repeats becomes the groups, unless `ignore`."
@@ -63,7 +67,9 @@ class ReadOptions(Keys):
     header: Annotated[Integer, Field(ge=1)] | Truth | None = key(
         None, "`true`, `false` or the header's line number, where the guess is wrong."
     )
-    metric: Metric = "euclidean"  # a setting, which readers need too
+    # Settings that readers need too.
+    metric: Metric = "euclidean"
+    order: Order = "auto"
 
     @property
     def text_columns(self) -> set[str]:

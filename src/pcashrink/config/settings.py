@@ -10,6 +10,7 @@ from pcashrink.config.keys import Choices, Integer, Keys, Number, key
 Scaling = Literal["raw", "standardized"]
 Metric = Literal["euclidean", "cosine", "dot"]
 Aim = Literal["accuracy", "recall", "shrinkage"]
+Order = Literal["auto", "time", "none"]
 Scoring = Literal["accuracy", "balanced_accuracy", "roc_auc", "r2"]
 
 MOST_NEIGHBORS = 1_000  # the kernels keep each list sorted by insertion
@@ -44,11 +45,16 @@ class Settings(Keys):
     )
     classifiers: Choices[Literal[*CLASSIFIERS]] = key(  # type: ignore[valid-type]
         ("knn", "lda", "naive_bayes"),
-        "`knn`, `lda` and `naive_bayes` are scored at every k. `logistic`, `svm` and "
-        "`random_forest` are refitted on a grid of k, and are much slower. For a continuous "
-        "target, each gives way to its kin among the regressors.",
+        "`knn`, `lda` and `naive_bayes` are scored at every k. `logistic`, `svm`, "
+        "`random_forest` and `boosted_trees` are refitted on a grid of k, and are much slower. For "
+        "a continuous target, each gives way to its kin among the regressors.",
     )
     cv: CrossValidation = key(CrossValidation.model_construct(), "Stratified cross-validation.")
+    order: Order = key(
+        "auto",
+        "Whether the rows are a series in `time`, whose folds are stretches of it, or in `none`. "
+        "`auto` looks at a column of dates, and at the rows themselves.",
+    )
     neighbors: Annotated[Integer, Field(ge=1, le=MOST_NEIGHBORS)] = key(
         10, "The size of a neighbourhood for recall, trustworthiness and continuity."
     )
@@ -66,8 +72,9 @@ class Settings(Keys):
     )
     scoring: Scoring | None = key(
         None,
-        "What the `accuracy` goal measures: `accuracy`, which is the default, "
-        "`balanced_accuracy` or `roc_auc`. A continuous target always gets `r2`.",
+        "What the `accuracy` goal measures: `accuracy`, `balanced_accuracy` or `roc_auc`. By "
+        "default `roc_auc` where a class is rare, and otherwise `accuracy`. A continuous target "
+        "always gets `r2`.",
     )
     exact: bool = key(False, "Visit every pair and score every row, even beyond the work limit.")
     shards: Annotated[Integer, Field(ge=1, le=10_000)] = key(

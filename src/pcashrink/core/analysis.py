@@ -11,7 +11,14 @@ from pcashrink.config.settings import Scaling, Scoring, Settings
 from pcashrink.core.calibration import LONE_COLUMN_VARIANCE
 from pcashrink.core.dataset import Dataset
 from pcashrink.core.fold import Fold, fit_fold
-from pcashrink.core.folds import Split, assign_folds, splits_of
+from pcashrink.core.folds import (
+    Split,
+    assign_folds,
+    assign_stretches,
+    splits_of,
+    with_gap,
+    without_offspring,
+)
 from pcashrink.core.moments import Moments, moments_of, precision_of
 from pcashrink.core.pca import PCA, fit_pca
 from pcashrink.core.projected import Projected
@@ -21,6 +28,7 @@ from pcashrink.core.scaling import (
     finish_scaler,
     is_fitted_before_moments,
 )
+from pcashrink.core.scoring import default_scoring
 from pcashrink.errors import InputError
 
 MOST_HELD_CELLS = 2**27  # of scores, or of all the folds' fits: a gigabyte
@@ -37,12 +45,23 @@ class Folds:
     @cached_property
     def assigned(self) -> Array:
         data, cv = self.data, self.settings.cv
+        if data.position is not None:
+            return assign_stretches(data.position, cv.folds, cv.repeats)
         rows, seed = len(data.X), self.settings.seed
         return assign_folds(rows, data.labels, data.groups, cv.folds, cv.repeats, seed)
 
     @cached_property
     def splits(self) -> list[Split]:
-        return self.given or splits_of(self.assigned)
+        data, splits = self.data, self.given or splits_of(self.assigned)
+        if data.position is not None and not self.given:
+            splits = [with_gap(split, data.position) for split in splits]
+        if data.parents is not None:
+            splits = [without_offspring(split, data.parents) for split in splits]
+        return splits
+
+    @property
+    def train_on_all_others(self) -> bool:
+        return all(split.given_train is None for split in self.splits)
 
     @property
     def first_repeat(self) -> list[int]:
@@ -114,6 +133,11 @@ class Analysis:
         self.require_all_components()
         return self.n_components
 
+    @property
+    def columns_k(self) -> int:
+        """The place of the user's own columns among the ks: just beyond all components."""
+        return self.baseline_k + 1
+
     def require_all_components(self) -> None:
         """For what takes the last component's results for those of the user's own columns."""
         if not self.projection.is_complete:
@@ -127,16 +151,16 @@ class Analysis:
         """How neighbours are searched. Shrinkage and the models always go by distance."""
         return self.settings.metric != "euclidean"
 
-    @property
+    @cached_property
     def scoring(self) -> Scoring:
-        if self.data.continuous:
+        if self.data.labels is None:
             return "r2"
         if self.settings.scoring == "r2":
             raise InputError(
                 "`scoring` is r2, but the target holds classes; set `target_is: continuous`, or "
                 "choose another `scoring`"
             )
-        return self.settings.scoring or "accuracy"
+        return self.settings.scoring or default_scoring(self.data.labels)
 
     @cached_property
     def most_testable(self) -> int:
@@ -181,7 +205,7 @@ class Analysis:
         """Whether a fold's training rows can be put together from the other folds' moments."""
         data, wide = self.data, self.data.X.shape[1] > self.rows
         fitted_first = is_fitted_before_moments(self.scaling, self.settings.metric, data.gaps)
-        return not (wide or fitted_first or self.folds.given)
+        return self.folds.train_on_all_others and not (wide or fitted_first)
 
     def _fit(self, index: int) -> Fold:
         data, folds, threads = self.data, self.folds, self.threads

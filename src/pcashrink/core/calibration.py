@@ -21,9 +21,28 @@ RECALL_GAIN = 0.6  # of the recall that is lost
 CLASS_LOSS = 0.1  # a class is lost if it clearly loses this share of its rows, or twice the goal
 LONE_COLUMN_VARIANCE = 1.1  # the most that a standardized rare level gives its own component
 
+# Signs that accuracy would hide the loss of a class.
+DOMINANT_SHARE = 2 / 3  # of the rows, in the commonest class
+RARE_SHARE = 0.25  # of an even share, in the rarest
+FEWEST_RANKED = 20  # rows that the rarest then needs, or its AUC would be noise
+
 # Signs that columns share a unit, and so stay raw.
 RANGE_RATIO = 4.0  # the most by which the ranges of a few such columns differ
 MANY_COLUMNS = 50  # from here they may be pixels or vectors, which have some quiet columns
 RANGE_RATIO_OF_MANY = 30.0  # the most by which their widest range exceeds the lower quartile
 FEWEST_CHANNELS = 10  # from here they may be a spectrum
 SMOOTHNESS = 0.8  # the least covariance of a spectrum's adjacent columns, over their variance
+
+STRETCHES = 20  # of a series. A model trains on none that touches its held-out rows
+
+# Signs of rows that are not independent.
+Z_DEPENDENCE = 4.0  # standard errors, for each sign
+SERIES_COLUMNS = 0.25  # the share of a farther row's difference that the next row lacks
+SERIES_TARGET = 0.1  # the same for the target
+COPY_GAP = 3.0  # how many times as far as a row's copies the next row lies
+FEWEST_COPIED = 0.1  # the share of rows that must have such a gap
+COPY_DISAGREEMENT = 0.25  # of copies' targets, as a share of what other neighbours predict
+COPY_REACH = 2.5  # the size of a group where there is no gap, in distances to the nearest row
+SYNTHETIC_ANGLES = (1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2)  # bends that rounding may leave
+FEWEST_SYNTHETIC = 0.15  # the share of a class that must lie on straight paths
+SYNTHETIC_CONTRAST = 20.0  # and how many times that of another class

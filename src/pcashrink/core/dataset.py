@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from pcashrink.arrays import Array
+from pcashrink.core.calibration import STRETCHES
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,15 @@ class Dataset:
     relevance: Array | None = None
     classes: Sequence[object] = ()  # the label of each code, as the user knows it
     gaps: bool = False  # X holds NaN, for which each fit takes its own rows' median
+    time: Array | None = None  # in a series, the share of the rows that come before each
+    parents: Array | None = None  # the two rows that each was made from, the nearer first
     # What ties results to the user's table:
     rows: Array = field(default_factory=lambda: np.arange(0))  # its data rows, counted from 0
     features: Sequence[str] = ()
     encoding: Mapping[str, Array] = field(default_factory=dict)  # how its rows become X
     target: str | None = None
     duplicate_rows: int = 0
+    near_copies: int = 0
     notes: Sequence[str] = ()
 
     @property
@@ -39,6 +45,25 @@ class Dataset:
     def labels(self) -> Array | None:
         """`y` if it holds classes."""
         return None if self.continuous else self.y
+
+    @property
+    def synthetic_rows(self) -> int:
+        return 0 if self.parents is None else int(np.sum(self.parents[:, 0] != self.parents[:, 1]))
+
+    @cached_property
+    def position(self) -> Array | None:
+        """`time`, with each group's rows moved to their middle, so that no stretch parts them."""
+        if self.time is None or self.groups is None:
+            return self.time
+        middles = pd.Series(self.time).groupby(self.groups).transform("median")
+        return np.asarray((middles.rank() - 0.5) / len(middles))
+
+    @cached_property
+    def units(self) -> Array | None:
+        """Codes of what counts as independent: stretches, or groups. None if rows do."""
+        if self.position is None:
+            return self.groups
+        return np.unique(np.floor(STRETCHES * self.position), return_inverse=True)[1]
 
     def class_of(self, rows: Array | slice) -> Array | str:
         return "" if self.labels is None else np.asarray(self.classes)[self.labels[rows]]
@@ -56,6 +81,9 @@ class Dataset:
             "queries": None if self.queries is None else len(self.queries),
             "groups": None if self.groups is None else int(self.groups.max()) + 1,
             "duplicate_rows": self.duplicate_rows,
+            "near_copies": self.near_copies,
+            "synthetic_rows": self.synthetic_rows,
+            "order": "none" if self.time is None else "time",
             "notes": list(self.notes),
             "feature_names": list(self.features),
         }

@@ -12,18 +12,23 @@ RIDGE = 1e-10
 
 
 class Classes:
-    """The moments of scores by class, one row for each class that is present. They use 1/N."""
+    """The moments of scores by class, one row for each class that is present. They use 1/N.
 
-    def __init__(self, moments: Moments, pca: PCA) -> None:
-        weights = (pca.components / pca.scaler.scale).T
+    Without a `pca` they are those of the columns.
+    """
+
+    def __init__(self, moments: Moments, pca: PCA | None) -> None:
+        part_means, factor = moments.means, moments.factor
+        if pca is not None:
+            weights = (pca.components / pca.scaler.scale).T
+            part_means, factor = (part_means - pca.scaler.mean) @ weights, factor @ weights
         self.labels, class_of = np.unique(moments.labels, return_inverse=True)
         size, counts = len(self.labels), moments.counts[:, None]
         self.counts = sums_by(class_of, moments.counts, size)
         self.priors = self.counts / moments.rows
-        part_means = (moments.means - pca.scaler.mean) @ weights
         self.means = sums_by(class_of, counts * part_means, size) / self.counts[:, None]
         between_parts = np.sqrt(counts) * (part_means - self.means[class_of])
-        self._factor = np.vstack([moments.factor @ weights, between_parts])
+        self._factor = np.vstack([factor, between_parts])
         self._class_of = np.concatenate([class_of[moments.part_of], class_of])
 
     def variances(self) -> Array:

@@ -1,6 +1,7 @@
 """One fold: scaling and PCA fitted on its training rows, and on nothing else."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from pcashrink.core.folds import Split
 from pcashrink.core.linalg import span_coordinates
 from pcashrink.core.moments import Moments, moments_of
 from pcashrink.core.pca import PCA, decompose
-from pcashrink.core.scaling import Scaler
+from pcashrink.core.scaling import Scaler, draft_scaler
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,28 @@ class Fold:
     def classes(self) -> Classes:
         """Of the training scores. Without class labels, all rows are one class."""
         return Classes(Moments.joined(self.parts), self.pca)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A fold without PCA: the user's own columns, with the training rows' medians in any gaps."""
+
+    data: Dataset
+    fold: Fold
+
+    @cached_property
+    def _imputer(self) -> Scaler:
+        return draft_scaler(self.data.X, self.fold.train, "raw", "euclidean", self.data.gaps)
+
+    def scores(self, rows: Array, onto: Array | None = None) -> Computed:
+        assert onto is None
+        return self._imputer.scaled(self.data.X, rows)
+
+    def classes(self) -> Classes:
+        data, fold = self.data, self.fold
+        if fold.X is data.X and fold.pca.scaler.metric != "cosine":
+            return Classes(Moments.joined(fold.parts), None)
+        return Classes(moments_of(data.X, fold.train, self._imputer.imputed, data.labels), None)
 
 
 def fit_fold(

@@ -1,12 +1,13 @@
 """Which rows are held out together, and which are resampled together."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
+from pcashrink.core.calibration import STRETCHES
 
 MOST_UNITS = 2_000
 MOST_PLACED_GROUPS = 3_000  # beyond this, dealing them out balances the folds well enough
@@ -41,6 +42,29 @@ def assign_folds(
         else:
             fold_of[:] = _assign_groups(labels, groups, folds, rng)
     return assigned
+
+
+def assign_stretches(position: Array, folds: int, repeats: int) -> Array:
+    """The same for a series. Each fold is one stretch, and the repeats move its ends."""
+    shifts = np.resize([0, 1, -1], repeats) / 4
+    return np.asarray((folds * position + shifts[:, None]).clip(0, folds - 1), dtype=np.int16)
+
+
+def with_gap(split: Split, position: Array) -> Split:
+    """Rows just before and after a held-out stretch would give its targets away."""
+    held_out = position[split.test]
+    apart = np.maximum(held_out.min() - position, position - held_out.max())
+    return _training_on(split, apart > 1 / STRETCHES)
+
+
+def without_offspring(split: Split, parents: Array) -> Split:
+    """So would a synthetic row that was made from a held-out one."""
+    return _training_on(split, np.isin(parents, split.test).sum(axis=1) == 0)
+
+
+def _training_on(split: Split, allowed: Array) -> Split:
+    train = split.train(len(allowed))
+    return replace(split, given_train=train[allowed[train]]) if allowed[train].any() else split
 
 
 def _deal(folds: int, rng: np.random.Generator, *kinds: Array) -> Array:

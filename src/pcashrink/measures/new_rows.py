@@ -26,7 +26,7 @@ class NewRecall(FoldMeasure[Score]):
     label = "held-out recall"
 
     def on_fold(self, fold: Fold) -> Part:
-        analysis, groups = self.analysis, self.analysis.data.groups
+        analysis, groups = self.analysis, self.analysis.data.units
         rows = fold.test[self._queried[fold.test]]
         if len(rows) == 0:
             return {"rows": rows, "recall": np.empty((0, analysis.n_components))}
@@ -43,7 +43,7 @@ class NewRecall(FoldMeasure[Score]):
         return {"rows": rows, "recall": at_components(recall, analysis.matching_ks(fold))}
 
     def add_up(self, parts: Sequence[Part]) -> Score:
-        rows, groups = np.concatenate([part["rows"] for part in parts]), self.analysis.data.groups
+        rows, groups = np.concatenate([part["rows"] for part in parts]), self.analysis.data.units
         recall = np.vstack([part["recall"] for part in parts])
         return mean_score(recall, None if groups is None else groups[rows])
 
@@ -81,7 +81,7 @@ class NewPairs(FoldMeasure[HeldOutPairs]):
         points = held(fold.scaled(rows))
         full = distances(points, first, second)
         differ = full > resolution(points)
-        if (groups := analysis.data.groups) is not None:
+        if (groups := analysis.data.units) is not None:
             # A fold has more than its share of pairs within a group. Thin them to the table's rate.
             alike = groups[rows[first]] == groups[rows[second]]
             differ &= ~alike | (rng.random(len(full)) < len(fold.test) / analysis.rows)
@@ -96,7 +96,7 @@ class NewPairs(FoldMeasure[HeldOutPairs]):
         }
 
     def add_up(self, parts: Sequence[Part]) -> HeldOutPairs:
-        rows, groups = np.concatenate([part["rows"] for part in parts]), self.analysis.data.groups
+        rows, groups = np.concatenate([part["rows"] for part in parts]), self.analysis.data.units
         starts = np.cumsum([0, *(len(part["rows"]) for part in parts)])
         first, second = np.hstack([p["ends"] + s for p, s in zip(parts, starts, strict=False)])
         return HeldOutPairs(

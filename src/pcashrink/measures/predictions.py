@@ -44,7 +44,14 @@ class Predictions(FoldMeasure[dict[str, Tally]]):
         return {model.name: tally(model) for model in self.models}
 
     def _ks(self, model: Model) -> Array:
+        if model.on_columns:
+            return np.array([self.analysis.columns_k])
         return self.analysis.ks if model.nested else self.grid
+
+
+def with_baselines(models: Sequence[Model]) -> list[Model]:
+    """And the same on the columns, where all components are no stand-in for those."""
+    return [*models, *(model.without_pca for model in models if model.feels_rotation)]
 
 
 def score_models(analysis: Analysis, models: Sequence[Model]) -> dict[str, Tally]:

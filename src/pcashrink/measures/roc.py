@@ -7,25 +7,45 @@ each is set against the rest and counts equally.
 import numpy as np
 
 from pcashrink.arrays import Array
+from pcashrink.compiled import kernel
 
 
-def placements(evidence: Array, labels: Array) -> tuple[Array, Array]:
+def placements(evidence: Array, labels: Array, present: Array) -> tuple[Array, Array]:
     """Each row's share in the AUC of its own class, and its influence on those of the others.
 
     The first is the share of other classes' rows that it outranks. The second sums to zero.
+    `evidence` is by class and row, and `present` lists the two or more classes among `labels`.
     """
-    own, influence = np.full(len(labels), 0.5), np.zeros(len(labels))
-    for label in np.unique(labels):
-        member, ranked = labels == label, evidence[:, label]
-        if not member.all():
-            own[member] = _share_below(ranked[member], ranked[~member])
-            outranked = 1 - _share_below(ranked[~member], ranked[member])
-            influence[~member] += (outranked - outranked.mean()) * len(labels) / len(outranked)
-    return own, influence / evidence.shape[1]
+    own, influence = np.empty(len(labels)), np.zeros(len(labels))
+    is_binary = len(evidence) == 2
+    for label in [1] if is_binary else present:
+        values = np.ascontiguousarray(evidence[label], dtype=float)
+        order = np.argsort(values)
+        _place(values, order, labels == label, own, influence)
+        if is_binary:  # one ranking serves both classes
+            _place(values, order[::-1].copy(), labels == 0, own, influence)
+    return own, influence / len(evidence)
 
 
-def _share_below(values: Array, others: Array) -> Array:
-    """A tie counts as a half."""
-    others = np.sort(others)
-    below, not_above = (np.searchsorted(others, values, side) for side in ("left", "right"))
-    return np.asarray((below + not_above) / (2 * len(others)))
+@kernel
+def _place(values: Array, order: Array, member: Array, own: Array, influence: Array) -> None:
+    """For one class against the rest. A tie counts as a half."""
+    members = member.sum()
+    others, below = len(order) - members, np.empty(len(order))
+    start, members_below = 0, 0
+    while start < len(order):
+        end, tied_members = start, 0
+        while end == start or (end < len(order) and values[order[end]] == values[order[start]]):
+            tied_members += member[order[end]]
+            end += 1
+        of_members = (members_below + tied_members / 2) / members
+        of_others = (start - members_below + (end - start - tied_members) / 2) / others
+        for row in order[start:end]:
+            below[row] = of_others if member[row] else of_members
+        start, members_below = end, members_below + tied_members
+    auc = (below * member).sum() / members
+    for row in range(len(order)):
+        if member[row]:
+            own[row] = below[row]
+        else:
+            influence[row] += (1 - below[row] - auc) * len(order) / others

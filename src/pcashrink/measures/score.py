@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcashrink.arrays import Array, sums_by
-from pcashrink.core.calibration import HELD_OUT_SHARE, TRAINING_VARIANCE
+from pcashrink.core.calibration import HELD_OUT_SHARE, TRAINING_VARIANCE, Z_FIXED_SEQUENCE
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,12 @@ class Score:
     def loss_from(self, place: int) -> "Score":
         """What each k loses against the k at this place, paired on the same rows."""
         return replace(self, sums=self.sums[:, [place]] - self.sums)
+
+    def clearly_exceeds(self, tolerance: float) -> Array:
+        """For a loss: whether it is more than the tolerance, and clearly more than nothing."""
+        return np.asarray(
+            self.values > np.maximum(tolerance, Z_FIXED_SEQUENCE * self.sampling_error)
+        )
 
 
 def mean_score(shares: Array, units: Array | None = None) -> Score:

@@ -9,9 +9,10 @@ import numpy as np
 from pcashrink.arrays import Array, at_components, sample_rows, sums_by
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.fold import Fold
+from pcashrink.core.fold import Columns, Fold
 from pcashrink.core.folds import Split, resampling_units
 from pcashrink.core.measure import Part
+from pcashrink.errors import InputError
 from pcashrink.kernels.work import query_rows
 from pcashrink.measures.roc import placements
 from pcashrink.measures.tally import Tally
@@ -47,16 +48,21 @@ class Scorer:
         cell_of, (label, unit, top_up) = self._cells
         splits = [self.analysis.folds.splits[index] for index in folds]
         totals = {name: np.zeros((len(label), len(ks))) for part in parts for name in part}
-        times = np.zeros(self.analysis.rows, dtype=np.int32)
+        times, ranked = np.zeros((2, self.analysis.rows), dtype=np.int32)
         for split, part in zip(splits, parts, strict=True):
             rows = self._predicted_rows(split, model)
             times += np.bincount(rows, minlength=len(times))
+            if "placements" in part:
+                ranked += np.bincount(rows, minlength=len(times))
             present = np.bincount(cell_of[rows], minlength=len(label)) > 0
             for name, sums in part.items():
                 totals[name][present] += sums
         if "unfit" in totals:  # a k at which any fold's fit failed is ruled out
             fitted = ~totals.pop("unfit").any(axis=0)
             ks, totals = ks[fitted], {name: sums[:, fitted] for name, sums in totals.items()}
+        if self.analysis.scoring == "roc_auc" and not ranked.any():  # each fold holds one class
+            halves = np.outer(np.bincount(cell_of, times, len(label)) / 2, np.ones(len(ks)))
+            ranked, totals = times, totals | {"placements": halves, "influences": 0 * halves}
         counted = times * ~self._top_up if model.quadratic else times
         spread = None
         if self.analysis.data.continuous:
@@ -73,7 +79,9 @@ class Scorer:
             scored_rows=int(np.count_nonzero(counted)),
             scored_groups=self._equal_groups(counted > 0),
             complete=bool(every_row and largest_training <= self._most_training_rows(model)),
+            is_series=self.analysis.data.time is not None,
             spread=spread,
+            ranked=np.bincount(cell_of, ranked, len(label)) if ranked.any() else None,
             **totals,
         )
 
@@ -82,7 +90,10 @@ class Scorer:
             return {}
         fitted = self._fit(fold, model, ks, onto)
         present, cells = np.unique(self._cells[0][rows], return_inverse=True)
-        predicted = fitted.predict(rows)
+        # A synthetic row is easier than a real one, so the row that it was made from stands in.
+        parents = self.analysis.data.parents
+        asked = rows if parents is None else parents[rows, 0]
+        predicted = fitted.predict(asked)
         if self.analysis.data.continuous:
             part = {"sums": sums_by(cells, (predicted - self.y[rows, None]) ** 2, len(present))}
         else:
@@ -90,7 +101,7 @@ class Scorer:
             part = {"sums": hits.astype(np.min_scalar_type(hits.max()))}
             if self.analysis.scoring == "roc_auc" and onto is None:
                 counted = ~(self._top_up[rows] & model.quadratic)
-                part |= self._ranked(fitted, rows[counted], cells[counted], len(present))
+                part |= _ranked(fitted, asked, self.y[rows], counted, cells)
         if (unfit := getattr(fitted, "unfit", None)) is not None:
             part["unfit"] = np.tile(unfit, (len(present), 1))
         # A fold whose rank is below k uses the components that it has.
@@ -99,26 +110,26 @@ class Scorer:
     def _fit(self, fold: Fold, model: Model, ks: Array, onto: Array | None) -> FittedClassifier:
         data, seed, train = self.analysis.data, self.analysis.settings.seed, fold.train
         train = train[sample_rows(len(train), self._most_training_rows(model), seed)]
-        training = Training(fold, train, self.y, self.analysis.threads, onto)
+        view = Columns(data, fold) if model.on_columns else fold
+        training = Training(view, train, self.y, self.analysis.threads, onto)
         if model.nested:
             fitted: FittedClassifier = resolve_name(model.source)(training)
             return fitted
         # Imported here because scikit-learn takes longer to load than a small table takes to run.
-        from pcashrink.models.refitted import Refitted, estimator_of
+        from pcashrink.models.refitted import Refitted, estimator_of, ranks_rows
 
         names = np.asarray(data.classes) if len(data.classes) else np.arange(self.labels.max() + 1)
         estimator = estimator_of(model, seed, data.continuous)
+        if self.analysis.settings.scoring == "roc_auc" and not (
+            data.continuous or ranks_rows(estimator)
+        ):
+            raise InputError(
+                f"{model.label} has neither predict_proba nor decision_function, so it has no "
+                "ROC AUC; choose another `scoring`"
+            )
         own_labels = names if model.estimator is not None else np.arange(len(names))
         labels = None if data.continuous else own_labels
         return Refitted(estimator, training, ks, self.analysis.baseline_k, labels)
-
-    def _ranked(self, fitted: FittedClassifier, rows: Array, cells: Array, size: int) -> Part:
-        by_k = [placements(evidence, self.y[rows]) for evidence in fitted.evidence(rows)]
-        own, influences = (np.column_stack(values) for values in zip(*by_k, strict=True))
-        return {
-            "placements": sums_by(cells, own, size),
-            "influences": sums_by(cells, influences, size),
-        }
 
     def _most_training_rows(self, model: Model) -> int:
         return self.analysis.rows if self.exact or not model.most_rows else model.most_rows
@@ -129,7 +140,7 @@ class Scorer:
         return np.asarray(split.test[self._sampled[split.test] | self._top_up[split.test]])
 
     def _equal_groups(self, scored: Array) -> float:
-        groups = self.analysis.data.groups
+        groups = self.analysis.data.units
         sizes = scored if groups is None else np.bincount(groups[scored])
         return float(np.sum(sizes) ** 2 / np.sum(np.square(sizes, dtype=float)))
 
@@ -157,9 +168,22 @@ class Scorer:
         """Each row's cell; and each cell's label, its unit, and whether it is a top-up."""
         data, classes = self.analysis.data, self.labels.max() + 1
         most = max(100, MOST_CELLS // classes)
-        units = resampling_units(len(data.X), data.groups, self.analysis.settings.seed, most)
+        units = resampling_units(len(data.X), data.units, self.analysis.settings.seed, most)
         shape = classes, units.max() + 1, 2
         codes = np.ravel_multi_index((self.labels, units, self._top_up), shape)
         present = np.bincount(codes) > 0
         cell_of_code = np.cumsum(present) - 1
         return cell_of_code[codes], np.unravel_index(np.flatnonzero(present), shape)
+
+
+def _ranked(
+    fitted: FittedClassifier, rows: Array, labels: Array, counted: Array, cells: Array
+) -> Part:
+    """The sums for ROC AUC. A fold that holds one class ranks nothing, and takes no part."""
+    size, labels, cells = cells.max() + 1, labels[counted], cells[counted]
+    if len(present := np.unique(labels)) < 2:
+        return {}
+    kept = slice(None) if counted.all() else counted
+    by_k = (placements(evidence[:, kept], labels, present) for evidence in fitted.evidence(rows))
+    sums = np.array([[np.bincount(cells, each, size) for each in both] for both in by_k])
+    return {"placements": sums[:, 0].T, "influences": sums[:, 1].T}

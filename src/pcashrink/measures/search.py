@@ -86,7 +86,7 @@ class Search(Measure[pd.DataFrame]):
     @cached_property
     def trials(self) -> list[Trial]:
         """First the one with the exported projection, then those that hold their queries out."""
-        analysis, groups = self.analysis, self.analysis.data.groups
+        analysis, groups = self.analysis, self.analysis.data.units
         rows, seed = analysis.rows, analysis.settings.seed
         if not self.by_document:
             return [Trial(np.arange(len(self.queries)))]
@@ -139,7 +139,7 @@ class Search(Measure[pd.DataFrame]):
     def _bound(self, recall: Array, held_out: Array) -> Array:
         scores = [mean_score(recall)]
         if len(held_out):
-            groups = self.analysis.data.groups
+            groups = self.analysis.data.units
             rows = np.concatenate([trial.asked for trial in self.trials[1:]])
             scores.append(mean_score(held_out, None if groups is None else groups[rows]))
         bounds = [each.values - Z_CHEAPEST_INDEX * each.error for each in scores]
@@ -159,7 +159,7 @@ class Search(Measure[pd.DataFrame]):
 
     def _search(self, trial: Trial, asked: list[Array]) -> Iterator[Part]:
         """The grades of each block of queries."""
-        analysis, groups = self.analysis, self.analysis.data.groups
+        analysis, groups = self.analysis, self.analysis.data.units
         components, owners = analysis.projection.components, np.arange(analysis.rows)
         if trial.held_out is not None:
             components = _components_without(trial.held_out, analysis)

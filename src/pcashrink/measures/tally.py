@@ -28,16 +28,18 @@ class Tally:
     scored_rows: int
     scored_groups: float  # the number of groups of one size that would say as much
     complete: bool  # False if rows were sampled
+    is_series: bool = False
     spread: Array | None = None  # for a continuous target, each cell's squares about the mean
     placements: Array | None = None  # for ROC AUC; see `roc.py`
     influences: Array | None = None
+    ranked: Array | None = None  # the predictions in folds that hold several classes
 
     def score(self, scoring: Scoring) -> Score:
         """With allowances for what a model still learns from the rows that a fold holds out.
 
         It learns more where there are many classes, and where k comes near the number of rows.
         """
-        score = self._pooled(scoring).allowing_for_folds(self.scored_groups)
+        score = self._pooled(scoring).allowing_for_folds(self.fitted_units)
         if scoring == "r2":  # where errors have heavy tails, the sample lacks the largest
             squares = score.weights[:, None] - score.sums
             largest = (squares.max(axis=0) - squares.mean(axis=0)) / score.weights.sum()
@@ -56,6 +58,11 @@ class Tally:
     @property
     def labels(self) -> Array:
         return np.unique(self.label[self.predictions > 0])
+
+    @property
+    def fitted_units(self) -> float:
+        """How many independent rows a model learns from. A stretch of a series may hold many."""
+        return self._independent_rows() if self.is_series else self.scored_groups
 
     @property
     def rmse(self) -> Array:
@@ -81,18 +88,20 @@ class Tally:
             assert self.spread is not None
             score = self._by_unit(self.spread[:, None] - self.sums, self.spread, weight, 0.0)
             unexplained = min(1.0, 1 - score.values.max())
-            return replace(score, max_row_influence=2 * unexplained / self.scored_groups)
+            return replace(score, max_row_influence=2 * unexplained / self.fitted_units)
         if scoring == "accuracy":
             return self._by_unit(self.sums, self.predictions, weight, 1 / self._independent_rows())
         # Pooled over folds first: a mean over folds would forget a class rarer than the folds.
-        shares = np.bincount(self.label, weight * self.predictions) / (weight @ self.predictions)
+        counts = self.predictions if scoring == "balanced_accuracy" else self.ranked
+        assert counts is not None
+        shares = np.bincount(self.label, weight * counts) / (weight @ counts)
         balance = np.divide(1, shares * np.count_nonzero(shares), where=shares > 0, out=0 * shares)
         row_influence = float(shares @ balance**2) / self._independent_rows()
         weight = weight * balance[self.label]
         if scoring == "balanced_accuracy":
-            return self._by_unit(self.sums, self.predictions, weight, row_influence)
+            return self._by_unit(self.sums, counts, weight, row_influence)
         assert self.placements is not None and self.influences is not None
-        score = self._by_unit(self.placements, self.predictions, weight, row_influence)
+        score = self._by_unit(self.placements, counts, weight, row_influence)
         on_other_classes = sums_by(self.unit, self.influences, len(score.sums))
         return replace(score, sums=score.sums + on_other_classes)
 
@@ -103,10 +112,13 @@ class Tally:
         return Score(self.ks, by_unit, unit_weights, row_influence)
 
     def _independent_rows(self) -> float:
-        """Between the groups and the rows, by how much alike the hits within a group are."""
+        """Between the groups and the rows, by how much alike the results within a group are."""
         if self.scored_groups >= self.scored_rows:
             return float(self.scored_rows)
         score = self._by_unit(self.sums, self.predictions, self.counted.astype(float), 0.0)
-        of_one_row = np.sum(score.values * (1 - score.values))
-        rows = of_one_row / max(np.sum(score.sampling_error**2), 1e-300)
+        means, errors = score.values, score.sampling_error
+        if self.spread is None:
+            rows = np.sum(means * (1 - means)) / max(np.sum(errors**2), 1e-300)
+        else:  # the square of a normal error has a variance of twice its mean's square
+            rows = np.median(2 * np.square(means / errors.clip(min=1e-150)))
         return float(np.clip(rows, self.scored_groups, self.scored_rows))

@@ -7,14 +7,14 @@ from typing import Protocol
 import numpy as np
 
 from pcashrink.arrays import Array, Computed
-from pcashrink.core.fold import Fold
+from pcashrink.core.fold import Columns, Fold
 
 
 @dataclass(frozen=True)
 class Training:
     """A fold to learn from. `y` covers all rows of the table, and only `rows` may be used."""
 
-    fold: Fold
+    fold: Fold | Columns
     rows: Array
     y: Array
     threads: int
@@ -23,6 +23,11 @@ class Training:
     @property
     def targets(self) -> Array:
         return np.asarray(self.y[self.rows])
+
+    @property
+    def on_columns(self) -> bool:
+        """Then there is one prediction, from all of them."""
+        return isinstance(self.fold, Columns)
 
     def scores(self, rows: Array) -> Computed:
         return self.fold.scores(rows, self.onto)
@@ -37,4 +42,4 @@ class Fitted(Protocol):
 
 class FittedClassifier(Fitted, Protocol):
     def evidence(self, rows: Array) -> Iterator[Array]:
-        """For each k, rows x classes: numbers that rank the rows by how likely the class is."""
+        """For each k, classes x rows: numbers that rank the rows by how likely the class is."""

@@ -27,24 +27,28 @@ class Gaussians:
     def predict(self, rows: Array) -> Array:
         points = self.training.fold.scores(rows, self.onto)
         model = self.classes.labels, self.means, self.variances, self.classes.priors
-        predicted = np.empty(points.shape, dtype=np.int16 if model[0][-1] < 2**15 else np.int32)
+        kept = slice(-1 if self.training.on_columns else 0, None)
+        label_type = np.int16 if self.classes.labels[-1] < 2**15 else np.int32
+        predicted = np.empty((len(rows), len(self.means[0, kept])), dtype=label_type)
 
         def fill(block: slice) -> None:
-            predicted[block] = most_likely(points[block], *model)
+            predicted[block] = most_likely(points[block], *model)[:, kept]
 
         list(ordered_map(fill, row_blocks(points), self.training.threads))
         return predicted
 
     def evidence(self, rows: Array) -> Iterator[Array]:
-        """The posterior probabilities."""
-        points = self.training.fold.scores(rows, self.onto)[:]
-        costs = np.tile(-2 * np.log(self.classes.priors), (len(rows), 1))
-        for values, means, variances in zip(points.T, self.means.T, self.variances.T, strict=True):
-            costs += (values[:, None] - means) ** 2 / variances + np.log(variances)
-            odds = np.exp((costs.min(axis=1, keepdims=True) - costs) / 2)
-            posteriors = np.zeros((len(rows), self.training.y.max() + 1))
-            posteriors[:, self.classes.labels] = odds / odds.sum(axis=1, keepdims=True)
-            yield posteriors
+        """The posterior probabilities, in one array that each k writes over."""
+        columns = self.training.fold.scores(rows, self.onto)[:].T.copy()
+        costs = np.repeat(-2 * np.log(self.classes.priors)[:, None], len(rows), axis=1)
+        posteriors = np.zeros((self.training.y.max() + 1, len(rows)))
+        for k, values in enumerate(columns):
+            means, variances = self.means[:, [k]], self.variances[:, [k]]
+            costs += (values - means) ** 2 / variances + np.log(variances)
+            if k == len(columns) - 1 or not self.training.on_columns:
+                odds = np.exp((costs.min(axis=0) - costs) / 2)
+                posteriors[self.classes.labels] = odds / odds.sum(axis=0)
+                yield posteriors
 
 
 def lda(training: Training) -> Gaussians:
@@ -56,5 +60,6 @@ def lda(training: Training) -> Gaussians:
 
 def naive_bayes(training: Training) -> Gaussians:
     classes = training.fold.classes()
-    smoothing = VARIANCE_SMOOTHING * classes.total_variances()[0] or 1.0
+    in_every_fit = classes.total_variances()[: None if training.on_columns else 1]
+    smoothing = VARIANCE_SMOOTHING * in_every_fit.max() or 1.0
     return Gaussians(training, classes, classes.means, classes.variances() + smoothing)

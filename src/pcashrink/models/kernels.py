@@ -9,15 +9,13 @@ TILE = 256
 
 
 @kernel
-def majority(found: Array, labels: Array) -> Array:
+def majority(labels: Array) -> Array:
     """The commonest label among each query's neighbours at each k; the lowest on a tie."""
-    queries, n_components, count = found.shape
+    queries, n_components, _ = labels.shape
     predicted = np.empty((queries, n_components), dtype=np.int32)
-    near = np.empty(count, dtype=np.int64)
     for q in range(queries):
         for k in range(n_components):
-            for place in range(count):
-                near[place] = labels[found[q, k, place]]
+            near = labels[q, k]
             winner, most = near[0], 0
             for label in near:
                 votes = 0

@@ -15,19 +15,25 @@ from pcashrink.models.kernels import majority
 NEIGHBORS = 5
 
 
-@dataclass(frozen=True)
 class Vote:
-    training: Training
+    def __init__(self, training: Training) -> None:
+        self.training = training
+        self._asked = self._labels = np.empty(0)
 
     def predict(self, rows: Array) -> Array:
-        labels = self.training.targets
-        return _search(self.training, rows, lambda found: majority(found, labels))
+        return majority(self._near(rows))
 
     def evidence(self, rows: Array) -> Iterator[Array]:
         """Each class's votes."""
-        near = _search(self.training, rows, self.training.targets.take)
-        classes = np.arange(self.training.y.max() + 1)
-        return (np.sum(near[:, k, :, None] == classes, axis=1) for k in range(near.shape[1]))
+        near, classes = self._near(rows).T, np.arange(self.training.y.max() + 1)
+        return (np.sum(near[:, k] == classes[:, None, None], axis=1) for k in range(near.shape[1]))
+
+    def _near(self, rows: Array) -> Array:
+        """The neighbours' labels by row, k and nearness. Both methods share one search."""
+        if rows is not self._asked:
+            labels = self.training.targets.astype(np.int32)
+            self._asked, self._labels = rows, _search(self.training, rows, labels.take)
+        return self._labels
 
 
 @dataclass(frozen=True)

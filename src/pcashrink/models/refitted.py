@@ -10,6 +10,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.preprocessing import StandardScaler
 
 from pcashrink.arrays import Array, held
+from pcashrink.blas import one_openmp_thread
 from pcashrink.config.catalog import Model
 from pcashrink.errors import InputError
 from pcashrink.models.fitted import Training
@@ -30,7 +31,8 @@ def estimator_of(model: Model, seed: int, continuous: bool) -> BaseEstimator:
 class Refitted:
     """`names` are the classes' labels, sorted, for an estimator that refers to them.
 
-    `unfit` marks the ks below `baseline_k` at which it cannot be fitted, and predicts nothing real.
+    `unfit` marks the ks at which it cannot be fitted, and predicts nothing real. It must be fitted
+    to all components, which `baseline_k` counts.
     """
 
     def __init__(
@@ -41,8 +43,9 @@ class Refitted:
         baseline_k: int,
         names: Array | None,
     ) -> None:
-        self.training, self.ks, self.names = training, ks.tolist(), names
         scores, y = held(training.scores(training.rows), training.threads), training.targets
+        self.training, self.names = training, names
+        self.ks = [scores.shape[1]] if training.on_columns else ks.tolist()
         if names is not None:
             y = names[y]
             if (y == y[0]).all():  # most classifiers refuse a fold with one class
@@ -50,9 +53,10 @@ class Refitted:
 
         def fit(k: int) -> BaseEstimator | None:
             try:
-                return clone(estimator).fit(scores[:, :k], y)
+                with one_openmp_thread():
+                    return clone(estimator).fit(scores[:, :k], y)
             except (ValueError, IndexError) as error:
-                if k < baseline_k:
+                if k < baseline_k or training.on_columns:
                     return None
                 name = type(estimator).__name__
                 raise InputError(
@@ -72,9 +76,12 @@ class Refitted:
         assert self.names is not None
         methods = [_evidence_method(each) for each in self.fits]
         present = np.searchsorted(self.names, self.fits[0].classes_)
-        for values in self._call(methods, rows):
-            evidence = np.zeros((len(rows), len(self.names)))
-            evidence[:, present] = values if values.ndim == 2 else np.outer(values, [-1, 1])
+        for method, values in zip(methods, self._call(methods, rows), strict=True):
+            evidence = np.zeros((len(self.names), len(rows)))
+            if method == "predict":
+                evidence[:] = values == self.names[:, None]
+            else:
+                evidence[present] = values.T if values.ndim == 2 else np.outer([-1, 1], values)
             yield evidence
 
     def _call(self, methods: list[str], rows: Array) -> Iterator[Array]:
@@ -82,16 +89,16 @@ class Refitted:
 
         def call(place: int) -> Array:
             method = getattr(self.fits[place], methods[place])
-            return np.asarray(method(scores[:, : self.ks[place]]))
+            with one_openmp_thread():
+                return np.asarray(method(scores[:, : self.ks[place]]))
 
         return ordered_map(call, range(len(self.ks)), self.training.threads)
 
 
-def _evidence_method(fitted: BaseEstimator) -> str:
-    for method in "predict_proba", "decision_function":
-        if hasattr(fitted, method):
-            return method
-    raise InputError(
-        f"{type(fitted).__name__} has neither predict_proba nor decision_function, so it has no "
-        "ROC AUC; choose another `scoring`"
-    )
+def ranks_rows(estimator: object) -> bool:
+    return _evidence_method(estimator) != "predict"
+
+
+def _evidence_method(estimator: object) -> str:
+    ranking = (name for name in ("predict_proba", "decision_function") if hasattr(estimator, name))
+    return next(ranking, "predict")

@@ -8,12 +8,13 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.blas import one_blas_thread
 from pcashrink.certify import sentences
-from pcashrink.certify.budgets import common_k
+from pcashrink.certify.boosting import BoostedTrees, boosted_trees
+from pcashrink.certify.budgets import common_answer
 from pcashrink.certify.choices import choice_table
 from pcashrink.certify.document import aim_of, answer_document
 from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
 from pcashrink.certify.outcome import Outcome
-from pcashrink.certify.recommend import Fallback
+from pcashrink.certify.recommend import Answer
 from pcashrink.certify.refitting import search_accuracy
 from pcashrink.config.settings import Aim
 from pcashrink.index.cheapest import cheapest, describe
@@ -29,12 +30,11 @@ def outcome(scaled: Scaled, aim: Aim | None = None) -> Outcome:
 
 
 @one_blas_thread()
-def meet_all(scaled: Scaled, aims: Sequence[Aim]) -> tuple[int, str, Fallback | None]:
-    """One k for several goals, its sentence, and the fallback that only a lone goal has."""
+def meet_all(scaled: Scaled, aims: Sequence[Aim]) -> tuple[Answer, str]:
+    """One answer for several goals, and its sentence."""
     outcomes = [outcome(scaled, aim) for aim in aims]
-    k = common_k(scaled.analysis, outcomes)
-    fallback = outcomes[0].answer.fallback if len(aims) == 1 else None
-    return k, sentences.joint_sentence(scaled.analysis, outcomes, k), fallback
+    common = common_answer(scaled.analysis, outcomes)
+    return common, sentences.joint_sentence(scaled.analysis, outcomes, common)
 
 
 @output
@@ -53,6 +53,8 @@ def sentence(scaled: Scaled) -> str:
     text = sentences.sentence(scaled.analysis, served)
     if served.aim == "recall" and suits_metric("search", settings.metric):
         return f"{text} {describe(_cheapest_index(scaled), settings.goals.recall)}"
+    if (trees := _boosted_trees(scaled)) and trees.clear_loss:
+        return f"{text} {sentences.of_trees(trees, served.answer.k)}"
     return text
 
 
@@ -61,7 +63,8 @@ def answer(scaled: Scaled) -> dict[str, Any]:
     served, table = outcome(scaled), scaled["choices"]
     choice = table[table["rule"] == served.aim].iloc[0]
     reason = scaled.outputs.scaling_choice[1]
-    document = answer_document(scaled.analysis, served, choice, sentence(scaled), reason)
+    text, trees = sentence(scaled), _boosted_trees(scaled)
+    document = answer_document(scaled.analysis, served, choice, text, reason, trees)
     if suits_metric("search", scaled.settings.metric):
         document["cheapest"] = _cheapest_index(scaled)
     return document
@@ -86,6 +89,14 @@ def _recall_goal(scaled: Scaled) -> Outcome:
 @output
 def _shrinkage_goal(scaled: Scaled) -> Outcome:
     return shrinkage_goal(scaled.analysis)
+
+
+@output
+def _boosted_trees(scaled: Scaled) -> BoostedTrees | None:
+    """For a table with a target. Vectors have no columns that mean anything on their own."""
+    if scaled.dataset.y is None or scaled.analysis.by_inner_product:
+        return None
+    return boosted_trees(scaled.analysis, outcome(scaled).answer.k)
 
 
 @output

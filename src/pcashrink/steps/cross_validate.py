@@ -15,6 +15,7 @@ from pcashrink.measures.predictions import (
     accuracy_table,
     regression_table,
     score_models,
+    with_baselines,
 )
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
@@ -74,8 +75,9 @@ def unit_scores(scaled: Scaled) -> dict[str, dict[str, Array]]:
 
 @output
 def _every_tally(scaled: Scaled) -> dict[str, Tally]:
-    named = {name: Tally(**arrays) for name, arrays in scaled["tallies"].items()}
-    own = [model for model in scaled.outputs.models if model.estimator is not None]
+    models, stored = scaled.outputs.models, scaled["tallies"]
+    named = {model.name: Tally(**stored[model.name]) for model in models if model.name in stored}
+    own = [model for model in models if model.estimator is not None]
     return named | score_models(scaled.analysis, own)
 
 
@@ -85,7 +87,8 @@ def _compared(scaled: Scaled) -> tuple[pd.DataFrame, dict[str, Tally]]:
 
 
 def _predictions(scaled: Scaled) -> Predictions:
-    return Predictions(_scorer(scaled), [m for m in scaled.outputs.models if m.estimator is None])
+    named = [model for model in scaled.outputs.models if model.estimator is None]
+    return Predictions(_scorer(scaled), with_baselines(named))
 
 
 def _methods(scaled: Scaled) -> Methods:

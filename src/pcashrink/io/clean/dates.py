@@ -1,6 +1,8 @@
 """Columns that date their rows."""
 
 import re
+import warnings
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,42 @@ DATE = rf"(?i)(?:[a-z]{{3,9}},? )?(?:{'|'.join([*_DAYS, *_PERIODS])})(?:[t ,]+{_
 DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp|epoch|unix(time)?)($|[\W_])|_at$")
 TIME_NAME = re.compile(r"(?i)(^|[\W_])time$")  # a duration's name mostly goes on to its unit
 UNITS_IN_A_SECOND = (1, 1e3, 1e6, 1e9)
+FIRST_DATES = 200
+
+
+def dates_in(frame: pd.DataFrame) -> dict[str, list[Array]]:
+    """For each column of dates, each way to read it as numbers. A gap takes the date before it."""
+    dates = {}
+    for name, column in frame.items():
+        readings = [each for each in _readings(str(name), column) if each.nunique() > 1]
+        dates[str(name)] = [each.ffill().bfill().to_numpy() for each in readings]
+    return dates
+
+
+def _readings(name: str, column: pd.Series) -> list[pd.Series]:
+    if (known := column.dropna()).empty or column.dtype.kind in "mb":
+        return []
+    if column.dtype.kind == "M" or isinstance(known.iloc[0], date | pd.Period):
+        return [column.rank(method="dense")] if known.map(type).nunique() == 1 else []
+    if column.dtype.kind in "fiu":
+        return [column.astype(float)] if numbers_are_dates(name, known.to_numpy(float)) else []
+    first = known.head(FIRST_DATES).astype(str).str.strip()
+    if not spells_dates(first) or first.str.fullmatch(f"(?i){_TIME}").any():
+        return []
+    codes, text = pd.factorize(column.astype(str).str.strip().where(column.notna()))
+    ranks = [pd.Series(moments).rank() for moments in _parsed(text)]
+    return [each.reindex(codes) for each in ranks]
+
+
+def _parsed(text: pd.Index) -> list[pd.DatetimeIndex]:
+    """With the month first and with the day first, or only as the one that reads more dates."""
+    readings = []
+    for dayfirst in False, True:
+        with warnings.catch_warnings(action="ignore"):  # of the order that it guessed
+            moments = pd.to_datetime(text, errors="coerce", dayfirst=dayfirst, utc=True)
+        readings.append(moments)
+    most = max(len(each.dropna()) for each in readings)
+    return [each for each in readings if len(each.dropna()) == most >= 0.9 * len(text)]
 
 
 def spells_dates(known: pd.Series) -> bool:

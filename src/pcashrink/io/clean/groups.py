@@ -7,9 +7,9 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.config.reading import ReadOptions
+from pcashrink.dependence.copies import tolerated_repeats
 from pcashrink.errors import listing
 from pcashrink.io import cells
-from pcashrink.io.clean.copies import tolerated_repeats
 from pcashrink.io.clean.dependence import CLEAR, STRONG, are_alike, disagreement
 from pcashrink.io.sequences import count_changes
 

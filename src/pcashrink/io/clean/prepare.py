@@ -9,8 +9,9 @@ import pandas as pd
 from pcashrink.arrays import Array
 from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.core.dataset import Dataset
+from pcashrink.dependence.detection import with_dependence
 from pcashrink.errors import InputError, listing
-from pcashrink.io.clean.copies import are_together, count_copies, first_copies, group_copies
+from pcashrink.io.clean.dates import dates_in
 from pcashrink.io.clean.features import build_matrix, select_columns
 from pcashrink.io.clean.groups import repeated_identifier, stated_groups
 from pcashrink.io.clean.labels import Target, read_target
@@ -178,14 +179,13 @@ def _dataset(
         named = table.frame[[*encoding.identifiers, *doubtful]].take(rows)
         certain = [n for n in encoding.identifiers if names_a_unit(n) or n in table.identifiers]
         groups = repeated_identifier(named, certain, X, y, notes)
-    groups, duplicates = _with_copies(X, y, groups, options, notes)
     carried = {*encoding.identifiers, roles.groups_name, *filter(is_id_name, roles.dropped)}
     encoding = replace(
         encoding.with_reading(options),
         identifiers=[name for name in table.frame.columns if name in carried],
         target="" if target is None else target.name,
     )
-    return Dataset(
+    dataset = Dataset(
         X=X,
         y=y,
         groups=groups,
@@ -194,10 +194,14 @@ def _dataset(
         classes=[] if target is None else target.classes,
         gaps=options.missing == "median" and bool(np.isnan(X.min())),
         notes=notes,
-        duplicate_rows=duplicates,
         target=encoding.target or None,
         encoding=encoding.arrays(),
     )
+    # A column of dates is no feature, unless the user keeps it.
+    used = {*encoding.feature_columns} - {*table.find_all(options.keep, "keep")}
+    others = [n for n in table.frame.columns if n not in used and n != encoding.target]
+    dates = {} if options.order == "none" else dates_in(table.frame[others].take(rows))
+    return with_dependence(dataset, options, dates)
 
 
 def _check_values(
@@ -216,18 +220,3 @@ def _check_values(
             check_sentinels(y, np.array([y.min(axis=0), y.max(axis=0)]), [target.name], place)
     if constant := [features[j] for j in np.flatnonzero(extremes[0] == extremes[1])]:
         notes.append(f"Constant, so they add no component: {listing(constant)}.")
-
-
-def _with_copies(
-    X: Array, y: Array | None, groups: Array | None, options: ReadOptions, notes: list[str]
-) -> tuple[Array | None, int]:
-    """The groups once copies of rows have joined them, and the number of copies."""
-    first = first_copies(X)
-    joined = group_copies(X, first, y, groups, options.duplicates)
-    if duplicates := count_copies(first):
-        if joined is not groups or are_together(first, groups):
-            fate = "and the copies of a row stay in one fold"
-        else:
-            fate = "and may fall in different folds, which `duplicates: together` prevents"
-        notes.append(f"Duplicate rows: {duplicates:,}. They are kept, {fate}.")
-    return joined, duplicates

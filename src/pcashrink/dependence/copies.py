@@ -6,6 +6,7 @@ import numpy as np
 from pandas.util import hash_array
 
 from pcashrink.arrays import Array, blocks
+from pcashrink.dependence.links import joined
 from pcashrink.errors import InputError
 
 OVER_CHANCE = 2  # related columns coincide more often than shuffled ones
@@ -13,51 +14,24 @@ SCREENED_COLUMNS = 8
 BLOCK_CELLS = 2**16
 
 
-def fold_groups(X: Array, y: Array | None, groups: Array | None, duplicates: str) -> Array | None:
-    """The groups of rows that must stay in one fold.
-
-    Parameters
-    ----------
-    X : ndarray of shape (rows, columns)
-        It may be a mapped file.
-    y : ndarray or None
-        Class codes, or a continuous target as floats.
-    groups : ndarray or None
-        Codes from 0 of the groups that are known already.
-    duplicates : {"auto", "together", "apart"}
-        Under "auto", copies stay together if there are far more than chance would give.
-
-    Returns
-    -------
-    ndarray or None
-        Codes from 0; `groups` itself if copies change nothing.
-
-    Examples
-    --------
-    >>> X = np.array([[1.5, 2.0], [0.5, 4.0], [1.5, 2.0]])
-    >>> fold_groups(X, None, None, "together")
-    array([0, 1, 0])
-    """
-    if duplicates == "apart":
-        return groups
-    return group_copies(X, first_copies(X), y, groups, duplicates)
-
-
 def group_copies(
     X: Array, first: Array, y: Array | None, groups: Array | None, duplicates: str
 ) -> Array | None:
-    """`fold_groups`, for a caller who has `first_copies` already."""
+    """The `groups` once copies have joined them; `groups` itself if copies change nothing.
+
+    Unless `duplicates` settles it, copies stay together if there are far more than chance gives.
+    """
     if duplicates == "apart" or count_copies(first) == 0 or are_together(first, groups):
         return groups
     copies = first if duplicates == "together" else _suspect_copies(X, first, y)
     if copies is None:
         return groups
-    joined = np.unique(copies, return_inverse=True)[1] if groups is None else _join(groups, copies)
-    if duplicates == "together" and joined.max() == 0:
+    merged = np.unique(copies, return_inverse=True)[1] if groups is None else joined(groups, copies)
+    if duplicates == "together" and merged.max() == 0:
         raise InputError("copies of rows link all groups into one; set `duplicates` to apart")
     # A row that most subjects have, such as one of zeros, says nothing of any of them.
-    swallowed = groups is not None and 2 * np.bincount(joined).max() > len(joined)
-    return groups if swallowed and duplicates == "auto" else joined
+    swallowed = groups is not None and 2 * np.bincount(merged).max() > len(merged)
+    return groups if swallowed and duplicates != "together" else merged
 
 
 def first_copies(X: Array) -> Array:
@@ -132,16 +106,6 @@ def _variables(X: Array, *more: Array) -> Iterator[Array]:
             category = np.zeros(len(X), dtype=int)
         category[marked] = number
     yield category
-
-
-def _join(groups: Array, first: Array) -> Array:
-    """Merge the groups that share a row. The codes go by the lowest group in each."""
-    from scipy.sparse import coo_array, csgraph  # slow to load, and seldom needed
-
-    count = groups.max() + 1
-    links = coo_array((np.ones(len(groups)), (groups, groups[first])), shape=(count, count))
-    _, components = csgraph.connected_components(links, directed=False)
-    return np.unique(components[groups], return_inverse=True)[1]
 
 
 def _row_hashes(X: Array, rows: Array) -> Array:

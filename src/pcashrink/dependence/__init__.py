@@ -1,0 +1,1 @@
+"""Rows that are not independent: a series, near copies and synthetic rows."""
