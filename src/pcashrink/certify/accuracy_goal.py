@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from pcashrink.core.analysis import Analysis
 from pcashrink.core.calibration import (
     CLASS_LOSS,
     HELD_OUT_SHARE,
+    TAIL_OF_A_LOSS,
     Z_AT_THE_ANSWER,
     Z_FIXED_SEQUENCE,
     Z_FOR_CLASSES,
@@ -78,10 +80,17 @@ def _losses_below_the_reference(
 
 def _losses(analysis: Analysis, evaluation: Evaluation, reference: int, tried: Array) -> Losses:
     """Against the reference and against the columns. `reference` and `tried` are places."""
-    losses = _paired_losses(analysis, evaluation, reference, tried)
-    if evaluation.on_columns is None:
-        return losses
-    return losses.worst_with(_paired_losses(analysis, evaluation, len(evaluation.tally.ks), tried))
+    ks = evaluation.tally.ks
+    # Where the whole table has components that a fold lacks, its k keeps less than the fold's.
+    matching = np.searchsorted(ks, analysis.typical_matching_ks[ks - 1], "right").clip(min=1) - 1
+    matching[reference] = reference
+    references = [reference] if evaluation.on_columns is None else [reference, len(ks)]
+    each = [
+        _paired_losses(analysis, evaluation, against, places)
+        for against in references
+        for places in (tried, matching[tried])
+    ]
+    return reduce(Losses.worst_with, each)
 
 
 def _paired_losses(
@@ -95,7 +104,9 @@ def _paired_losses(
         overfit = HELD_OUT_SHARE * overfit_ratio(score.ks, evaluation.tally.fitted_units)
         unexplained = min(1, 1 - score.values[reference])
         hidden = (overfit[reference] - overfit).clip(min=0) * unexplained
-        error, z = error + hidden, Z_FIXED_SEQUENCE
+        tails = evaluation.tally.extreme_share
+        error = error * (1 + TAIL_OF_A_LOSS * tails) + tails * np.abs(loss.values) + hidden
+        z = Z_FIXED_SEQUENCE
     error[reference] = 0
     reference_k, ks = int(score.ks[reference]), score.ks[tried]
     return Losses.from_errors(

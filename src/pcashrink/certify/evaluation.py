@@ -7,8 +7,14 @@ import numpy as np
 
 from pcashrink.config.catalog import Model
 from pcashrink.config.settings import Scoring
-from pcashrink.core.calibration import Z_AFTER_SELECTION, Z_FIXED_SEQUENCE
-from pcashrink.measures.score import Score
+from pcashrink.core.calibration import (
+    SURE_OVERFIT,
+    Z_AFTER_SELECTION,
+    Z_BEATS_CHANCE,
+    Z_FIXED_SEQUENCE,
+    Z_OVERFITTED,
+)
+from pcashrink.measures.score import Score, overfit_ratio
 from pcashrink.measures.tally import Tally
 
 
@@ -38,12 +44,21 @@ class Evaluation:
         testable = np.where(score.ks <= self.most_testable, score.values, -np.inf)
         best, last = int(np.argmax(testable)), len(score.ks) - 1
         gain = score.loss_from(best)
-        clear = gain.values[last] > Z_AFTER_SELECTION * gain.error[last]
-        if self.scoring == "r2" and gain.values[last] > 0:
-            # An overfitted regression errs wildly on a few rows, which hides its loss in the error.
-            signs = np.sign(gain.sums[:, last])
-            clear |= signs.sum() > Z_AFTER_SELECTION * np.sqrt(np.count_nonzero(signs))
-        return best if clear and np.isfinite(testable[best]) else last
+        z = Z_OVERFITTED if self._overfits(gain, best) else Z_AFTER_SELECTION
+        is_clear = gain.values[last] > z * gain.error[last]
+        return best if is_clear and np.isfinite(testable[best]) else last
+
+    def _overfits(self, gain: Score, best: int) -> bool:
+        """An overfitted regression errs wildly on a few rows, which hides its loss in the error.
+
+        It shows in the number of rows that do worse, or follows from the number of components.
+        """
+        if self.scoring != "r2":
+            return False
+        signs, ratio = np.sign(gain.sums[:, -1]), overfit_ratio(gain.ks, self.tally.fitted_units)
+        most_do_worse = signs.sum() > Z_AFTER_SELECTION * np.sqrt(np.count_nonzero(signs))
+        is_expected = self.model.name == "linear" and ratio[-1] - ratio[best] > SURE_OVERFIT
+        return bool(most_do_worse or is_expected)
 
     @property
     def reference_score(self) -> float:
@@ -76,5 +91,5 @@ class Evaluation:
             "r2": 0.0,
         }
         score = self.with_columns
-        surely = score.values - Z_AFTER_SELECTION * score.sampling_error
+        surely = score.values - Z_BEATS_CHANCE * score.sampling_error
         return bool(surely.max() > by_chance[self.scoring] + 1e-9)

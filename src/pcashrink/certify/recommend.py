@@ -40,7 +40,7 @@ class Losses:
         return cls(baseline_k, reference_k, ks, measured, *bounds, np.ones(len(ks), dtype=bool))
 
     def worst_with(self, other: "Losses") -> "Losses":
-        """Against two references at once."""
+        """The larger losses of the two, place by place."""
         return replace(
             self,
             measured=np.maximum(self.measured, other.measured),

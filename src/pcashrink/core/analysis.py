@@ -195,6 +195,12 @@ class Analysis:
         pushed = np.clip(absent, 0, may_be_one)
         return np.asarray(np.clip(self.ks - pushed, 1, fold.pca.n_components))
 
+    @cached_property
+    def typical_matching_ks(self) -> Array:
+        """The same for a typical fold, which is what a model's pooled score stands for."""
+        by_fold = [self.matching_ks(self.fold(index)) for index in self.folds.first_repeat]
+        return np.asarray(np.mean(by_fold, axis=0), dtype=int)
+
     def held_out_moments(self, fold: Fold) -> Moments:
         if self._shares_moments:
             return self.folds.held_out(fold.index, fold.pca.scaler, self.threads)

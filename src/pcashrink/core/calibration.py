@@ -4,6 +4,8 @@
 Z_FIXED_SEQUENCE = 2.0  # for the next k in the sequence
 Z_FOR_CLASSES = 1.7  # the same for hits, which are bounded and so need less than squares
 Z_AFTER_SELECTION = 3.0  # for a k that is picked by looking at the losses, which flatters it
+Z_OVERFITTED = 1.3  # for such a k to beat all components, given another sign that those overfit
+Z_BEATS_CHANCE = 2.5  # for any model at any k
 Z_AT_THE_ANSWER = 2.4  # for a 95% interval of the score, whose model and k were picked by it
 Z_CHEAPEST_INDEX = 3.0  # for the recall of an index, as the cheapest is the best of many
 
@@ -14,9 +16,14 @@ MOST_COUNTED_CLASSES = 30  # further classes add nothing
 FITTING_VARIANCE = 3.0  # of the share of pairs that pass, which varies with the projection too
 HEAVY_TAIL = 1.5  # for R²: a unit that the sample lacks, as a multiple of its worst
 
+# For R², what the columns' tails add to an error, by the share of their variance in one row.
+TAIL_OF_A_SCORE = 1.3
+TAIL_OF_A_LOSS = 3.0
+
 # What a fit on all rows gains over a fold's, where k is near the number of rows.
 HELD_OUT_SHARE = 0.2  # of a model's error rate
 RECALL_GAIN = 0.6  # of the recall that is lost
+SURE_OVERFIT = 0.25  # the rise of k / (N − k) from which least squares is expected to get worse
 
 CLASS_LOSS = 0.1  # a class is lost if it clearly loses this share of its rows, or twice the goal
 LONE_COLUMN_VARIANCE = 1.1  # the most that a standardized rare level gives its own component

@@ -12,6 +12,7 @@ from pcashrink.core.analysis import Analysis
 from pcashrink.core.fold import Columns, Fold
 from pcashrink.core.folds import Split, resampling_units
 from pcashrink.core.measure import Part
+from pcashrink.core.tails import extreme_share
 from pcashrink.errors import InputError
 from pcashrink.kernels.work import query_rows
 from pcashrink.measures.roc import placements
@@ -80,6 +81,7 @@ class Scorer:
             scored_groups=self._equal_groups(counted > 0),
             complete=bool(every_row and largest_training <= self._most_training_rows(model)),
             is_series=self.analysis.data.time is not None,
+            extreme_share=0.0 if spread is None else self._extreme_share,
             spread=spread,
             ranked=np.bincount(cell_of, ranked, len(label)) if ranked.any() else None,
             **totals,
@@ -143,6 +145,10 @@ class Scorer:
         groups = self.analysis.data.units
         sizes = scored if groups is None else np.bincount(groups[scored])
         return float(np.sum(sizes) ** 2 / np.sum(np.square(sizes, dtype=float)))
+
+    @cached_property
+    def _extreme_share(self) -> float:
+        return extreme_share(self.analysis.data.X)
 
     @cached_property
     def _sampled(self) -> Array:

@@ -9,6 +9,7 @@ from pcashrink.config.settings import Scoring
 from pcashrink.core.calibration import (
     HEAVY_TAIL,
     MOST_COUNTED_CLASSES,
+    TAIL_OF_A_SCORE,
     TRAINING_VARIANCE,
     VARIANCE_OF_A_CLASS,
 )
@@ -29,6 +30,7 @@ class Tally:
     scored_groups: float  # the number of groups of one size that would say as much
     complete: bool  # False if rows were sampled
     is_series: bool = False
+    extreme_share: float = 0.0  # for a continuous target; see `tails.py`
     spread: Array | None = None  # for a continuous target, each cell's squares about the mean
     placements: Array | None = None  # for ROC AUC; see `roc.py`
     influences: Array | None = None
@@ -43,7 +45,10 @@ class Tally:
         if scoring == "r2":  # where errors have heavy tails, the sample lacks the largest
             squares = score.weights[:, None] - score.sums
             largest = (squares.max(axis=0) - squares.mean(axis=0)) / score.weights.sum()
-            return replace(score, unseen=HEAVY_TAIL * largest)
+            # A new row far out in a tail costs more, the more a model makes of the columns.
+            leverage = np.sqrt((score.values * (1 - score.values)).clip(min=0))
+            beyond = TAIL_OF_A_SCORE * self.extreme_share * leverage
+            return replace(score, unseen=np.hypot(HEAVY_TAIL * largest, beyond))
         further_classes = np.clip(len(self.labels), 2, MOST_COUNTED_CLASSES) - 2
         variance = TRAINING_VARIANCE + VARIANCE_OF_A_CLASS * further_classes
         return replace(score, training_variance=variance)

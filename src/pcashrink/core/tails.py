@@ -1,0 +1,21 @@
+"""How heavy the columns' tails are. New rows may then lie far beyond any that a model has seen."""
+
+import numpy as np
+
+from pcashrink.arrays import Array, sample_rows
+
+LOOKED_AT_CELLS = 2_000_000
+
+
+def extreme_share(X: Array) -> float:
+    """The share of a column's variance that lies in one row, beyond that in normal data.
+
+    It is the mean over the columns that are not indicators, as those have no tail.
+    """
+    rows = X[sample_rows(len(X), max(1_000, LOOKED_AT_CELLS // X.shape[1]), seed=0)].astype(float)
+    is_between = (rows > np.fmin.reduce(rows)) & (rows < np.fmax.reduce(rows))
+    if not (has_tail := is_between.any(axis=0)).any():
+        return 0.0
+    squares = np.nan_to_num(rows[:, has_tail] - np.nanmean(rows[:, has_tail], axis=0)) ** 2
+    shares = squares.max(axis=0) / squares.sum(axis=0).clip(min=1e-300)
+    return max(0.0, float(shares.mean() - 2 * np.log(len(rows)) / len(rows)))
