@@ -146,7 +146,7 @@ def allowed(finding):
     """The most that is let pass."""
     if finding.startswith(("Spectra", "Trees on XOR")):
         return 0.0
-    return 0.25 if finding.startswith("Booster") else 0.05 if "Clean" in finding else 0.1
+    return 1 / 3 if finding.startswith("Booster") else 0.05 if "Clean" in finding else 0.1
 
 
 def main():

@@ -30,7 +30,7 @@ def r_table(name, target, *drop):
 
 
 def real(kind, tables, unseen=()):
-    """Each table is its name, its target and any columns to drop. A sample takes up to a quarter."""
+    """Each table is its name, its target and any columns to drop. A sample is at most a quarter."""
     for table in [*tables, *unseen]:
         X, y = r_table(*table)
         rows = min(len(X) // 4, 2_000 if kind == "Rare classes" else 600)

@@ -122,7 +122,7 @@ def test_groups_stop_a_subject_from_predicting_itself():
     groups = np.repeat(np.arange(60), 8)
     X, y = rng(0).normal(size=(60, 4))[groups] + 0.01 * rng(1).normal(size=(480, 4)), groups % 2
     order = rng(2).permutation(480)
-    assert accuracy_curve(X[order], y[order])["accuracy"].iloc[-1] > 0.99
+    assert accuracy_curve(X[order], y[order], duplicates="apart")["accuracy"].iloc[-1] > 0.99
     for cv in 5, None, np.int64(5):
         table = accuracy_curve(X[order], y[order], groups=groups[order], cv=cv)
         assert table["accuracy"].iloc[-1] < 0.7

@@ -191,13 +191,14 @@ def test_a_users_model_is_refitted_only_where_the_search_needs_it():
     settings = {"cv": 3, "max_accuracy_loss": 0.04}
     own = goal("accuracy", X, y, classifiers=[Counted()], **settings)
     assert own["k"] == goal("accuracy", X, y, classifiers=["lda"], **settings)["k"] <= 5
-    assert len(widths) == 3 * len(set(widths)) <= 3 * 8
+    on_the_columns = 3
+    assert len(widths) - on_the_columns == 3 * len(set(widths)) <= 3 * 8
 
 
 def test_scoring_decides_what_may_be_lost():
     y = (np.arange(4000) % 12 == 0).astype(int)
     X = rng(0).normal(size=(4000, 2)) * [10, 1] + np.outer(y, [3, 0.7])
-    assert goal("accuracy", X, y, classifiers=["lda"])["k"] == 1
+    assert goal("accuracy", X, y, classifiers=["lda"], scoring="accuracy")["k"] == 1
     assert goal("accuracy", X, y, classifiers=["lda"], scoring="roc_auc")["k"] == 2
 
 

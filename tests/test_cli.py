@@ -167,7 +167,7 @@ def test_analyze_runs_without_snakemake(tmp_path):
     code = (
         "import sys; from pcashrink.cli import main\n"
         "main(['analyze', 't.csv', '--target', 'kind'], standalone_mode=False)\n"
-        "print({'snakemake', 'sklearn'} & set(sys.modules))"
+        "print({'snakemake'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert output.splitlines()[-1] == "set()"

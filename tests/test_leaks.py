@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import rng
 
 from pcashrink import accuracy_curve, shrinkage_curve
-from pcashrink.io.clean.copies import first_copies, fold_groups
+from pcashrink.dependence.copies import first_copies, group_copies
 from pcashrink.io.matrix import numeric_matrix
 
 SUBJECTS = 100
@@ -26,6 +26,10 @@ VISIT = np.repeat(np.arange(5), SUBJECTS)
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "t.csv"
+
+
+def fold_groups(X, y, groups, duplicates):
+    return group_copies(X, first_copies(X), y, groups, duplicates)
 
 
 def noise(rows=SUBJECTS, seed=0):

@@ -68,7 +68,9 @@ def _losses_below_the_reference(
     analysis: Analysis, best: Evaluation, evaluations: Sequence[Evaluation]
 ) -> Losses:
     ks = best.score.ks
-    tried = (ks < ks[best.reference]) & (ks <= analysis.most_testable)
+    tried = (ks < ks[best.reference]) & (
+        analysis.typical_matching_ks[ks - 1] <= analysis.most_testable
+    )
     tried[best.reference] = best.on_columns is not None
     losses = _losses(analysis, best, best.reference, np.flatnonzero(tried))
     if analysis.scoring == "r2":

@@ -39,6 +39,7 @@ def answer_document(
     costs |= {"score": choice["accuracy"], "score_loss": round(loss, 12)}
     low, high = outcome.interval if evaluation else (np.nan, np.nan)
     costs |= {"score_low": low, "score_high": high}
+    costs["score_on_columns"] = evaluation.columns_score if evaluation else np.nan
     return {
         "aim": outcome.aim,
         "scaling": analysis.scaling,

@@ -91,5 +91,9 @@ class Evaluation:
             "r2": 0.0,
         }
         score = self.with_columns
-        surely = score.values - Z_BEATS_CHANCE * score.sampling_error
+        error = score.sampling_error
+        if self.scoring == "roc_auc":  # a few rare rows hide their error, so take that of noise
+            divisor = 3 if np.count_nonzero(shares) == 2 else 12
+            error = np.maximum(error, np.sqrt(score.max_row_influence / divisor))
+        surely = score.values - Z_BEATS_CHANCE[self.scoring] * error
         return bool(surely.max() > by_chance[self.scoring] + 1e-9)

@@ -26,7 +26,9 @@ class ReadOptions(Keys):
         "for exact and near copies, and `exact` for the first alone.",
     )
     repeated_ids: Literal["group", "ignore"] = key(
-        "group", "Without `groups`, an identifier that repeats becomes the groups, unless `ignore`."
+        "group",
+        "Without `groups`, an identifier that repeats becomes the groups, or else near copies do, "
+        "unless `ignore`.",
     )
     drop: tuple[str, ...] = key((), "A list of columns to leave out.")
     keep: tuple[str, ...] = key((), "Columns to use although they would be left out.")

@@ -5,9 +5,10 @@ Z_FIXED_SEQUENCE = 2.0  # for the next k in the sequence
 Z_FOR_CLASSES = 1.7  # the same for hits, which are bounded and so need less than squares
 Z_AFTER_SELECTION = 3.0  # for a k that is picked by looking at the losses, which flatters it
 Z_OVERFITTED = 1.3  # for such a k to beat all components, given another sign that those overfit
-Z_BEATS_CHANCE = 2.5  # for any model at any k
 Z_AT_THE_ANSWER = 2.4  # for a 95% interval of the score, whose model and k were picked by it
 Z_CHEAPEST_INDEX = 3.0  # for the recall of an index, as the cheapest is the best of many
+# For any model at any k. Held out, noise scores an R² below 0, and an AUC that varies widely.
+Z_BEATS_CHANCE = {"accuracy": 2.5, "balanced_accuracy": 3.0, "roc_auc": 3.2, "r2": 1.5}
 
 # Factors on a variance. Held-out rows show only their own, and the training rows add to it.
 TRAINING_VARIANCE = 1.8  # of a model's score
@@ -48,8 +49,10 @@ SERIES_COLUMNS = 0.25  # the share of a farther row's difference that the next r
 SERIES_TARGET = 0.1  # the same for the target
 COPY_GAP = 3.0  # how many times as far as a row's copies the next row lies
 FEWEST_COPIED = 0.1  # the share of rows that must have such a gap
-COPY_DISAGREEMENT = 0.25  # of copies' targets, as a share of what other neighbours predict
-COPY_REACH = 2.5  # the size of a group where there is no gap, in distances to the nearest row
+COPY_DISAGREEMENT = 0.25  # of targets before the gap, as a share of that beyond it
+NEAREST_DISAGREEMENT = 0.45  # without a gap: with the nearest row, as a share of the expected
+COPY_NEARNESS = 0.6  # and the most distance to the nearest row, over that to the 16th
+COPY_REACH = 2.5  # and the largest size of a group, in distances to the nearest row
 SYNTHETIC_ANGLES = (1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2)  # bends that rounding may leave
 FEWEST_SYNTHETIC = 0.15  # the share of a class that must lie on straight paths
 SYNTHETIC_CONTRAST = 20.0  # and how many times that of another class

@@ -11,7 +11,7 @@ from pcashrink.config.reading import ReadOptions
 from pcashrink.core.dataset import Dataset
 from pcashrink.dependence.copies import are_together, count_copies, first_copies, group_copies
 from pcashrink.dependence.links import joined
-from pcashrink.dependence.near_copies import FEWEST_ROWS, near_copy_groups
+from pcashrink.dependence.near_copies import FEWEST_ROWS, near_copies_of
 from pcashrink.dependence.neighborhoods import Probe
 from pcashrink.dependence.series import is_series
 from pcashrink.dependence.synthetic import parents_of
@@ -23,28 +23,32 @@ FILE_ORDER = "in the order in which they come"
 
 def with_dependence(data: Dataset, options: ReadOptions, dates: Dates) -> Dataset:
     """`data.groups` are the subjects, if those are known. They say what a new row is."""
-    first, knows_subjects = first_copies(data.X), data.groups is not None
+    first, is_open = first_copies(data.X), data.groups is None
     data = _with_copies(data, first, options.duplicates)
-    y, real, probe, near = data.y, np.unique(first), None, None
-    looks_closer = options.duplicates in ("auto", "together") and not knows_subjects
-    if looks_closer and y is not None and len(real) >= FEWEST_ROWS:
+    seeks_copies = is_open and options.duplicates in ("auto", "together")
+    is_collection = options.metric != "euclidean" and data.y is None
+    seeks_order = is_open and options.order == "auto" and not is_collection
+
+    y, real, near = data.y, np.unique(first), None
+    if y is not None and (seeks_copies or seeks_order) and len(real) >= FEWEST_ROWS:
         probe = Probe.of(data.X, real)
-        if (parents := parents_of(probe, y)) is not None:
+        if seeks_copies and (parents := parents_of(probe, y)) is not None:
             data = _with_synthetic_rows(data, parents[first])
             real = real[parents[real, 0] == real]
             probe = Probe.of(data.X, real)
-        near = near_copy_groups(probe, y)
+        near = near_copies_of(probe, y)
 
-    is_searched = options.metric != "euclidean" and data.y is None
     if options.order == "time":
         name, time = next(_ways_to_order(dates), (FILE_ORDER, np.arange(len(data.X))))
         data = _as_series(data, name, time)
-    elif options.order == "auto" and not knows_subjects and not is_searched:
-        data = _with_order(data, real, near, dates)
+    elif seeks_order:
+        data = _with_order(data, real, near.groups if near else np.arange(len(real)), dates)
 
-    if probe and y is not None and near is not None and data.time is not None:
-        near = near_copy_groups(probe, y, only_before_a_gap=True)  # the next row is near too
-    return data if near is None else _with_near_copies(data, first, real, near)
+    if near is None or not seeks_copies or options.repeated_ids == "ignore":
+        return data
+    # In a series the next row is near too, so only copies that stand apart count.
+    is_the_series = data.time is not None and not near.stand_apart
+    return data if is_the_series else _with_near_copies(data, first, real, near.groups)
 
 
 def _noted(data: Dataset, note: str) -> Dataset:
@@ -85,14 +89,13 @@ def _with_near_copies(data: Dataset, first: Array, rows: Array, near: Array) -> 
     )
 
 
-def _with_order(data: Dataset, rows: Array, near: Array | None, dates: Dates) -> Dataset:
-    """Of `rows`, `near` gives the near copies, whose likeness is no sign of a series."""
+def _with_order(data: Dataset, rows: Array, subjects: Array, dates: Dates) -> Dataset:
+    """`rows` that are near copies share their `subjects`. Their likeness is no sign of a series."""
     y = np.zeros(len(data.X), dtype=int) if data.y is None else data.y
-    kinds = np.arange(len(rows)) if near is None else near
 
     def drifts_along(*keys: Array) -> bool:
         order = np.lexsort(keys)
-        return is_series(data.X, y, rows[order], kinds[order])
+        return is_series(data.X, y, rows[order], subjects[order])
 
     for name, time in _ways_to_order(dates):
         own = pd.Series(time[rows])

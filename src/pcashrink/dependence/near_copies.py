@@ -4,6 +4,7 @@ Many tables have rows that lie close together, so it also takes a target that th
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,10 @@ from pcashrink.arrays import Array
 from pcashrink.core.calibration import (
     COPY_DISAGREEMENT,
     COPY_GAP,
+    COPY_NEARNESS,
     COPY_REACH,
     FEWEST_COPIED,
+    NEAREST_DISAGREEMENT,
     Z_DEPENDENCE,
 )
 from pcashrink.dependence.links import linked
@@ -21,28 +24,38 @@ from pcashrink.dependence.neighborhoods import Probe, Space, squared_distances
 from pcashrink.parallel import with_progress
 
 FEWEST_ROWS = 40
-NEARER, FARTHER = slice(7, 14), slice(15, 30)  # neighbours that are taken to be no copies
+NEARER, FARTHER = slice(4, 9), slice(10, 24)  # neighbours that are taken to be no copies
+USUAL = 15  # the neighbour that gives the usual distance
+STEEPEST = 4.0  # a power of the distance, as between classes that lie apart
 CHANCE_SPACING = 6.0  # in mean spacings, which are exponential among independent rows
 LEAF_ROWS, PARTITIONS = 2_048, 4
 FEWEST_GROUPS = 5  # of a class, and of the table
 
 
-def near_copy_groups(probe: Probe, y: Array, only_before_a_gap: bool = False) -> Array | None:
-    """A code for each of `probe.among`, which its near copies share. None if there are none."""
+class NearCopies(NamedTuple):
+    groups: Array  # a code for each row that the probe was among
+    stand_apart: bool  # a gap lies between the copies and the other rows
+
+
+def near_copies_of(probe: Probe, y: Array) -> NearCopies | None:
     if len(probe.among) < FEWEST_ROWS:
         return None
-    disagreement = _disagreement(probe, y)
-    copies, distances = _rows_before_a_gap(probe), probe.distances
+    disagreement, distances = _disagreement(probe, y), probe.distances
+    copies = _rows_before_a_gap(probe)
     isolated = np.flatnonzero(copies)
-    if len(isolated) >= FEWEST_COPIED * len(copies) and _agree_inside(disagreement, copies):
+    nearest, usual = np.median(distances[:, [0, USUAL]], axis=0)
+    stand_apart = len(isolated) >= FEWEST_COPIED * len(copies) and _agree_inside(
+        disagreement, copies
+    )
+    if stand_apart:
         inside, outside = (distances[isolated, copies[isolated] + step] for step in (-1, 0))
         reach = np.median(np.sqrt(inside * outside))
-    elif not only_before_a_gap and _nearest_knows_too_much(disagreement, distances):
-        reach = COPY_REACH * np.median(distances[:, 0])
+    elif nearest <= COPY_NEARNESS * usual and _nearest_knows_too_much(disagreement, distances):
+        reach = min(COPY_REACH * nearest, (nearest + usual) / 2)
     else:
         return None
     groups = _clusters(probe.space, probe.among, float(reach))
-    return groups if _can_be_held_out(groups, y[probe.among]) else None
+    return NearCopies(groups, stand_apart) if _can_be_held_out(groups, y[probe.among]) else None
 
 
 def _disagreement(probe: Probe, y: Array) -> Array:
@@ -72,18 +85,18 @@ def _agree_inside(disagreement: Array, copies: Array) -> bool:
 def _nearest_knows_too_much(disagreement: Array, distances: Array) -> bool:
     """Whether the nearest row shares the target far more often than the farther ones predict.
 
-    Among independent rows, disagreement falls at most in proportion to the distance.
+    Among independent rows, disagreement goes on falling as a power of the distance.
     """
     nearer, farther = disagreement[:, NEARER], disagreement[:, FARTHER]
     spread = np.log(distances[:, FARTHER]).mean() - np.log(distances[:, NEARER]).mean()
     if not (nearer.any() and farther.any() and spread > 0):
         return False
-    power = np.clip(np.log(farther.mean() / nearer.mean()) / spread, 0, 1)
+    power = np.clip(np.log(farther.mean() / nearer.mean()) / spread, 0, STEEPEST)
     predicted = (nearer * (distances[:, :1] / distances[:, NEARER]) ** power).mean(axis=1)
     seen = disagreement[:, 0]
     shortfall = predicted - seen
     is_clear = shortfall.mean() > Z_DEPENDENCE * shortfall.std() / np.sqrt(len(seen))
-    return bool(is_clear and seen.mean() <= COPY_DISAGREEMENT * predicted.mean())
+    return bool(is_clear and seen.mean() <= NEAREST_DISAGREEMENT * predicted.mean())
 
 
 def _clusters(space: Space, rows: Array, reach: float) -> Array:

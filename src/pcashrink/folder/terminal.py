@@ -19,9 +19,11 @@ def what_was_read(description: Mapping[str, Any]) -> str:
 def last_lines(folder: Path, here: Path | None = None) -> Iterator[str]:
     """Of a dataset whose page is written. They end with its answer."""
     projection = shlex.quote(shown(folder / "projection.npz", here))
+    answer = read_json(folder / "answer.json")
     yield f"\nReport: {shown(folder / 'report.html', here)}"
-    yield f"To apply it: pcashrink transform {projection} FILE --out scores.csv"
-    yield f"\n{read_json(folder / 'answer.json')['sentence']}"
+    if answer["use_pca"]:
+        yield f"To apply it: pcashrink transform {projection} FILE --out scores.csv"
+    yield f"\n{answer['sentence']}"
 
 
 def shown(path: Path, here: Path | None = None) -> str:

@@ -9,9 +9,10 @@ from pcashrink.blas import one_blas_thread
 from pcashrink.study.claims import judge_claims, judge_predictors, judge_usual_level
 from pcashrink.study.losses import level_table, loss_table, score_curves
 from pcashrink.study.predictors import predictor_table
-from pcashrink.study.summary import answer_table, rule_table, summary_table
+from pcashrink.study.summary import answer_table, on_one_score, rule_table, summary_table
 
 Documents = Mapping[str, Mapping[str, Any]]  # by dataset
+DESCRIBED = ("rows", "features", "order", "groups", "near_copies", "synthetic_rows")
 
 
 @one_blas_thread()
@@ -21,10 +22,10 @@ def summarize(
     """The study's tables, and its claims. Each of `tables` has every dataset's rows."""
     datasets = pd.DataFrame(
         [
-            (name, d["rows"], d["features"], d["target_is"], d["source"]["kind"] == "control")
+            {"dataset": name, "target": d["target_is"], "control": d["source"]["kind"] == "control"}
+            | {key: d[key] for key in DESCRIBED}
             for name, d in descriptions.items()
-        ],
-        columns=["dataset", "rows", "features", "target", "control"],
+        ]
     )
 
     def real(table: pd.DataFrame) -> pd.DataFrame:
@@ -46,7 +47,7 @@ def summarize(
         "losses": losses,
         "levels": levels,
         "predictors": predictors,
-        "rules": rule_table(real(choices), datasets, summary),
+        "rules": rule_table(on_one_score(real(choices), tables["accuracy"]), datasets, summary),
         "answers": answer_table(flat_answers.assign(dataset=list(answers)), datasets, choices),
     }, claims
 

@@ -6,7 +6,8 @@ KEYS = ["dataset", "scaling"]
 ANSWER_COLUMNS = [
     *("dataset", "control", "rows", "features", "target", "aim", "scaling", "k", "rank"),
     *("certified", "fallback_k", "fallback_loss", "model", "scoring", "score_loss"),
-    *("variance_95_k", "variance_95_loss", "sentence"),
+    *("variance_95_k", "variance_95_loss", "sentence", "use_pca", "informative"),
+    *("order", "groups", "near_copies", "synthetic_rows"),
 ]
 
 
@@ -33,6 +34,18 @@ def summary_table(
     )
     correlated = ["r_error_shrinkage", "r_error_accuracy", "r_shrinkage_accuracy"]
     return table[[*each, "rows", "features", "rank", *correlated, "control"]].sort_values(each)
+
+
+def on_one_score(choices: pd.DataFrame, accuracy: pd.DataFrame) -> pd.DataFrame:
+    """Where the datasets with classes differ in their `scoring`, their losses are of accuracy."""
+    of_classes = choices["scoring"].notna() & (choices["scoring"] != "r2")
+    if choices.loc[of_classes, "scoring"].nunique() < 2:
+        return choices
+    curve, keys = accuracy.sort_values("k"), [*KEYS, "classifier"]
+    losses = curve.groupby(keys)["accuracy"].transform("last") - curve["accuracy"]
+    at_choice = choices[[*keys, "k"]].merge(curve.assign(loss=losses), how="left")["loss"]
+    is_other = of_classes & (choices["scoring"] != "accuracy")
+    return choices.assign(accuracy_loss=choices["accuracy_loss"].mask(is_other, at_choice.array))
 
 
 def rule_table(
@@ -87,4 +100,4 @@ def answer_table(
     # An answer names a model only if its aim is accuracy, but its costs always come from one.
     table = answers.drop(columns=["model", "scoring"]).merge(datasets).merge(usual, on=KEYS)
     table = table.rename(columns={"costs_score_loss": "score_loss"}).reindex(columns=ANSWER_COLUMNS)
-    return table.astype({"fallback_k": "Int64", "variance_95_k": "Int64"})
+    return table.astype({"fallback_k": "Int64", "variance_95_k": "Int64", "groups": "Int64"})

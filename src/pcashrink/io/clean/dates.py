@@ -50,6 +50,8 @@ def _readings(name: str, column: pd.Series) -> list[pd.Series]:
         return [column.rank(method="dense")] if known.map(type).nunique() == 1 else []
     if column.dtype.kind in "fiu":
         return [column.astype(float)] if numbers_are_dates(name, known.to_numpy(float)) else []
+    if not isinstance(known.iloc[0], str):
+        return []
     first = known.head(FIRST_DATES).astype(str).str.strip()
     if not spells_dates(first) or first.str.fullmatch(f"(?i){_TIME}").any():
         return []

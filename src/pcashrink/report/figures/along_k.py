@@ -219,7 +219,8 @@ def _k_axis(
     answer, rank = report.answer, report.rank(scaling)
     recommended = answer["k"] if scaling == answer["scaling"] else None
     if recommended:
-        axes.axvline(recommended, color=INK, lw=0.7, label=f"Recommended, k = {recommended}")
+        if answer["use_pca"]:
+            axes.axvline(recommended, color=INK, lw=0.7, label=f"Recommended, k = {recommended}")
         if fallback := answer["fallback"]:
             axes.axvline(fallback["k"], color=INK, ls=":", label=f"Fallback, k = {fallback['k']}")
     if measure and measure.certified_k and measure.certified_k != recommended:

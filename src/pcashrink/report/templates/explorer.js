@@ -59,9 +59,9 @@ function readingRow(measure, curve) {
 
 function standing() {
   if (scaling !== answer.scaling) return `${scaling} columns`;
-  if (k === answer.k) return "the recommendation";
+  if (k === answer.k) return answer.use_pca ? "the recommendation" : "all components";
   if (k === answer.fallback?.k) return "the fallback";
-  return `${Math.abs(k - answer.k)} ${k < answer.k ? "fewer" : "more"} than recommended`;
+  return `${Math.abs(k - answer.k)} ${k < answer.k ? "fewer" : "more"} than ${answer.use_pca ? "recommended" : "all"}`;
 }
 
 function pick(wanted) {
@@ -109,7 +109,7 @@ function marks(measure, labelled) {
       }
       if (scaling === answer.scaling) {
         if (answer.fallback) upright(answer.fallback.k, `Fallback, k = ${answer.fallback.k}`, second, INK, [2, 3]);
-        upright(answer.k, `Recommended, k = ${answer.k}`, first, INK, [], 1.5);
+        if (answer.use_pca) upright(answer.k, `Recommended, k = ${answer.k}`, first, INK, [], 1.5);
       } else if (measure.certified_k) {
         upright(measure.certified_k, `Certified, k = ${measure.certified_k}`, first, GREY, [6, 3, 1, 3]);
       }
