@@ -243,3 +243,11 @@ def test_levels_that_a_fold_lacks_do_not_flatter_a_k():
     result = analyze(X, y, scalings="standardized", classifiers="lda")
     scores = np.c_[result.transform(X), np.ones(rows)]
     assert r2_score(y, scores @ np.linalg.lstsq(scores, y)[0]) > 0.9
+
+
+def test_the_booster_finds_its_column_among_thousands():
+    X = rng(0).normal(size=(150, 1_100))
+    X[:, :5] = 0
+    trees = analyze(X, X[:, 700] > 0, cv=2).answer["boosted_trees"]
+    assert trees["on_columns"] > 0.95
+    assert trees["clear_loss"]

@@ -16,6 +16,7 @@ class Model:
     nested: bool = False
     quadratic: bool = False  # beyond the work limit, it predicts a sample of the rows
     most_rows: int | None = None  # that it is trained on, unless `exact`
+    most_columns: int | None = None  # of the user's own that it is given, unless `exact`
     regressor: str = "linear"  # what stands in for a classifier when the target is continuous
     estimator: object = None  # a user's own, in place of `source`
     feels_rotation: bool = False  # so all components need not do as well as the columns
@@ -92,6 +93,7 @@ CLASSIFIERS = _by_name(
         source="sklearn.ensemble:HistGradientBoostingClassifier",
         options=QUICK_BOOSTING,
         most_rows=10_000,
+        most_columns=1_000,
         regressor="boosted_trees",
         feels_rotation=True,
     ),

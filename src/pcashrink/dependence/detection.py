@@ -29,7 +29,7 @@ def with_dependence(data: Dataset, options: ReadOptions, dates: Dates) -> Datase
     is_collection = options.metric != "euclidean" and data.y is None
     seeks_order = is_open and options.order == "auto" and not is_collection
 
-    y, real, near = data.y, np.unique(first), None
+    y, real, near = data.y, np.flatnonzero(first == np.arange(len(first))), None
     if y is not None and (seeks_copies or seeks_order) and len(real) >= FEWEST_ROWS:
         probe = Probe.of(data.X, real)
         if seeks_copies and (parents := parents_of(probe, y)) is not None:

@@ -59,13 +59,7 @@ class Probe:
     def of(cls, X: Array, among: Array) -> "Probe":
         space, count = Space.of(X), min(NEIGHBORS, len(among) - 1)
         rows = among[sample_rows(len(among), PROBED_ROWS, seed=0)]
-        queries, shape = space[rows], (len(rows), 0)
-        found, squares = np.empty(shape, dtype=np.int64), np.empty(shape)
-        for tile, points in space.tiles(among):
-            to_tile = squared_distances(queries, points)
-            to_tile[rows[:, None] == tile] = np.inf
-            candidates, to_tile = _least(np.broadcast_to(tile, to_tile.shape), to_tile, count)
-            found, squares = _least(np.c_[found, candidates], np.c_[squares, to_tile], count)
+        found, squares = _nearest(space, rows, among, count)
         return cls(space, among, rows, found, np.sqrt(squares.clip(min=1e-12)))
 
 
@@ -76,9 +70,22 @@ def squared_distances(first: Array, second: Array) -> Array:
     return np.asarray(squares)
 
 
-def _least(rows: Array, squares: Array, count: int) -> tuple[Array, Array]:
-    """The nearest of each line, in order."""
-    places = np.argpartition(squares, min(count, squares.shape[1] - 1))[:, :count]
-    order = np.argsort(np.take_along_axis(squares, places, axis=1))
-    places = np.take_along_axis(places, order, axis=1)
-    return np.take_along_axis(rows, places, axis=1), np.take_along_axis(squares, places, axis=1)
+def _nearest(space: Space, rows: Array, among: Array, count: int) -> tuple[Array, Array]:
+    """In one pass over `among`, which may be too large to hold."""
+    queries, lines = space[rows], np.arange(len(rows))
+    weights = np.c_[-2 * queries, np.ones(len(rows))]  # which leave out the query's own length
+    found: Array = np.zeros((len(rows), count + 1), dtype=np.int64)
+    squares: Array = np.full(found.shape, np.inf)
+    for tile, points in space.tiles(among):
+        to_tile = weights @ np.c_[points, np.einsum("ij,ij->i", points, points)].T
+        limits = squares[:, -1]
+        if np.isinf(limits[0]) and len(tile) > count:
+            limits = np.partition(to_tile, count)[:, count]
+        line, place = np.divmod(np.flatnonzero(to_tile <= limits[:, None]), len(tile))
+        every_line = np.append(np.repeat(lines, count + 1), line)
+        found, squares = np.append(found, tile[place]), np.append(squares, to_tile[line, place])
+        order = np.lexsort([squares, every_line])
+        kept = order[np.searchsorted(every_line[order], lines)[:, None] + np.arange(count + 1)]
+        found, squares = found[kept], squares[kept]
+    # The nearest of all is the query itself.
+    return found[:, 1:], squares[:, 1:] + np.einsum("ij,ij->i", queries, queries)[:, None]

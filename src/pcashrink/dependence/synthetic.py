@@ -11,7 +11,9 @@ DIMENSIONS = 16  # a line stays a line under any projection
 FEWEST_DIMENSIONS = 3  # in a plane, rows line up by chance
 OBLIQUE = 0.05  # the least change of a column along a line, as a share of the largest
 FEWEST_PROBED = 20  # of a class, to judge it
-FIRST_LEGS = 16  # one of a row's nearest lies on its line
+FIRST_LEGS, MORE_LEGS = 16, 300  # one of so many nearest rows lies on a row's line
+NEAR_ROWS = 1_000  # and one of these on the other side
+ROUND_OFF = 1e-14
 
 
 def parents_of(probe: Probe, y: Array) -> Array | None:
@@ -46,17 +48,17 @@ def _points(space: Space, rows: Array) -> Array:
     return np.vstack([points @ axes for _, points in space.tiles(rows)])
 
 
-def _directions(offsets: Array) -> tuple[Array, Array]:
-    """As unit vectors and lengths. An offset of round-off has no direction."""
+def _directions(offsets: Array) -> Array:
+    """As unit vectors. An offset of round-off has no direction."""
     lengths = np.sqrt(np.einsum("...j,...j->...", offsets, offsets))
-    return offsets / np.where(lengths > 1e-9, lengths, np.inf)[..., None], lengths
+    return np.asarray(offsets / np.where(lengths > 1e-9, lengths, np.inf)[..., None])
 
 
 def _least_bends(space: Space, probe: Probe, y: Array) -> Array:
     """For each probed row, the least bend of a path through it between two of its class."""
     rows, places = np.unique(np.column_stack([probe.rows, probe.found]), return_inverse=True)
     points = _points(space, rows)[places.reshape(len(probe.rows), -1)]
-    directions, _ = _directions(points[:, 1:] - points[:, :1])
+    directions = _directions(points[:, 1:] - points[:, :1])
     directions[y[probe.found] != y[probe.rows, None]] = 0
     cosines = (directions[:, :FIRST_LEGS] @ directions.transpose(0, 2, 1)).min(axis=1)
     ends = probe.found[np.arange(len(cosines)), cosines.argmin(axis=1)]
@@ -88,20 +90,33 @@ def _telling_angle(bends: Array, labels: Array) -> float | None:
 def _ends_of_lines(points: Array, angle: float) -> Array:
     """For each point, the ends of the line that it lies within, or else itself twice."""
     ends, straight = np.repeat(np.arange(len(points))[:, None], 2, axis=1), np.cos(angle)
+    norms = np.einsum("ij,ij->i", points, points)
     for place in with_progress(range(len(points)), [1] * len(points), "synthetic rows"):
         if ends[place, 0] != place:  # it lies on a line that was found already
             continue
-        directions, lengths = _directions(points - points[place])
-        legs = np.argpartition(lengths, min(FIRST_LEGS, len(points) - 1))[: FIRST_LEGS + 1]
-        cosines = directions[legs] @ directions.T
-        leg, opposite = np.unravel_index(np.argmin(cosines), cosines.shape)
-        if -cosines[leg, opposite] < straight:
+        squares = norms + norms[place] - 2 * (points @ points[place])
+        near = np.argpartition(squares, min(NEAR_ROWS, len(points) - 1))[: NEAR_ROWS + 1]
+        near = near[np.argsort(squares[near])]
+        directions = _directions(points[near] - points[place])
+        if not (
+            pair := _opposite(directions, FIRST_LEGS, straight)
+            or _opposite(directions, MORE_LEGS, straight)
+        ):
             continue
-        alignment = directions @ directions[opposite]
-        line = np.union1d(np.flatnonzero(np.abs(alignment) >= straight), [place, legs[leg]])
-        along = (lengths * alignment)[line]
+        along = points @ directions[pair[1]]
+        along -= along[place]
+        on_the_line = np.flatnonzero(along**2 >= straight**2 * squares - ROUND_OFF * norms[place])
+        line = np.union1d(on_the_line, [place, *near[pair]])
+        along = along[line]
         low, high = line[np.argmin(along)], line[np.argmax(along)]
         within = (line != low) & (line != high)
         is_nearer_high = along[within, None] > (along.min() + along.max()) / 2
         ends[line[within]] = np.where(is_nearer_high, [high, low], [low, high])
     return ends
+
+
+def _opposite(directions: Array, legs: int, straight: float) -> list[int]:
+    """Two that point opposite ways, one of them among the first `legs`. Or none."""
+    cosines = directions[:legs] @ directions.T
+    pair = np.unravel_index(np.argmin(cosines), cosines.shape)
+    return [int(place) for place in pair] if -cosines[pair] >= straight else []

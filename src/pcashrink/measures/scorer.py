@@ -117,18 +117,23 @@ class Scorer:
         if model.nested:
             fitted: FittedClassifier = resolve_name(model.source)(training)
             return fitted
-        # Imported here because scikit-learn takes longer to load than a small table takes to run.
-        from pcashrink.models.refitted import Refitted, estimator_of, ranks_rows
+        return self._refit(training, model, ks)
 
-        names = np.asarray(data.classes) if len(data.classes) else np.arange(self.labels.max() + 1)
-        estimator = estimator_of(model, seed, data.continuous)
-        if self.analysis.settings.scoring == "roc_auc" and not (
-            data.continuous or ranks_rows(estimator)
-        ):
+    def _refit(self, training: Training, model: Model, ks: Array) -> FittedClassifier:
+        # Imported here because scikit-learn takes longer to load than a small table takes to run.
+        from pcashrink.models.refitted import Refitted, estimator_of, ranks_rows, screened
+
+        data, settings = self.analysis.data, self.analysis.settings
+        estimator = estimator_of(model, settings.seed, data.continuous)
+        if settings.scoring == "roc_auc" and not (data.continuous or ranks_rows(estimator)):
             raise InputError(
                 f"{model.label} has neither predict_proba nor decision_function, so it has no "
                 "ROC AUC; choose another `scoring`"
             )
+        share = (model.most_columns or np.inf) / data.X.shape[1]
+        if model.on_columns and share < 1 and not self.exact:
+            estimator = screened(estimator, share, data.continuous)
+        names = np.asarray(data.classes) if len(data.classes) else np.arange(self.labels.max() + 1)
         own_labels = names if model.estimator is not None else np.arange(len(names))
         labels = None if data.continuous else own_labels
         return Refitted(estimator, training, ks, self.analysis.baseline_k, labels)

@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.feature_selection import SelectPercentile, VarianceThreshold, f_classif, f_regression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from pcashrink.arrays import Array, held
@@ -26,6 +28,12 @@ def estimator_of(model: Model, seed: int, continuous: bool) -> BaseEstimator:
     if continuous:  # or a margin such as the SVM's would depend on the target's units
         return TransformedTargetRegressor(estimator, transformer=StandardScaler())
     return estimator
+
+
+def screened(estimator: BaseEstimator, share: float, continuous: bool) -> BaseEstimator:
+    """On this share of the columns: those that say most of the target, each on its own."""
+    selector = SelectPercentile(f_regression if continuous else f_classif, percentile=100 * share)
+    return make_pipeline(VarianceThreshold(), selector, estimator)
 
 
 class Refitted:
