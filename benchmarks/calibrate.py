@@ -130,6 +130,7 @@ def summary(trials):
         kind: trials["kind"] == kind for kind in trials["kind"].unique() if kind != "Classes"
     }
     slices |= {"Not tuned on": trials["unseen"], "All": trials["rows"] > 0}
+    slices["Independent rows"] = ~trials["kind"].isin(["Groups", "Series", "Near copies", "SMOTE"])
     for goal in "accuracy", "recall", "shrinkage":
         for name, chosen in slices.items():
             if len(part := trials[chosen & (trials["goal"] == goal)]):

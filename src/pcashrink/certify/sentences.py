@@ -32,7 +32,7 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
         text = "Keep the only component: the rows vary in one direction."
     elif not answer.informative:
         text = (
-            f"Keep all {components}, as no k can be certified: {_no_signal(outcome)}. So the "
+            f"Keep all {components}, as no k can be certified: {_no_signal(analysis, outcome)}. So the "
             "target cannot show which components matter."
         )
     elif answer.all_needed:
@@ -109,7 +109,7 @@ def note(analysis: Analysis, outcome: Outcome) -> str:
 
 def _goal_clause(analysis: Analysis, outcome: Outcome, loss: float) -> str:
     if evaluation := outcome.evaluation:
-        rows = "new rows" if analysis.data.time is None else "new stretches of the series"
+        rows = _new_rows(analysis)
         return f"{evaluation.model.label} loses at most {_amount(loss, evaluation)} on {rows}"
     if outcome.aim == "shrinkage":
         return f"95% of the distances between new rows shrink by less than {100 * loss:.4g}%"
@@ -150,13 +150,14 @@ def _without_pca(outcome: Outcome, components: str) -> str:
     )
 
 
-def _no_signal(outcome: Outcome) -> str:
-    evaluation = outcome.evaluation
-    assert evaluation is not None
-    return (
-        f"no model clearly beats guessing in {SCORES[evaluation.scoring]}, not even the best, "
-        f"{evaluation.model.label}"
-    )
+def _no_signal(analysis: Analysis, outcome: Outcome) -> str:
+    assert outcome.evaluation is not None
+    scoring = SCORES[outcome.evaluation.scoring]
+    return f"no model clearly beats guessing, by {scoring} on {_new_rows(analysis)}"
+
+
+def _new_rows(analysis: Analysis) -> str:
+    return "new rows" if analysis.data.time is None else "new stretches of the series"
 
 
 def _why_all(outcome: Outcome, goal: str) -> str:

@@ -46,7 +46,9 @@ STRETCHES = 20  # of a series. A model trains on none that touches its held-out 
 # Signs of rows that are not independent.
 Z_DEPENDENCE = 4.0  # standard errors, for each sign
 SERIES_COLUMNS = 0.25  # the share of a farther row's difference that the next row lacks
-SERIES_TARGET = 0.1  # the same for the target
+SERIES_WITHOUT_TARGET = 0.5  # the same where no target bears it out
+MOST_UNSORTED = 0.03  # of the steps of a column that the rows are sorted by
+SERIES_TARGET = 0.1  # the first, for the target
 COPY_GAP = 3.0  # how many times as far as a row's copies the next row lies
 FEWEST_COPIED = 0.1  # the share of rows that must have such a gap
 COPY_DISAGREEMENT = 0.25  # of targets before the gap, as a share of that beyond it
@@ -54,5 +56,6 @@ NEAREST_DISAGREEMENT = 0.45  # without a gap: with the nearest row, as a share o
 COPY_NEARNESS = 0.6  # and the most distance to the nearest row, over that to the 16th
 COPY_REACH = 2.5  # and the largest size of a group, in distances to the nearest row
 SYNTHETIC_ANGLES = (1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2)  # bends that rounding may leave
+ROUNDING_ALLOWANCE = 20.0  # the most, as a multiple of the bend at the usual nearest row
 FEWEST_SYNTHETIC = 0.15  # the share of a class that must lie on straight paths
 SYNTHETIC_CONTRAST = 20.0  # and how many times that of another class

@@ -91,11 +91,10 @@ def _with_near_copies(data: Dataset, first: Array, rows: Array, near: Array) -> 
 
 def _with_order(data: Dataset, rows: Array, subjects: Array, dates: Dates) -> Dataset:
     """`rows` that are near copies share their `subjects`. Their likeness is no sign of a series."""
-    y = np.zeros(len(data.X), dtype=int) if data.y is None else data.y
 
     def drifts_along(*keys: Array) -> bool:
         order = np.lexsort(keys)
-        return is_series(data.X, y, rows[order], subjects[order])
+        return is_series(data.X, data.y, rows[order], subjects[order])
 
     for name, time in _ways_to_order(dates):
         own = pd.Series(time[rows])
@@ -105,7 +104,7 @@ def _with_order(data: Dataset, rows: Array, subjects: Array, dates: Dates) -> Da
             return _as_series(data, name, time)
     if not drifts_along(rows):
         return data
-    places, labels = np.arange(len(y)), data.labels
+    places, labels = np.arange(len(data.X)), data.labels
     if labels is not None and np.count_nonzero(np.diff(labels[rows])) <= 2 * labels.max() + 1:
         # The classes were recorded in turn, so a stretch of the whole would take one away.
         return _as_series(data, "in their order within each class", places, within=labels)

@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array, sample_rows
-from pcashrink.core.calibration import SERIES_COLUMNS, SERIES_TARGET, Z_DEPENDENCE
+from pcashrink.core.calibration import (
+    MOST_UNSORTED,
+    SERIES_COLUMNS,
+    SERIES_TARGET,
+    SERIES_WITHOUT_TARGET,
+    Z_DEPENDENCE,
+)
 
 FEWEST_ROWS = 50
 MOST_COLUMNS, MOST_STEPS = 64, 2_000
@@ -18,19 +24,21 @@ SHORTEST_BLOCK = 40  # rows that share the sorted columns' values, to be looked 
 SHORTEST_LAG, LAGS_IN_A_BLOCK = 5, 30
 
 
-def is_series(X: Array, y: Array, rows: Array, subjects: Array) -> bool:
+def is_series(X: Array, y: Array | None, rows: Array, subjects: Array) -> bool:
     """Whether the columns and the target both drift along `rows`, from one subject to the next."""
     if len(rows) < FEWEST_ROWS:
         return False
+    least = SERIES_WITHOUT_TARGET if y is None else SERIES_COLUMNS
+    y = np.zeros(len(X), dtype=int) if y is None else y
     columns = X[:, :: ceil(X.shape[1] / MOST_COLUMNS)]
     target = y[rows] if y.dtype.kind == "f" else pd.factorize(y[rows])[0]
     # This look at a sample is enough to clear rows in no order.
     steps = _steps(np.zeros(len(rows), dtype=int), subjects)
-    if not _drifts(columns[rows[steps]], y[rows[steps]], SERIES_COLUMNS / 2):
+    if not _drifts(columns[rows[steps]], y[rows[steps]], least / 2):
         return False
     is_sorted, blocks = _sort_keys(np.column_stack([columns[rows], target]))
     steps = _steps(blocks, subjects)
-    if not _drifts(columns[rows[steps]][..., ~is_sorted[:-1]], y[rows[steps]], SERIES_COLUMNS):
+    if not _drifts(columns[rows[steps]][..., ~is_sorted[:-1]], y[rows[steps]], least):
         return False
     return bool(is_sorted[-1]) or _target_drifts(y[rows[steps]])
 
@@ -44,14 +52,18 @@ def _sort_keys(table: Array) -> tuple[Array, Array]:
     is_key, within = np.zeros(table.shape[1], dtype=bool), np.ones(len(table) - 1, dtype=bool)
     blocks = np.zeros(len(table), dtype=int)
     while within.sum() >= max(SHORTEST_BLOCK, len(table) / 10):
-        new = ~is_key & ~(rises[within].any(axis=0) & falls[within].any(axis=0))
-        if not new.any():
+        up, down = rises[within].sum(axis=0), falls[within].sum(axis=0)
+        new = np.flatnonzero(~is_key & (np.minimum(up, down) <= MOST_UNSORTED * (up + down)))
+        if len(new) == 0:
             break
-        is_key |= new
-        for changes in sorted((rises[:, new] | falls[:, new]).T, key=np.count_nonzero):
-            within &= ~changes
-            if _typical_size(finer := np.append(0, np.cumsum(~within))) >= SHORTEST_BLOCK:
-                blocks = finer
+        is_key[new] = True
+        for column in sorted(new, key=(up + down).take):
+            # Where a key starts again, the rows were sorted by something that the table lacks.
+            restarts = (falls if up[column] > down[column] else rises)[:, column]
+            for changes in restarts, rises[:, column] | falls[:, column]:
+                within &= ~changes
+                if _typical_size(finer := np.append(0, np.cumsum(~within))) >= SHORTEST_BLOCK:
+                    blocks = finer
     return is_key, blocks
 
 

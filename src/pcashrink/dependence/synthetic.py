@@ -3,7 +3,12 @@
 import numpy as np
 
 from pcashrink.arrays import Array
-from pcashrink.core.calibration import FEWEST_SYNTHETIC, SYNTHETIC_ANGLES, SYNTHETIC_CONTRAST
+from pcashrink.core.calibration import (
+    FEWEST_SYNTHETIC,
+    ROUNDING_ALLOWANCE,
+    SYNTHETIC_ANGLES,
+    SYNTHETIC_CONTRAST,
+)
 from pcashrink.dependence.neighborhoods import Probe, Space
 from pcashrink.parallel import with_progress
 
@@ -27,7 +32,7 @@ def parents_of(probe: Probe, y: Array) -> Array | None:
     if space.width < FEWEST_DIMENSIONS or y.dtype.kind == "f":
         return None
     bends, labels = _least_bends(space, probe, y), y[probe.rows]
-    if (angle := _telling_angle(bends, labels)) is None:
+    if (angle := _telling_angle(bends, labels, _bend_of_rounding(space, probe))) is None:
         return None
     parents = np.repeat(np.arange(len(y))[:, None], 2, axis=1)
     commonest_real = np.argmax(np.bincount(labels, bends > angle))
@@ -68,7 +73,15 @@ def _least_bends(space: Space, probe: Probe, y: Array) -> Array:
     return np.where(is_oblique, np.arccos(-cosines.min(axis=1).clip(min=-1)), np.pi)
 
 
-def _telling_angle(bends: Array, labels: Array) -> float | None:
+def _bend_of_rounding(space: Space, probe: Probe) -> float:
+    """The most that it could explain. The least step between a column's values shows its digits."""
+    steps = np.diff(np.sort(space[probe.rows][:, space.weight > 0], axis=0), axis=0)
+    least = np.where(steps > 1e-12, steps, np.inf).min(axis=0)
+    shift = np.sqrt(np.sum(least[np.isfinite(least)] ** 2))
+    return float(ROUNDING_ALLOWANCE * shift / np.median(probe.distances[:, 0]))
+
+
+def _telling_angle(bends: Array, labels: Array, largest: float) -> float | None:
     """The bend that rounding leaves, if one class has far more straight paths than another.
 
     SMOTE leaves the commonest class alone, while the rows of a grid line up in every class.
@@ -78,7 +91,7 @@ def _telling_angle(bends: Array, labels: Array) -> float | None:
     if judged.sum() < 2:
         return None
     found = {}
-    for angle in SYNTHETIC_ANGLES:
+    for angle in (each for each in SYNTHETIC_ANGLES if each <= max(largest, SYNTHETIC_ANGLES[1])):
         straight = np.bincount(labels, bends <= angle)
         shares = straight[judged] / counts[judged]
         if shares.max() >= max(FEWEST_SYNTHETIC, SYNTHETIC_CONTRAST * shares.min()):
