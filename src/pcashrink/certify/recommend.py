@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcashrink.arrays import Array
-from pcashrink.core.calibration import Z_AFTER_SELECTION, Z_FIXED_SEQUENCE
+from pcashrink.core.calibration import MARGIN_OF_A_DIP, Z_AFTER_SELECTION, Z_FIXED_SEQUENCE
 
 FALLBACK_SHARE = 0.75  # of a certified k: a fallback that saves less is not worth its doubt
 
@@ -96,9 +96,13 @@ def recommend(losses: Losses, tolerance: float) -> Answer:
         return answer
     fallback = _fallback(losses, smaller, tolerance)
     if answer.certified:
-        is_worth_it = fallback.keeps_classes and fallback.k <= FALLBACK_SHARE * k
-        met_goal = losses.measured[losses.ks == fallback.k][0] <= tolerance
-        return replace(answer, fallback=fallback if is_worth_it and met_goal else None)
+        measured = float(losses.measured[losses.ks == fallback.k][0])
+        if not (
+            fallback.keeps_classes and measured <= tolerance and fallback.k <= FALLBACK_SHARE * k
+        ):
+            return answer
+        loss = measured + MARGIN_OF_A_DIP * (fallback.loss - measured)
+        return replace(answer, fallback=replace(fallback, loss=loss))
     at_best = losses.measured - (losses.sequence_bound - losses.measured)
     all_needed = bool(np.all(((at_best > tolerance) | ~losses.keeps_classes)[smaller]))
     return replace(answer, fallback=fallback, all_needed=all_needed)

@@ -32,8 +32,8 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
         text = "Keep the only component: the rows vary in one direction."
     elif not answer.informative:
         text = (
-            f"Keep all {components}, as no k can be certified: {_no_signal(analysis, outcome)}. So the "
-            "target cannot show which components matter."
+            f"Keep all {components}, as no k can be certified: {_no_signal(analysis, outcome)}. "
+            "So the target cannot show which components matter."
         )
     elif answer.all_needed:
         text = f"Keep all {components}: {_why_all(outcome, goal)}."

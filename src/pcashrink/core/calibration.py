@@ -4,6 +4,7 @@
 Z_FIXED_SEQUENCE = 2.0  # for the next k in the sequence
 Z_FOR_CLASSES = 1.7  # the same for hits, which are bounded and so need less than squares
 Z_AFTER_SELECTION = 3.0  # for a k that is picked by looking at the losses, which flatters it
+MARGIN_OF_A_DIP = 1.2  # times that, for a fallback far below a certified k, which luck favours
 Z_OVERFITTED = 1.3  # for such a k to beat all components, given another sign that those overfit
 Z_AT_THE_ANSWER = 2.4  # for a 95% interval of the score, whose model and k were picked by it
 Z_CHEAPEST_INDEX = 3.0  # for the recall of an index, as the cheapest is the best of many

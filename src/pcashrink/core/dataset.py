@@ -46,9 +46,15 @@ class Dataset:
         """`y` if it holds classes."""
         return None if self.continuous else self.y
 
+    @cached_property
+    def is_real(self) -> Array:
+        if self.parents is None:
+            return np.ones(len(self.X), dtype=bool)
+        return np.asarray(self.parents[:, 0] == self.parents[:, 1])
+
     @property
     def synthetic_rows(self) -> int:
-        return 0 if self.parents is None else int(np.sum(self.parents[:, 0] != self.parents[:, 1]))
+        return int(np.count_nonzero(~self.is_real))
 
     @cached_property
     def position(self) -> Array | None:

@@ -72,7 +72,7 @@ def _with_synthetic_rows(data: Dataset, parents: Array) -> Dataset:
     return _noted(
         data,
         f"Synthetic rows: {data.synthetic_rows:,} lie between two real rows, as SMOTE makes them. "
-        "Such near copies share a fold with the nearer, which is scored in their place. "
+        "Such near copies share a fold with the nearer, and only real rows are scored. "
         "`duplicates: exact` turns this off.",
     )
 

@@ -69,6 +69,10 @@ class Scorer:
         if self.analysis.data.continuous:
             squares = (self.y - np.average(self.y, weights=counted)) ** 2
             spread = np.bincount(cell_of, counted * squares, len(label))
+        # Real rows stand in for the synthetic ones of their class, which are easier to predict.
+        real_rows = np.bincount(self.labels, self.analysis.data.is_real)
+        weight = np.bincount(self.labels)[label] / real_rows[label].clip(min=1)
+        totals["sums"] *= weight[:, None]
         every_row = not model.quadratic or self._sampled.all()
         largest_training = max(len(split.train(self.analysis.rows)) for split in splits)
         return Tally(
@@ -76,7 +80,7 @@ class Scorer:
             label=label,
             unit=unit,
             counted=~(top_up.astype(bool) & model.quadratic),
-            predictions=np.bincount(cell_of, times, len(label)),
+            predictions=weight * np.bincount(cell_of, times, len(label)),
             scored_rows=int(np.count_nonzero(counted)),
             scored_groups=self._equal_groups(counted > 0),
             complete=bool(every_row and largest_training <= self._most_training_rows(model)),
@@ -92,10 +96,7 @@ class Scorer:
             return {}
         fitted = self._fit(fold, model, ks, onto)
         present, cells = np.unique(self._cells[0][rows], return_inverse=True)
-        # A synthetic row is easier than a real one, so the row that it was made from stands in.
-        parents = self.analysis.data.parents
-        asked = rows if parents is None else parents[rows, 0]
-        predicted = fitted.predict(asked)
+        predicted = fitted.predict(rows)
         if self.analysis.data.continuous:
             part = {"sums": sums_by(cells, (predicted - self.y[rows, None]) ** 2, len(present))}
         else:
@@ -103,7 +104,7 @@ class Scorer:
             part = {"sums": hits.astype(np.min_scalar_type(hits.max()))}
             if self.analysis.scoring == "roc_auc" and onto is None:
                 counted = ~(self._top_up[rows] & model.quadratic)
-                part |= _ranked(fitted, asked, self.y[rows], counted, cells)
+                part |= _ranked(fitted, rows, self.y[rows], counted, cells)
         if (unfit := getattr(fitted, "unfit", None)) is not None:
             part["unfit"] = np.tile(unfit, (len(present), 1))
         # A fold whose rank is below k uses the components that it has.
@@ -142,9 +143,10 @@ class Scorer:
         return self.analysis.rows if self.exact or not model.most_rows else model.most_rows
 
     def _predicted_rows(self, split: Split, model: Model) -> Array:
-        if not model.quadratic:
-            return split.test
-        return np.asarray(split.test[self._sampled[split.test] | self._top_up[split.test]])
+        rows = split.test[self.analysis.data.is_real[split.test]]
+        return np.asarray(
+            rows[self._sampled[rows] | self._top_up[rows]] if model.quadratic else rows
+        )
 
     def _equal_groups(self, scored: Array) -> float:
         groups = self.analysis.data.units
