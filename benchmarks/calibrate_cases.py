@@ -121,6 +121,14 @@ def noise_populations():
         yield from (hard_cases.repeated(subjects, noise) for noise in (0.03, 0.1, 0.3))
         if subjects.name != "linear":
             yield hard_cases.oversampled(subjects)
+    yield from hard_cases.real_series()
+    for table in ("modeldata/cells", "class"), ("ISLR/College", "Private"):
+        X, _ = hard_cases.r_table(*table)
+        real = hard_cases.without_signal(
+            populations.of_table(table[0], X, np.arange(len(X)) % 2, "")
+        )
+        yield from (hard_cases.repeated(real, noise) for noise in (0.03, 0.1))
+        yield hard_cases.oversampled(real)
 
 
 def tasks(downloads, seeds):

@@ -91,6 +91,25 @@ def series(memory, signal, classes, seed):
     return Population(name, draw, "Series", sizes=(2_000,), sample=sample)
 
 
+def real_series():
+    """Real columns, without their dates, beside a class that drifts on its own."""
+    tables = [
+        ("modeldata/Chicago", "ridership"),
+        ("mosaicData/Weather", "avg_temp", "events", "precip"),
+        ("nycflights13/weather", "pressure", "wind_gust"),
+        ("datasets/EuStockMarkets", "DAX"),
+    ]
+    for table in tables:
+        X, _ = r_table(*table)
+
+        def sample(rng, rows, X=X):
+            start, drift = rng.integers(len(X) - rows), autoregressive(rng, rows, 0.98)
+            return X[start : start + rows], (drift > np.median(drift)) * 1, None
+
+        classes = np.arange(len(X)) % 2
+        yield of_table(table[0], X, classes, "Series", sizes=(1_500,), sample=sample)
+
+
 def repeated(population, noise):
     """Each subject is read several times, and the readings are shuffled and have no identifier."""
 
