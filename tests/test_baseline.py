@@ -251,3 +251,12 @@ def test_the_booster_finds_its_column_among_thousands():
     trees = analyze(X, X[:, 700] > 0, cv=2).answer["boosted_trees"]
     assert trees["on_columns"] > 0.95
     assert trees["clear_loss"]
+
+
+def test_classes_that_are_told_apart_are_informative_though_accuracy_is_low():
+    y = np.repeat([0, 1, 2, 3], [330, 90, 90, 90])
+    X = rng(0).normal(size=(600, 5))
+    X[:, 0] += 1.2 * (y > 0)
+    result = analyze(X, y, classifiers="knn")
+    assert result.answer["costs"]["score"] < 0.55
+    assert result.answer["informative"]
