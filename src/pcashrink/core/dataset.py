@@ -58,11 +58,11 @@ class Dataset:
 
     @cached_property
     def position(self) -> Array | None:
-        """`time`, with each group's rows moved to their middle, so that no stretch parts them."""
+        """`time`, with each group's rows moved to its earliest, so that no stretch parts them."""
         if self.time is None or self.groups is None:
             return self.time
-        middles = pd.Series(self.time).groupby(self.groups).transform("median")
-        return np.asarray((middles.rank() - 0.5) / len(middles))
+        earliest = pd.Series(self.time).groupby(self.groups).transform("min")
+        return np.asarray((earliest.rank() - 0.5) / len(earliest))
 
     @cached_property
     def units(self) -> Array | None:
