@@ -260,3 +260,9 @@ def test_classes_that_are_told_apart_are_informative_though_accuracy_is_low():
     result = analyze(X, y, classifiers="knn")
     assert result.answer["costs"]["score"] < 0.55
     assert result.answer["informative"]
+
+
+def test_a_rare_class_is_informative_under_the_accuracy_that_a_user_sets():
+    result = analyze(*rare_class(3_000), scoring="accuracy", classifiers="lda", scalings="raw")
+    assert (result.k, result.certified, result.answer["informative"]) == (1, True, True)
+    assert "`scoring: roc_auc`" in result.sentence

@@ -20,18 +20,20 @@ from pcashrink.core.calibration import (
     Z_FIXED_SEQUENCE,
     Z_FOR_CLASSES,
 )
+from pcashrink.measures.predictions import tally_at
 from pcashrink.measures.score import Score, overfit_ratio
+from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
 
 
 def accuracy_goal(
-    analysis: Analysis, models: Sequence[Model], tallies: Mapping[str, Tally]
+    analysis: Analysis, models: Sequence[Model], tallies: Mapping[str, Tally], informative: bool
 ) -> Outcome:
     """Follow the model that does best, without PCA or at a k that is clearly better."""
     scoring, tolerance = analysis.scoring, analysis.settings.goals.accuracy
     evaluations = [_evaluation(analysis, model, tallies) for model in models]
     best = max(evaluations, key=lambda evaluation: evaluation.merit)
-    if any(evaluation.beats_chance for evaluation in evaluations):
+    if informative:
         answer = recommend(_losses_below_the_reference(analysis, best, evaluations), tolerance)
         answer = replace(answer, use_pca=answer.certified or best.rotation_loss <= tolerance)
     else:
@@ -43,6 +45,22 @@ def accuracy_goal(
     reference = best.score.values[np.searchsorted(best.score.ks, answer.reference_k)]
     level = max(reference, best.columns_score) - tolerance
     return Outcome("accuracy", answer, level, score, (low, high), best)
+
+
+def is_informative(
+    analysis: Analysis, models: Sequence[Model], tallies: Mapping[str, Tally]
+) -> bool:
+    """Whether any model predicts the target.
+
+    One may rank the rows well and yet always guess the commonest class, so ROC AUC has a say too.
+    """
+    if any(_evaluation(analysis, model, tallies).beats_chance for model in models):
+        return True
+    if analysis.scoring in ("r2", "roc_auc"):
+        return False
+    scorer = Scorer(analysis, analysis.settings.exact, ranks=True)
+    ranked = ((model, tally_at(scorer, model, tallies[model.name].ks)) for model in models)
+    return any(Evaluation(m, "roc_auc", t, analysis.most_testable).beats_chance for m, t in ranked)
 
 
 def losses_at(analysis: Analysis, evaluation: Evaluation, reference_k: int) -> Losses:

@@ -33,7 +33,9 @@ class Evaluation:
     @cached_property
     def with_columns(self) -> Score:
         """`score`, with that on the user's own columns in the last place."""
-        return self.score if self.on_columns is None else self._joined.score(self.scoring)
+        if self.on_columns is None:
+            return self.score
+        return self.tally.joined(self.on_columns).score(self.scoring)
 
     @cached_property
     def reference(self) -> int:
@@ -81,11 +83,6 @@ class Evaluation:
     @property
     def beats_chance(self) -> bool:
         """Whether at some k, or on the columns, it clearly beats a model that ignores the rows."""
-        if self.scoring == "accuracy":  # which may stay at the commonest class's share all the same
-            return self._beats_chance_in("accuracy") or self._beats_chance_in("balanced_accuracy")
-        return self._beats_chance_in(self.scoring)
-
-    def _beats_chance_in(self, scoring: Scoring) -> bool:
         shares = np.bincount(self.tally.label, self.tally.counted * self.tally.predictions)
         classes = np.count_nonzero(shares)
         by_chance = {
@@ -94,7 +91,7 @@ class Evaluation:
             "roc_auc": 0.5,
             "r2": 0.0,
         }
-        score = self._joined.score(scoring)
+        score, scoring = self.with_columns, self.scoring
         # A few rare rows hide their error, so it is at least that of a guess.
         variance_of_a_row = {
             "balanced_accuracy": (classes - 1) / classes**2,
@@ -103,7 +100,3 @@ class Evaluation:
         of_a_guess = np.sqrt(variance_of_a_row.get(scoring, 0) * score.max_row_influence)
         margin = Z_BEATS_CHANCE[scoring] * np.maximum(score.sampling_error, of_a_guess)
         return bool(np.max(score.values - margin) > by_chance[scoring] + 1e-9)
-
-    @cached_property
-    def _joined(self) -> Tally:
-        return self.tally if self.on_columns is None else self.tally.joined(self.on_columns)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pcashrink.certify.accuracy_goal import accuracy_goal
+from pcashrink.certify.accuracy_goal import accuracy_goal, is_informative
 from pcashrink.certify.outcome import Outcome
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
@@ -22,14 +22,15 @@ def search_accuracy(
     tallies = {model.name: known.get(model.name) or _halving(scorer, model) for model in models}
     for model in (model.without_pca for model in models if model.feels_rotation):
         tallies[model.name] = known.get(model.name) or tally_at(scorer, model, [])
+    informative = is_informative(analysis, models, tallies)
     unfit = dict.fromkeys(tallies, 0)  # the largest k below the answer that could not be fitted
     while True:
-        outcome = accuracy_goal(analysis, models, tallies)
+        outcome = accuracy_goal(analysis, models, tallies, informative)
         assert outcome.evaluation is not None
         model, ks = outcome.evaluation.model, outcome.evaluation.score.ks
         passed = min(outcome.answer.k, analysis.most_testable + 1)
         failed = int(ks[ks < passed].max(initial=unfit[model.name]))
-        if passed - failed <= 1 or not (outcome.answer.use_pca and outcome.answer.informative):
+        if passed - failed <= 1 or not (informative and outcome.answer.use_pca):
             return outcome
         middle = (passed + failed) // 2
         between = tally_at(scorer, model, [middle])

@@ -47,6 +47,8 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
         rounded_up = ceil(1000 * fallback.loss - 1e-9) / 1000
         promised = _goal_clause(analysis, outcome, rounded_up)
         text += f" If you can spare more, keep {fallback.k:,}: with 95% confidence, {promised}."
+    if _only_ranks(outcome):
+        text += " That score is hardly above a guess's here; `scoring: roc_auc` shows more."
     if _misses_at_the_baseline(outcome):
         text += (
             f" Even all of them may miss the goal: new rows reach beyond these {analysis.rows:,}."
@@ -175,6 +177,13 @@ def _evidence(analysis: Analysis, outcome: Outcome) -> str:
         return f"{analysis.rows:,} rows of a series are"
     groups = "" if data.groups is None else f" in {data.groups.max() + 1:,} groups"
     return f"{analysis.rows:,} rows{groups} are"
+
+
+def _only_ranks(outcome: Outcome) -> bool:
+    """The target is informative, but not by the score that the promise is about."""
+    if (evaluation := outcome.evaluation) is None or not outcome.answer.informative:
+        return False
+    return evaluation.scoring.endswith("accuracy") and not evaluation.beats_chance
 
 
 def _misses_at_the_baseline(outcome: Outcome) -> bool:

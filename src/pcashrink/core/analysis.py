@@ -61,7 +61,7 @@ class Folds:
 
     @property
     def train_on_all_others(self) -> bool:
-        return all(split.given_train is None for split in self.splits)
+        return not self.given and all(split.given_train is None for split in self.splits)
 
     @property
     def first_repeat(self) -> list[int]:

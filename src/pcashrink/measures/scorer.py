@@ -26,12 +26,16 @@ MOST_CELLS = 50_000
 
 
 class Scorer:
-    """Scores models on the folds of an analysis that has a target."""
+    """Scores models on the folds of an analysis that has a target.
 
-    def __init__(self, analysis: Analysis, exact: bool) -> None:
+    With `ranks`, it tallies for ROC AUC whatever the analysis's score is.
+    """
+
+    def __init__(self, analysis: Analysis, exact: bool, ranks: bool = False) -> None:
         assert analysis.data.y is not None
         analysis.require_all_components()
         self.analysis, self.exact, self.y = analysis, exact, analysis.data.y
+        self.ranks = ranks or analysis.scoring == "roc_auc"
         labels = analysis.data.labels
         self.labels = np.zeros(analysis.rows, dtype=np.int64) if labels is None else labels
         self._nested: dict[tuple[int, str], Part] = {}
@@ -61,7 +65,7 @@ class Scorer:
         if "unfit" in totals:  # a k at which any fold's fit failed is ruled out
             fitted = ~totals.pop("unfit").any(axis=0)
             ks, totals = ks[fitted], {name: sums[:, fitted] for name, sums in totals.items()}
-        if self.analysis.scoring == "roc_auc" and not ranked.any():  # each fold holds one class
+        if self.ranks and not ranked.any():  # each fold holds one class
             halves = np.outer(np.bincount(cell_of, times, len(label)) / 2, np.ones(len(ks)))
             ranked, totals = times, totals | {"placements": halves, "influences": 0 * halves}
         counted = times * ~self._top_up if model.quadratic else times
@@ -102,7 +106,7 @@ class Scorer:
         else:
             hits = count_hits(predicted, self.y[rows], cells, len(present))
             part = {"sums": hits.astype(np.min_scalar_type(hits.max()))}
-            if self.analysis.scoring == "roc_auc" and onto is None:
+            if self.ranks and onto is None:
                 counted = ~(self._top_up[rows] & model.quadratic)
                 part |= _ranked(fitted, rows, self.y[rows], counted, cells)
         if (unfit := getattr(fitted, "unfit", None)) is not None:
