@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pcashrink.arrays import Array, sample_rows
+from pcashrink.arrays import Array, sample_cells
 from pcashrink.config.settings import Scaling
 from pcashrink.core.calibration import (
     FEWEST_CHANNELS,
@@ -24,8 +24,7 @@ def choose_scaling(X: Array, metric: str, offered: Collection[Scaling]) -> tuple
         return only, f"Only the {only} scaling was asked for."
     if metric != "euclidean":
         return "raw", "Vectors are searched as they are, so the columns stay raw."
-    count = max(1_000, LOOKED_AT_CELLS // X.shape[1])
-    rows = X[sample_rows(len(X), count, seed=0)].astype(float)
+    rows = sample_cells(X, LOOKED_AT_CELLS)
     ranges = np.fmax.reduce(rows) - np.fmin.reduce(rows)
     rows, ranges = rows[:, ranges > 0], ranges[ranges > 0]
     if len(ranges) == 0 or ranges.max() <= RANGE_RATIO * ranges.min():

@@ -32,7 +32,7 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
         text = "Keep the only component: the rows vary in one direction."
     elif not answer.informative:
         text = (
-            f"Keep all {components}, as no k can be certified: {_no_signal(analysis, outcome)}. "
+            f"Keep all {components}, as no k can be certified: {_no_signal(analysis)}. "
             "So the target cannot show which components matter."
         )
     elif answer.all_needed:
@@ -152,9 +152,8 @@ def _without_pca(outcome: Outcome, components: str) -> str:
     )
 
 
-def _no_signal(analysis: Analysis, outcome: Outcome) -> str:
-    assert outcome.evaluation is not None
-    scoring = SCORES[outcome.evaluation.scoring]
+def _no_signal(analysis: Analysis) -> str:
+    scoring = SCORES[analysis.scoring]
     return f"no model clearly beats guessing, by {scoring} on {_new_rows(analysis)}"
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcashrink.arrays import Array, sample_rows
+from pcashrink.arrays import Array, sample_cells
 
 LOOKED_AT_CELLS = 2_000_000
 
@@ -12,7 +12,7 @@ def extreme_share(X: Array) -> float:
 
     It is the mean over the columns that are not indicators, as those have no tail.
     """
-    rows = X[sample_rows(len(X), max(1_000, LOOKED_AT_CELLS // X.shape[1]), seed=0)].astype(float)
+    rows = sample_cells(X, LOOKED_AT_CELLS)
     is_between = (rows > np.fmin.reduce(rows)) & (rows < np.fmax.reduce(rows))
     if not (has_tail := is_between.any(axis=0)).any():
         return 0.0

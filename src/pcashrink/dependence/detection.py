@@ -15,6 +15,7 @@ from pcashrink.dependence.near_copies import FEWEST_ROWS, near_copies_of
 from pcashrink.dependence.neighborhoods import Probe
 from pcashrink.dependence.series import is_series
 from pcashrink.dependence.synthetic import parents_of
+from pcashrink.sequences import count_changes, is_monotonic
 
 Dates = Mapping[str, Sequence[Array]]  # by column, each way to read it as numbers
 FEWEST_DATES = 20  # a file in the order of so many is a log
@@ -98,14 +99,14 @@ def _with_order(data: Dataset, rows: Array, subjects: Array, dates: Dates) -> Da
 
     for name, time in _ways_to_order(dates):
         own = pd.Series(time[rows])
-        is_log = _is_in_order(own) and own.nunique() >= FEWEST_DATES
+        is_log = is_monotonic(time[rows]) and own.nunique() >= FEWEST_DATES
         place_in_date = own.groupby(own).cumcount().to_numpy()  # several series may take turns
         if is_log or drifts_along(time[rows]) or drifts_along(time[rows], place_in_date):
             return _as_series(data, name, time)
     if not drifts_along(rows):
         return data
     places, labels = np.arange(len(data.X)), data.labels
-    if labels is not None and np.count_nonzero(np.diff(labels[rows])) <= 2 * labels.max() + 1:
+    if labels is not None and count_changes(labels[rows]) <= 2 * labels.max() + 1:
         # The classes were recorded in turn, so a stretch of the whole would take one away.
         return _as_series(data, "in their order within each class", places, within=labels)
     return _as_series(data, FILE_ORDER, places)
@@ -114,11 +115,7 @@ def _with_order(data: Dataset, rows: Array, subjects: Array, dates: Dates) -> Da
 def _ways_to_order(dates: Dates) -> Iterator[tuple[str, Array]]:
     """First those that the rows follow."""
     ways = [(f"in the order of {name!r}", time) for name, each in dates.items() for time in each]
-    return iter(sorted(ways, key=lambda way: not _is_in_order(pd.Series(way[1]))))
-
-
-def _is_in_order(time: "pd.Series[float]") -> bool:
-    return time.is_monotonic_increasing or time.is_monotonic_decreasing
+    return iter(sorted(ways, key=lambda way: not is_monotonic(way[1])))
 
 
 def _as_series(data: Dataset, order: str, time: Array, within: Array | None = None) -> Dataset:

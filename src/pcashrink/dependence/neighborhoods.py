@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcashrink.arrays import Array, blocks, sample_rows
+from pcashrink.arrays import Array, blocks, sample_cells, sample_rows
 
 SCALED_CELLS = 1_000_000  # the sample that gives each column's unit
 TILE_CELLS = 2**21
@@ -22,12 +22,11 @@ class Space:
 
     @classmethod
     def of(cls, X: Array, only_fractions: bool = False) -> "Space":
-        sample = X[sample_rows(len(X), max(200, SCALED_CELLS // X.shape[1]), seed=0)]
-        known = np.ma.masked_invalid(sample.astype(float))
+        known = np.ma.masked_invalid(sample_cells(X, SCALED_CELLS, fewest_rows=200))
         mean, deviation = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
         used = deviation > 1e-12 * np.abs(mean)
         if only_fractions:
-            used &= (known % 1 > 0).any(axis=0).filled(False)
+            used &= np.any(known.filled(0) % 1 > 0, axis=0)
         return cls(X, mean, np.divide(1, deviation, out=np.zeros(len(mean)), where=used))
 
     @property

@@ -26,10 +26,12 @@ def parents_of(probe: Probe, y: Array) -> Array | None:
 
     Only `probe.among` are looked at. None if no class has synthetic rows.
     """
+    if y.dtype.kind == "f":
+        return None
     space = Space.of(probe.space.X, only_fractions=True)  # whole numbers may have been rounded
     if space.width < FEWEST_DIMENSIONS:
         space = probe.space
-    if space.width < FEWEST_DIMENSIONS or y.dtype.kind == "f":
+    if space.width < FEWEST_DIMENSIONS:
         return None
     bends, labels = _least_bends(space, probe, y), y[probe.rows]
     if (angle := _telling_angle(bends, labels, _bend_of_rounding(space, probe))) is None:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.io import cells
-from pcashrink.io.sequences import count_changes
 from pcashrink.io.table import Table
+from pcashrink.sequences import count_changes
 
 LEADING_NUMBER = r"^[-+−]?(?:\d+(?:[.,']\d+| \d{3})*|[.,]\d+)(?:[eE][-+]?\d+)?"
 UNIT = r"\s*[^\d\s.,:+\-_]\S{0,11}(?: [^\d\s]{1,8})?"

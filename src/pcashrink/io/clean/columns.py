@@ -14,8 +14,8 @@ from pcashrink.io import cells, limits
 from pcashrink.io.clean import dates, identifiers
 from pcashrink.io.names import INDEX_NAME, is_id_name
 from pcashrink.io.quantities import Numbers, read_numbers, refuse_unknown_form
-from pcashrink.io.sequences import count_changes
 from pcashrink.io.table import Table
+from pcashrink.sequences import count_changes
 
 LONGEST_LEVEL = 1_000  # in characters
 TOO_MANY_LEVELS = f"categorical, with more than {limits.LEVELS} levels"

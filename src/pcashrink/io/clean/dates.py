@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.io.sequences import is_monotonic
+from pcashrink.sequences import is_monotonic
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _ANY_MONTH = rf"{_MONTH}[a-z]*\.?"  # in several languages, where a whole date bears it out
@@ -46,7 +46,9 @@ def dates_in(frame: pd.DataFrame) -> dict[str, list[Array]]:
 def _readings(name: str, column: pd.Series) -> list[pd.Series]:
     if (known := column.dropna()).empty or column.dtype.kind in "mb":
         return []
-    if column.dtype.kind == "M" or isinstance(known.iloc[0], date | pd.Period):
+    if column.dtype.kind == "M":
+        return [column.rank(method="dense")]
+    if isinstance(known.iloc[0], date | pd.Period):
         return [column.rank(method="dense")] if known.map(type).nunique() == 1 else []
     if column.dtype.kind in "fiu":
         return [column.astype(float)] if numbers_are_dates(name, known.to_numpy(float)) else []

@@ -11,7 +11,7 @@ from pcashrink.dependence.copies import tolerated_repeats
 from pcashrink.errors import listing
 from pcashrink.io import cells
 from pcashrink.io.clean.dependence import CLEAR, STRONG, are_alike, disagreement
-from pcashrink.io.sequences import count_changes
+from pcashrink.sequences import count_changes
 
 FEWEST_GROUPS = 5
 VISIT = r"[-_./: ]+[A-Za-z]*\d+[A-Za-z]?(?:\.[A-Za-z]\w{1,3})?$"  # _1, -visit2, _03.wav

@@ -20,7 +20,7 @@ from pcashrink.io.clean.dependence import (
     jump_between_codes,
 )
 from pcashrink.io.names import is_id_name
-from pcashrink.io.sequences import count_changes, is_monotonic, starts_a_numbering
+from pcashrink.sequences import count_changes, is_monotonic, starts_a_numbering
 
 FEW_LEVELS = 20  # up to here, text that repeats is an ordinary category
 FEWEST_SUBJECTS = 5

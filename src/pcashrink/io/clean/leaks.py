@@ -8,7 +8,7 @@ import numpy as np
 from pcashrink.arrays import Array
 from pcashrink.io.cells import MISSING_LEVEL
 from pcashrink.io.clean.columns import Category, Column
-from pcashrink.io.sequences import is_monotonic
+from pcashrink.sequences import is_monotonic
 
 FEWEST_ROWS = 12  # in fewer, a column may agree with the target by chance
 SCREENED_ROWS = 64  # enough to clear nearly every column

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcashrink.arrays import Array, sample_rows, sums_by
 from pcashrink.io import limits
-from pcashrink.io.sequences import starts_a_numbering
+from pcashrink.sequences import starts_a_numbering
 
 MOST_FRACTIONAL_CLASSES = 10
 MOST_WHOLE_CLASSES = 30

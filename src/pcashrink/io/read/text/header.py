@@ -14,8 +14,8 @@ from pcashrink.errors import InputError, listing
 from pcashrink.io.cells import CENSORED, LONGEST_NUMBER, is_number, is_word, number_of
 from pcashrink.io.quantities import LEADING_NUMBER, UNIT
 from pcashrink.io.read.text.lines import JUDGED_COLUMNS, Line, skip_titles
-from pcashrink.io.sequences import is_monotonic
 from pcashrink.io.table import Expected
+from pcashrink.sequences import is_monotonic
 
 JUDGED_LINES = 60
 ANNOTATED = re.compile(rf"{LEADING_NUMBER}{UNIT}|{CENSORED}|[\[(]\s*[-+]?[\d.](?s:.*)")
