@@ -25,7 +25,7 @@ from pcashrink.core.folds import Split
 from pcashrink.kernels.knn.neighbors import query_recall
 from pcashrink.kernels.knn.tiles import NeighborSearch
 from pcashrink.kernels.pairs.distances import distances, distances_by_k
-from pcashrink.measures.predictions import score_models, with_baselines
+from pcashrink.measures.predictions import score_models, baselines
 from pcashrink.measures.tally import Tally
 from pcashrink.steps.choose import outcome
 
@@ -91,7 +91,7 @@ def sampled(population, rows, seed, **keys):
 def accuracy_verdict(scaled, fresh, fresh_y):
     analysis, accuracy = scaled.analysis, outcome(scaled, "accuracy")
     model, models = accuracy.evaluation.model, scaled.outputs.models
-    scores = true_scores(analysis, with_baselines(models), fresh, fresh_y)
+    scores = true_scores(analysis, [*models, *baselines(analysis, models)], fresh, fresh_y)
     curve = scores[model.name].to_numpy()
     on_columns = scores.get(model.without_pca.name, scores[model.name]).iloc[-1]
     reference = max(on_columns, curve[-1], curve[accuracy.answer.reference_k - 1])

@@ -54,7 +54,7 @@ def peer(path: Path) -> None:
 
 def export(path: Path) -> None:
     dataset = load_files({"path": path}, ReadOptions(), path.parent)
-    arrays = exported_arrays(fit_pca(dataset.X[:99]), K, dataset.features, dataset.encoding)
+    arrays = exported_arrays(fit_pca(dataset.X[:99]), K, dataset)
     np.savez(path.with_name("k.npz"), **arrays)
 
 

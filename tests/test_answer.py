@@ -221,4 +221,4 @@ def spectra():
 def test_the_scaling_follows_the_units(X, expected):
     assert shrinkage_curve(X, scaling="auto")["scaling"][0] == expected
     assert shrinkage_curve(X, scaling="auto", metric="cosine")["scaling"][0] == "raw"
-    assert choose_scaling(X, "cosine", ["standardized"])[0] == "standardized"
+    assert choose_scaling(Dataset(X), "cosine", ["standardized"])[0] == "standardized"

@@ -43,7 +43,7 @@ class Run:
         self.dataset, self.path = load(path, content, **keys), path.with_name("k.npz")
         X = self.dataset.X
         pca = fit_pca(X, "standardized", keys.get("metric", "euclidean"), gaps=np.isnan(X).any())
-        arrays = exported_arrays(pca, 2, self.dataset.features, self.dataset.encoding)
+        arrays = exported_arrays(pca, 2, self.dataset)
         np.savez(self.path, allow_pickle=False, **arrays)
         self.scores, self.projection = exported_scores(arrays, X), load_projection(self.path)
         assert_allclose(self.scores, pca.transform(X)[:, :2], atol=1e-12)

@@ -19,6 +19,7 @@ from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.dataset import FILES, SOURCES, DatasetConfig
 from pcashrink.config.keys import types_of
 from pcashrink.config.resolve import checked
+from pcashrink.core.analysis import cap_on_k
 from pcashrink.core.dataset import Dataset
 from pcashrink.dependence.detection import with_dependence
 from pcashrink.errors import InputError
@@ -38,7 +39,6 @@ def analyze(
     data: Any = None,
     target: Any = None,
     *,
-    max_k: int | None = None,
     n_jobs: int | None = -1,
     temp_folder: str | os.PathLike[str] | None = None,
     **keys: Any,
@@ -49,14 +49,12 @@ def analyze(
 
     Parameters
     ----------
-    data : path, DataFrame or array-like of shape (n_samples, n_features)
+    data : path, DataFrame, AnnData, sparse matrix or array-like of shape (n_samples, n_features)
         A data frame may hold text and gaps, and is read by the rules for files. Leave it out to
         name a source, such as `bundled="wine"`.
     target : str or array-like of shape (n_samples,), optional
-        A column's name, or the values. Without one, only the geometry is measured.
-    max_k : int, optional
-        Stop the tables of variance, shrinkage and neighbours at this k. They are still measured
-        against the whole rows. The answer and the models need every component.
+        A column's name, in `obs` for AnnData, or the values. Without one, only the geometry is
+        measured.
     n_jobs : int, default=-1
         Threads, counted as in scikit-learn. They change no digit.
     temp_folder : path, optional
@@ -92,8 +90,6 @@ def analyze(
         keys.setdefault("duplicates", "exact")
     config = _config(keys, in_memory=[*values, *([] if data is None else ["data"])])
 
-    if max_k is not None and not (isinstance(max_k, int | np.integer) and max_k >= 1):
-        raise InputError(f"`max_k` is {max_k!r}; give a whole number from 1, or leave it out")
     threads = effective_n_jobs(n_jobs)
 
     with ExitStack() as cleanup:
@@ -106,9 +102,10 @@ def analyze(
             loaded = _load(config, data, values, scratch)
         dataset = loaded.dataset
         aim_of(dataset, config)  # which refuses an aim that the data cannot serve
+        cap_on_k(dataset, config.max_k)  # and this, more components than it can have
         models = () if own_models is None else as_models(own_models, dataset.continuous)
         splits = () if own_cv is None else as_splits(own_cv, dataset)
-        outputs = Outputs(STEP_MODULES, dataset, config, threads, models, splits, max_k)
+        outputs = Outputs(STEP_MODULES, dataset, config, threads, models, splits)
         weakref.finalize(outputs, cleanup.pop_all().close)
     return Result(outputs, loaded, config)
 
@@ -151,5 +148,5 @@ def _load(config: DatasetConfig, data: Any, values: dict[str, Any], scratch: Pat
     download = None
     if config.uci:
         download = kept_copy(config.uci, config.uci_url, config.sha256, scratch)
-    in_memory = InMemory(None if data is None else as_data(data), **values)
+    in_memory = InMemory(None if data is None else as_data(data, config), **values)
     return load_dataset(config, file_digests(config), scratch, download, in_memory)

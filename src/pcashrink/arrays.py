@@ -72,7 +72,7 @@ def sample_rows(rows: int, count: int, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).choice(rows, count, replace=False))
 
 
-def sample_cells(X: Array, cells: int, fewest_rows: int = 1_000) -> Array:
+def sample_cells(X: Rows, cells: int, fewest_rows: int = 1_000) -> Array:
     """Whole rows that hold about so many cells, in float64. They depend on no setting's seed."""
     return X[sample_rows(len(X), max(fewest_rows, cells // X.shape[1]), seed=0)].astype(float)
 

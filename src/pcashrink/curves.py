@@ -37,7 +37,7 @@ def shrinkage_curve(
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
+    X : array-like or sparse matrix of shape (n_samples, n_features)
         Finite numbers. Nothing is dropped or encoded.
     y : array-like of shape (n_samples,), optional
         A target adds `label_variance_lost`. Classes also add the shrinkage within and between them.
@@ -46,7 +46,8 @@ def shrinkage_curve(
     metric : {"euclidean", "cosine", "dot"}, default="euclidean"
         Under "cosine" and "dot" the projection is uncentred, and is searched by inner product.
     max_k : int, optional
-        Stop at this k. The curve is the start of the whole one.
+        Stop at this k. The curve is the start of the whole one. Sparse rows of over 512 columns
+        stop at 100 by default.
     exact : bool, default=False
         Take no sample, even beyond the work limit.
     n_jobs : int, optional
@@ -99,7 +100,7 @@ def neighbor_curve(
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
+    X : array-like or sparse matrix of shape (n_samples, n_features)
         The rows to search. A mapped array is read a block at a time, in its own precision.
     queries : array-like of shape (n_queries, n_features), optional
         Measure recall for these, and leave the rank measures empty. By default each row is
@@ -147,6 +148,7 @@ def accuracy_curve(
     scoring: Scoring | None = None,
     scaling: ScalingChoice = "raw",
     metric: Metric = "euclidean",
+    max_k: int | None = None,
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
@@ -155,7 +157,7 @@ def accuracy_curve(
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
+    X : array-like or sparse matrix of shape (n_samples, n_features)
     y : array-like of shape (n_samples,)
         Class labels.
     classifier : str or estimator, default="knn"
@@ -171,7 +173,7 @@ def accuracy_curve(
         Whether the rows are a series, whose errors count stretches of it.
     scoring : {"accuracy", "balanced_accuracy", "roc_auc"}, optional
         "roc_auc" adds the columns of that name. The other two are always given.
-    scaling, metric, exact, n_jobs, random_state
+    scaling, metric, max_k, exact, n_jobs, random_state
         As in `shrinkage_curve`.
 
     Returns
@@ -198,6 +200,7 @@ def accuracy_curve(
         order=order,
         scaling=scaling,
         metric=metric,
+        max_k=max_k,
         exact=exact,
         n_jobs=n_jobs,
         random_state=random_state,
@@ -216,6 +219,7 @@ def regression_curve(
     order: Order = "auto",
     scaling: ScalingChoice = "raw",
     metric: Metric = "euclidean",
+    max_k: int | None = None,
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
@@ -224,7 +228,7 @@ def regression_curve(
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
+    X : array-like or sparse matrix of shape (n_samples, n_features)
     y : array-like of shape (n_samples,)
         Numbers.
     model : str or estimator, default="linear"
@@ -232,7 +236,7 @@ def regression_curve(
         "random_forest", "boosted_trees" and any scikit-learn regressor are refitted on a grid.
     cv, groups, duplicates, order
         As in `accuracy_curve`, but the folds are not stratified.
-    scaling, metric, exact, n_jobs, random_state
+    scaling, metric, max_k, exact, n_jobs, random_state
         As in `shrinkage_curve`.
 
     Returns
@@ -259,6 +263,7 @@ def regression_curve(
         order=order,
         scaling=scaling,
         metric=metric,
+        max_k=max_k,
         exact=exact,
         n_jobs=n_jobs,
         random_state=random_state,
@@ -283,6 +288,7 @@ def choose_k(
     max_shrinkage: float = DEFAULT.goals.shrinkage,
     n_neighbors: int = DEFAULT.neighbors,
     classifiers: Sequence[ModelChoice] = DEFAULT.classifiers,
+    max_k: int | None = None,
     exact: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
@@ -291,7 +297,7 @@ def choose_k(
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
+    X : array-like or sparse matrix of shape (n_samples, n_features)
     y : array-like of shape (n_samples,), optional
         Class labels or a continuous target. `scoring` settles which, where the guess is wrong.
     scaling : {"raw", "standardized", "auto"}, optional
@@ -311,14 +317,14 @@ def choose_k(
     classifiers : sequence of str or estimators, default=("knn", "lda", "naive_bayes")
         The accuracy goal follows whichever does best. They are regressors for a continuous
         target. Your own estimators are refitted only at the ks that the search needs.
-    metric, groups, duplicates, order, n_neighbors, exact, n_jobs, random_state
+    metric, groups, duplicates, order, n_neighbors, max_k, exact, n_jobs, random_state
         As in `accuracy_curve` and `neighbor_curve`.
 
     Returns
     -------
     DataFrame
         One row a rule, with the columns of choices.csv. Where no smaller k can be `certified`, a
-        goal's k is the rank, and `fallback_k` loses at most `fallback_loss`.
+        goal's k is the rank or `max_k`, and `fallback_k` loses at most `fallback_loss`.
 
     Examples
     --------
@@ -343,6 +349,7 @@ def choose_k(
         order=order,
         scaling=default_scaling(scaling, y),
         metric=metric,
+        max_k=max_k,
         exact=exact,
         n_jobs=n_jobs,
         random_state=random_state,

@@ -1,10 +1,11 @@
 """PCA that picks its own number of components, as a scikit-learn transformer."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import eye_array, issparse
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -23,6 +24,7 @@ from pcashrink.config.reading import Duplicates
 from pcashrink.config.settings import Aim, Metric, Order, Scoring, Settings
 from pcashrink.core.scaling import Scaler
 from pcashrink.errors import InputError
+from pcashrink.io.sparse.named import sparse_rows
 from pcashrink.sklearn_style import RandomState, ScalingChoice, analyze_arrays, default_scaling
 from pcashrink.steps.choose import meet_all
 
@@ -35,6 +37,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     It gives the k of `choose_k`. With several budgets it meets them all, and with none it takes
     `max_shrinkage=0.05`. Where the rows cannot certify a smaller k, it keeps every component.
     Where even those do worse than the columns, as for trees, it passes the columns through.
+    It does so too where no k up to `max_k` is certified. Sparse rows are never made dense.
 
     Parameters
     ----------
@@ -46,7 +49,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         The accuracy, or R², that may be lost. It needs `y`.
     scaling : {"raw", "standardized", "auto"}, optional
         By default "auto" if `fit` is given a target, as in a `Pipeline`, and otherwise "raw".
-    scoring, classifiers, cv, duplicates, order, n_neighbors, metric, n_jobs, random_state
+    scoring, classifiers, cv, duplicates, order, n_neighbors, metric, max_k, n_jobs, random_state
         As in `choose_k`. Under "cosine" and "dot", search the output by inner product.
 
     Attributes
@@ -94,6 +97,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         n_neighbors: int = DEFAULT.neighbors,
         scaling: ScalingChoice | None = None,
         metric: Metric = "euclidean",
+        max_k: int | None = None,
         n_jobs: int | None = None,
         random_state: RandomState = 0,
     ) -> None:
@@ -108,6 +112,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.n_neighbors = n_neighbors
         self.scaling = scaling
         self.metric = metric
+        self.max_k = max_k
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -132,6 +137,7 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             order=self.order,
             scaling=default_scaling(self.scaling, y),
             metric=self.metric,
+            max_k=self.max_k,
             n_jobs=self.n_jobs,
             random_state=self.random_state,
             fewest_rows=2,
@@ -144,21 +150,26 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if answer.use_pca:
             self._pca, self.scaling_ = pca.first(answer.k), scaled.scaling
             scaler, self.components_ = pca.scaler, self._pca.components
-            self.explained_variance_ratio_ = self._pca.eigenvalues / pca.eigenvalues.sum()
+            total = pca.eigenvalues.sum() + pca.residual_variance
+            self.explained_variance_ratio_ = self._pca.eigenvalues / total
         else:
-            variances, self.scaling_ = scaled.dataset.X.var(axis=0, dtype=float), "raw"
-            scaler, self.components_ = Scaler.identity(len(variances)), np.eye(len(variances))
+            rows, self.scaling_ = scaled.dataset.X, "raw"
+            scaler = Scaler.identity(columns := rows.shape[1])
+            self.components_ = eye_array(columns, format="csr") if issparse(X) else np.eye(columns)
+            variances = scaler.moments(rows, np.arange(len(rows))).deviation ** 2
             self.explained_variance_ratio_ = variances / variances.sum()
-        self.n_components_ = self._n_features_out = len(self.components_)
+        self.n_components_ = self._n_features_out = self.components_.shape[0]
         self.mean_, self.scale_ = scaler.mean, scaler.scale
         return self
 
-    def transform(self, X: ArrayLike) -> Array:
+    def transform(self, X: ArrayLike) -> Any:
         """Project rows onto the chosen components, or pass their columns through."""
         check_is_fitted(self)
         rows = self._validated(X, reset=False)
+        if not self.use_pca_:
+            return rows.astype(float)
         with one_blas_thread():
-            return self._pca.transform(rows) if self.use_pca_ else rows.astype(float)
+            return self._pca.transform(sparse_rows(rows) if issparse(rows) else rows)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Columns that pass through keep their names."""
@@ -166,21 +177,24 @@ class BudgetPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         names = ClassNamePrefixFeaturesOutMixin if self.use_pca_ else OneToOneFeatureMixin
         return np.asarray(names.get_feature_names_out(self, input_features))
 
-    def inverse_transform(self, X: ArrayLike) -> Array:
+    def inverse_transform(self, X: ArrayLike) -> Any:
         """Reconstruct rows from their scores. Under "cosine" their length is not restored."""
         check_is_fitted(self)
+        if not self.use_pca_:
+            return check_array(X, accept_sparse=True, dtype=float, copy=True)
         with one_blas_thread():
             return np.asarray(check_array(X) @ self.components_ * self.scale_ + self.mean_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.max_accuracy_loss is not None
+        tags.input_tags.sparse = True
         return tags
 
-    def _validated(self, X: ArrayLike, **checks: object) -> Array:
+    def _validated(self, X: ArrayLike, **checks: object) -> Any:
         refuse_masked(X, "X")
         precisions = [np.float64, np.float32, np.float16]
-        return np.asarray(validate_data(self, X, dtype=precisions, **checks))
+        return validate_data(self, X, accept_sparse="csr", dtype=precisions, **checks)
 
     def _budgets(self) -> dict[Aim, float]:
         levels: dict[Aim, float | None] = {

@@ -32,9 +32,11 @@ class Result:
     k : int
         The number of components to keep.
     certified : bool
-        Whether `k` is below the rank, and so meets the goal on new rows with 95% confidence.
+        Whether `k` is below the rank, and meets the goal on new rows with 95% confidence. Under
+        the aim `signal` it never is, as that k is an estimate.
     use_pca : bool
-        False if even all components predict worse than the data's own columns.
+        False if even all components predict worse than the data's own columns, or if the goal is
+        not met within `max_k`.
     sentence : str
         The answer in plain words.
     answer : dict
@@ -75,10 +77,10 @@ class Result:
 
         Parameters
         ----------
-        rows : DataFrame, array or path
+        rows : DataFrame, array, sparse matrix, AnnData or path
             A data frame or a file has the data's columns, in any order. An array has them in order.
         k : int, optional
-            Any number of components up to the rank. By default the answer's.
+            Any number of components up to the rank, or to `max_k`. By default the answer's.
 
         Returns
         -------

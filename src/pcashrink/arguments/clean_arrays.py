@@ -14,6 +14,9 @@ from pcashrink.errors import InputError, listing
 from pcashrink.io.clean.target_kind import is_quantity
 from pcashrink.io.in_memory import checked_queries, one_a_row
 from pcashrink.io.matrix import check_matrix, numeric_matrix
+from pcashrink.io.sparse.annotated import is_anndata
+from pcashrink.io.sparse.named import sparse_rows
+from pcashrink.sparse import Matrix
 
 
 def as_dataset(
@@ -36,7 +39,7 @@ def as_dataset(
         matrix,
         target,
         group_codes,
-        None if queries is None else checked_queries(queries, matrix.shape[1], metric),
+        None if queries is None else checked_queries(queries, matrix, metric),
         classes=classes,
         rows=np.arange(len(matrix)),
     )
@@ -63,10 +66,10 @@ def refuse_masked(values: object, name: str) -> None:
         )
 
 
-def _as_matrix(X: ArrayLike, metric: str, fewest_rows: int) -> Array:
+def _as_matrix(X: ArrayLike, metric: str, fewest_rows: int) -> Matrix:
     """A finite floating-point matrix, in the precision that the caller had."""
-    if issparse(X):
-        raise InputError("X is sparse, and centring makes it dense; pass X.toarray()")
+    if is_anndata(X):
+        raise InputError("X is AnnData, which only analyze takes; pass it there, or pass its X")
     refuse_masked(X, "X")
     names = None
     if isinstance(X, pd.DataFrame):
@@ -75,7 +78,7 @@ def _as_matrix(X: ArrayLike, metric: str, fewest_rows: int) -> Array:
             raise InputError(
                 f"X has columns that are not numbers: {listing(text)}; encode them, or use analyze"
             )
-    matrix = numeric_matrix(X)
+    matrix = sparse_rows(X) if issparse(X) else numeric_matrix(X)
     check_matrix(matrix, metric, names, fewest_rows=fewest_rows)
     return matrix
 
@@ -89,7 +92,7 @@ def _as_codes(values: ArrayLike, rows: int, name: str) -> tuple[Array, Array]:
     return codes, distinct.infer_objects().to_numpy()
 
 
-def _as_target(y: ArrayLike, X: Array, continuous: bool | None) -> tuple[Array, list[object]]:
+def _as_target(y: ArrayLike, X: Matrix, continuous: bool | None) -> tuple[Array, list[object]]:
     """Class codes with their labels, or a continuous target as float64 with none."""
     codes, distinct = _as_codes(y, len(X), "y")
     if len(distinct) == 1:

@@ -42,7 +42,9 @@ def as_splits(cv: CrossValidator, dataset: Dataset) -> list[Split]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The least populated class")  # named below
             splitter = check_cv(cv, dataset.y, classifier=stratified)
-            pairs = splitter.split(dataset.X, dataset.y, dataset.groups)
+            pairs = splitter.split(
+                getattr(dataset.X, "matrix", dataset.X), dataset.y, dataset.groups
+            )
             splits = given_splits(((rows[a], rows[b]) for a, b in pairs), len(rows))
     except (ValueError, IndexError) as error:
         raise InputError(f"cv cannot split these rows: {error}") from None

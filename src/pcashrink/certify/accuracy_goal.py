@@ -20,6 +20,7 @@ from pcashrink.core.calibration import (
     Z_FIXED_SEQUENCE,
     Z_FOR_CLASSES,
 )
+from pcashrink.errors import InputError
 from pcashrink.measures.predictions import tally_at
 from pcashrink.measures.score import Score, overfit_ratio
 from pcashrink.measures.scorer import Scorer
@@ -39,6 +40,7 @@ def accuracy_goal(
     else:
         all_of_them = analysis.baseline_k
         answer = Answer(all_of_them, all_of_them, all_of_them, informative=False)
+    answer = answer.within(analysis.n_components)
     at_k = np.searchsorted(best.score.ks, answer.k)
     score, margin = best.score.values[at_k], Z_AT_THE_ANSWER * best.score.standard_error[at_k]
     low, high = np.clip([score - margin, score + margin], -np.inf if scoring == "r2" else 0, 1)
@@ -79,6 +81,13 @@ def _evaluation(analysis: Analysis, model: Model, tallies: Mapping[str, Tally]) 
     if on_columns is not None and len(on_columns.ks) == 0:  # it cannot be fitted to them
         on_columns = None
     tally = tallies[model.name]
+    if analysis.is_capped:  # the columns also take the place of all components
+        if on_columns is None:
+            raise InputError(
+                f"{model.label} cannot be fitted to your own columns, which `max_k` leaves as the "
+                "only thing to certify a k against; pass another model"
+            )
+        tally = tally.joined(replace(on_columns, ks=np.array([analysis.baseline_k])))
     return Evaluation(model, analysis.scoring, tally, analysis.most_testable, on_columns)
 
 
@@ -86,9 +95,7 @@ def _losses_below_the_reference(
     analysis: Analysis, best: Evaluation, evaluations: Sequence[Evaluation]
 ) -> Losses:
     ks = best.score.ks
-    tried = (ks < ks[best.reference]) & (
-        analysis.typical_matching_ks[ks - 1] <= analysis.most_testable
-    )
+    tried = (ks < ks[best.reference]) & (analysis.typical_matching_ks(ks) <= analysis.most_testable)
     tried[best.reference] = best.on_columns is not None
     losses = _losses(analysis, best, best.reference, np.flatnonzero(tried))
     if analysis.scoring == "r2":
@@ -102,7 +109,7 @@ def _losses(analysis: Analysis, evaluation: Evaluation, reference: int, tried: A
     """Against the reference and against the columns. `reference` and `tried` are places."""
     ks = evaluation.tally.ks
     # Where the whole table has components that a fold lacks, its k keeps less than the fold's.
-    matching = np.searchsorted(ks, analysis.typical_matching_ks[ks - 1], "right").clip(min=1) - 1
+    matching = np.searchsorted(ks, analysis.typical_matching_ks(ks), "right").clip(min=1) - 1
     matching[reference] = reference
     references = [reference] if evaluation.on_columns is None else [reference, len(ks)]
     each = [

@@ -8,7 +8,7 @@ from pcashrink.certify.evaluation import Evaluation
 from pcashrink.config.catalog import models_for
 from pcashrink.config.settings import Scoring
 from pcashrink.core.analysis import Analysis
-from pcashrink.measures.predictions import Predictions, with_baselines
+from pcashrink.measures.predictions import Predictions
 from pcashrink.measures.scorer import Scorer
 
 ENOUGH_UNITS = 2_000  # held out, to see a loss of a point or two
@@ -41,10 +41,11 @@ class _QuickPredictions(Predictions):
 
 
 def boosted_trees(analysis: Analysis, k: int) -> BoostedTrees:
-    models = with_baselines(models_for(["boosted_trees"], analysis.data.continuous))
+    (model,) = models_for(["boosted_trees"], analysis.data.continuous)
+    models = [model, model.without_pca]
     scorer = Scorer(analysis, analysis.settings.exact)
     at_k, on_columns = _QuickPredictions(scorer, models, np.array([k])).run().values()
-    evaluation = Evaluation(models[0], analysis.scoring, at_k, analysis.most_testable, on_columns)
+    evaluation = Evaluation(model, analysis.scoring, at_k, analysis.most_testable, on_columns)
     score = evaluation.with_columns
     is_clear = score.loss_from(-1).clearly_exceeds(analysis.settings.goals.accuracy)[0]
     return BoostedTrees(

@@ -22,17 +22,20 @@ def common_answer(analysis: Analysis, outcomes: Sequence[Outcome]) -> Answer:
     rotation_loss = max(o.evaluation.rotation_loss if o.evaluation else 0 for o in outcomes)
     informative = all(outcome.answer.informative for outcome in outcomes)
     use_pca = k < baseline_k or not informative or rotation_loss <= analysis.settings.goals.accuracy
-    return Answer(k, baseline_k, baseline_k, use_pca=use_pca, informative=informative)
+    answer = Answer(k, baseline_k, baseline_k, use_pca=use_pca, informative=informative)
+    return answer.within(analysis.n_components)
 
 
 def _common_k(analysis: Analysis, outcomes: Sequence[Outcome]) -> int:
     """The smallest k at which every goal is certified. It is the baseline if there is none."""
+    if any(outcome.answer.over_cap for outcome in outcomes):
+        return analysis.baseline_k
     least = max(outcome.answer.k for outcome in outcomes)
     if all(outcome.answer.k == least for outcome in outcomes):
         return least
     ks = np.arange(least, analysis.most_testable + 1)
     if any(outcome.evaluation and not outcome.evaluation.model.nested for outcome in outcomes):
-        grid = thinning_grid(analysis.baseline_k)  # each k takes a refit
+        grid = thinning_grid(analysis.n_components)  # each k takes a refit
         ks = ks[(ks == least) | np.isin(ks, grid)]
     for outcome in outcomes:
         ks = ks[_holds(analysis, outcome, ks, least)]

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from pcashrink.certify.classic_rules import classic_rules
+from pcashrink.certify.classic_rules import classic_rules, habits
 from pcashrink.certify.evaluation import Evaluation
 from pcashrink.certify.outcome import Outcome
 from pcashrink.certify.sentences import note
@@ -28,6 +28,7 @@ def choice_table(
 ) -> pd.DataFrame:
     """The columns of choices.csv."""
     classic = classic_rules(analysis, curves["log_likelihood"].to_numpy())
+    classic |= habits(analysis) if "signal" in outcomes else {}
     rows: dict[str, Mapping[str, object]] = {"accuracy": {"note": "needs a target"}}
     rows |= {aim: _goal_row(analysis, outcome) for aim, outcome in outcomes.items()}
     rows |= {rule: asdict(choice) for rule, choice in classic.items()}

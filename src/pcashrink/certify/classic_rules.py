@@ -5,12 +5,14 @@ from math import lgamma
 
 import numpy as np
 
-from pcashrink.arrays import Array, row_blocks, sample_rows, sums_beyond
+from pcashrink.arrays import Array, Rows, row_blocks, sample_rows, sums_beyond
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.pca import PCA, components_for_variance
 from pcashrink.parallel import ordered_map
+from pcashrink.sparse import is_implicit
 
 PERMUTED_CELLS = 10_000_000
+USUAL_K, PLOTTED_K = 30, 50  # for cells: what tutorials keep, and how many scanpy computes
 CENTRED_RULES = ("kaiser", "parallel_analysis", "gavish_donoho", "minka", "ppca_likelihood")
 
 
@@ -22,17 +24,22 @@ class Choice:
     note: str = ""
 
 
+BEYOND_THE_CAP = Choice(None, "beyond max_k")
+
+
 def classic_rules(analysis: Analysis, log_likelihood: Array) -> dict[str, Choice]:
-    analysis.require_all_components()
-    X, pca = analysis.data.X, analysis.projection
+    X, pca = analysis.X, analysis.computed
     eigenvalues, rows, features = pca.eigenvalues, len(X), int(pca.scaler.varies.sum())
-    choices = {
-        f"variance_{percent}": Choice(components_for_variance(eigenvalues, percent / 100))
-        for percent in (90, 95, 99)
-    }
+    choices = {f"variance_{percent}": _keeping(pca, percent / 100) for percent in (90, 95, 99)}
     if pca.scaler.metric == "dot":
         reason = Choice(None, "assumes centred data, and dot products are kept uncentred")
         return choices | dict.fromkeys(CENTRED_RULES, reason)
+    likeliest = ppca_likelihood(log_likelihood)
+    if analysis.is_capped and likeliest.k == analysis.n_components:
+        likeliest = BEYOND_THE_CAP
+    if is_implicit(X):
+        reason = Choice(None, "needs every component, which sparse rows this wide do not get")
+        return choices | dict.fromkeys(CENTRED_RULES, reason) | {"ppca_likelihood": likeliest}
     if pca.scaler.metric == "cosine":  # these rules speak of variance about the mean
         eigenvalues, features = _centred_spectrum(analysis)
     centred = (
@@ -40,14 +47,33 @@ def classic_rules(analysis: Analysis, log_likelihood: Array) -> dict[str, Choice
         parallel_analysis(X, pca, len(eigenvalues), analysis.settings.seed, analysis.threads),
         gavish_donoho(eigenvalues, rows, features),
         minka(eigenvalues, rows, features),
-        ppca_likelihood(log_likelihood),
+        likeliest,
     )
     return choices | dict(zip(CENTRED_RULES, centred, strict=True))
 
 
+def habits(analysis: Analysis) -> dict[str, Choice]:
+    """What single-cell analyses do: read an elbow plot, or take 30."""
+    fixed = Choice(min(USUAL_K, analysis.rank))
+    return {"elbow": elbow(analysis.computed.eigenvalues[:PLOTTED_K]), "fixed_30": fixed}
+
+
+def elbow(eigenvalues: Array) -> Choice:
+    """The point of the plot that lies farthest below the line between its ends."""
+    if len(eigenvalues) < 3:
+        return Choice(None, "needs at least three components")
+    chord = np.linspace(eigenvalues[0], eigenvalues[-1], len(eigenvalues))
+    return Choice(int(np.argmax(chord - eigenvalues)) + 1)
+
+
+def _keeping(pca: PCA, share: float) -> Choice:
+    k = components_for_variance(np.append(pca.eigenvalues, pca.residual_variance), share)
+    return Choice(k) if k <= pca.n_components else BEYOND_THE_CAP
+
+
 def _centred_spectrum(analysis: Analysis) -> tuple[Array, int]:
     """The eigenvalues about the mean of an uncentred projection, and the columns that vary."""
-    X, pca = analysis.data.X, analysis.projection
+    X, pca = analysis.X, analysis.computed
     sums = ordered_map(
         lambda b: pca.scaler.apply(X[b]).sum(axis=0), row_blocks(X), analysis.threads
     )
@@ -63,7 +89,7 @@ def kaiser(eigenvalues: Array, features: int) -> Choice:
     return _count(eigenvalues > eigenvalues.sum() / features * (1 + 1e-12))
 
 
-def parallel_analysis(X: Array, pca: PCA, rank: int, seed: int, threads: int) -> Choice:
+def parallel_analysis(X: Rows, pca: PCA, rank: int, seed: int, threads: int) -> Choice:
     """Leading eigenvalues above the 95th percentile of tables with each column shuffled."""
     taken = sample_rows(len(X), max(5_000, PERMUTED_CELLS // X.shape[1]), seed)
     columns = np.ascontiguousarray(pca.scaler.apply(X[taken]).T)

@@ -28,19 +28,20 @@ def recall_goal(analysis: Analysis, of_queries: Array | None = None) -> Outcome:
         tried = analysis.most_testable
         score = NewRecall(analysis).run().allowing_for_folds(analysis.rows, RECALL_GAIN)
     else:
-        score, tried = mean_score(of_queries), analysis.baseline_k - 1
-    losses = _recall_losses(score, tried)
-    answer = recommend(losses, 1 - goal)
+        score, tried = mean_score(of_queries), min(analysis.baseline_k - 1, analysis.n_components)
+    losses = _recall_losses(score, tried, analysis.baseline_k)
+    answer = recommend(losses, 1 - goal).within(analysis.n_components)
     recall, margin = score.values[answer.k - 1], Z_95 * score.standard_error[answer.k - 1]
-    if not answer.certified:  # all components keep every neighbour among the rows that they span
+    if (
+        answer.k == answer.baseline_k
+    ):  # all components keep every neighbour among the rows that they span
         recall, margin = 1.0, 0.0
     low, high = np.clip([recall - margin, recall + margin], 0, 1)
     return Outcome("recall", answer, goal, recall, (low, high), losses=losses)
 
 
-def _recall_losses(recall: Score, tried: int) -> Losses:
-    baseline_k, ks = len(recall.ks), recall.ks[:tried]
-    lost, error = 1 - recall.values[:tried], recall.error[:tried]
+def _recall_losses(recall: Score, tried: int, baseline_k: int) -> Losses:
+    ks, lost, error = recall.ks[:tried], 1 - recall.values[:tried], recall.error[:tried]
     return Losses.from_errors(baseline_k, baseline_k, ks, lost, error).at_most_one()
 
 
@@ -50,7 +51,7 @@ def shrinkage_goal(analysis: Analysis) -> Outcome:
     baseline_k, tried = analysis.baseline_k, analysis.most_testable
     pairs = NewPairs(analysis).run()
     if len(pairs.distances) == 0:
-        answer = Answer(baseline_k, baseline_k, baseline_k)
+        answer = Answer(baseline_k, baseline_k, baseline_k).within(analysis.n_components)
         return Outcome("shrinkage", answer, PAIR_SHARE, np.nan, (np.nan, np.nan))
     by_k = distances_by_k(pairs.scores[:, :tried], pairs.first, pairs.second)
     levels = [_levels(1 - kept / pairs.distances, pairs) for kept in by_k]
@@ -64,7 +65,7 @@ def shrinkage_goal(analysis: Analysis) -> Outcome:
         selection_bound=selection_bound,
         keeps_classes=np.ones(tried, dtype=bool),
     )
-    answer = recommend(losses, goal)
+    answer = recommend(losses, goal).within(analysis.n_components)
     *_, kept = distances_by_k(pairs.scores[:, : answer.k], pairs.first, pairs.second)
     shrinkage = 1 - kept / pairs.distances
     # Fitted on all rows, the projection shrinks less than a fold's, above all on wide data.

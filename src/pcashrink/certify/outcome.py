@@ -18,3 +18,4 @@ class Outcome:
     interval: tuple[float, float]
     evaluation: Evaluation | None = None  # of the model that the accuracy goal follows
     losses: Losses | None = None  # of a goal that needs no target, at each k that can be tested
+    k_range: tuple[int, int] | None = None  # under `signal`: the first and last k that do as well

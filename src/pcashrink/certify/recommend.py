@@ -73,10 +73,16 @@ class Answer:
     all_needed: bool = False  # every smaller k clearly fails, so more rows would not help
     use_pca: bool = True  # False if even all components lose too much against the columns
     informative: bool = True  # False if nothing predicts the target
+    over_cap: bool = False  # no listed k is certified, so k is the last of them
+    estimated: bool = False  # k comes with no promise
 
     @property
     def certified(self) -> bool:
-        return self.k < self.baseline_k
+        return self.k < self.baseline_k and not (self.over_cap or self.estimated)
+
+    def within(self, listed: int) -> "Answer":
+        """Where all components are not on offer, only the columns themselves keep everything."""
+        return self if self.k <= listed else replace(self, k=listed, use_pca=False, over_cap=True)
 
 
 def recommend(losses: Losses, tolerance: float) -> Answer:

@@ -9,7 +9,7 @@ from pcashrink.certify.outcome import Outcome
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.calibration import Z_FIXED_SEQUENCE
-from pcashrink.measures.predictions import tally_at
+from pcashrink.measures.predictions import baselines, tally_at
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
 
@@ -20,7 +20,7 @@ def search_accuracy(
     """The accuracy goal. `known` has the tallies of the models that were scored beforehand."""
     scorer = Scorer(analysis, analysis.settings.exact)
     tallies = {model.name: known.get(model.name) or _halving(scorer, model) for model in models}
-    for model in (model.without_pca for model in models if model.feels_rotation):
+    for model in baselines(analysis, models):
         tallies[model.name] = known.get(model.name) or tally_at(scorer, model, [])
     informative = is_informative(analysis, models, tallies)
     unfit = dict.fromkeys(tallies, 0)  # the largest k below the answer that could not be fitted
@@ -40,9 +40,9 @@ def search_accuracy(
 
 
 def _halving(scorer: Scorer, model: Model) -> Tally:
-    """Halve k from the baseline until it clearly does worse than the best so far."""
+    """Halve k from the last that is listed until it clearly does worse than the best so far."""
     analysis = scorer.analysis
-    tally = tally_at(scorer, model, [analysis.baseline_k])
+    tally = tally_at(scorer, model, [analysis.n_components])
     while tally.ks[0] > 1:
         half = tally_at(scorer, model, [tally.ks[0] // 2])
         if len(half.ks) == 0:

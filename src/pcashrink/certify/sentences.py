@@ -8,8 +8,12 @@ from pcashrink.certify.boosting import BoostedTrees
 from pcashrink.certify.evaluation import Evaluation
 from pcashrink.certify.outcome import Outcome
 from pcashrink.certify.recommend import Answer
+from pcashrink.config.catalog import RIDGE
 from pcashrink.core.analysis import Analysis
+from pcashrink.measures.signal import NEIGHBORS
+from pcashrink.sparse import is_implicit
 
+NEAR_THE_CAP = 0.75  # a plateau that starts later may only be where the curve is cut off
 SCORES = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
@@ -21,11 +25,15 @@ SCORES = {
 def sentence(analysis: Analysis, outcome: Outcome) -> str:
     """What to keep, and what is promised for it."""
     answer = outcome.answer
+    if outcome.k_range:
+        return _of_signal(analysis, answer, *outcome.k_range)
     goal = _goal_clause(analysis, outcome, analysis.settings.goals.tolerance(outcome.aim))
     components = f"{answer.baseline_k:,} {analysis.scaling} components"
     if answer.certified:
-        text = f"Keep {answer.k:,} of the {components}: with 95% confidence, {goal}."
-        text += _baseline(outcome)
+        text = f"Keep {_kept(analysis, answer.k)}: with 95% confidence, {goal}."
+        text += _baseline(analysis, outcome)
+    elif answer.over_cap:
+        text = _over_cap(analysis, outcome, goal)
     elif not answer.use_pca:
         text = _without_pca(outcome, components)
     elif answer.baseline_k == 1:
@@ -61,24 +69,26 @@ def joint_sentence(analysis: Analysis, outcomes: Sequence[Outcome], common: Answ
     if len(outcomes) == 1:
         return sentence(analysis, outcomes[0])
     components = f"{analysis.baseline_k:,} {analysis.scaling} components"
-    if not common.use_pca:
+    if not common.use_pca and not common.over_cap:
         return _without_pca(next(each for each in outcomes if each.evaluation), components)
-    neediest = max(outcomes, key=lambda outcome: outcome.answer.k)
+    neediest = max(outcomes, key=lambda each: (each.answer.k, each.answer.over_cap))
     if not neediest.answer.certified:  # its fallback would promise nothing of the other goals
         return sentence(analysis, replace(neediest, answer=replace(neediest.answer, fallback=None)))
     tolerance = analysis.settings.goals.tolerance
     goals = ", and ".join(_goal_clause(analysis, each, tolerance(each.aim)) for each in outcomes)
     if common.certified:
-        return f"Keep {common.k:,} of the {components}: with 95% confidence, {goals}."
+        return f"Keep {_kept(analysis, common.k)}: with 95% confidence, {goals}."
     apart = " and ".join(f"{each.answer.k:,} for {each.aim}" for each in outcomes)
-    return (
-        f"Keep all {components}: no smaller k is certified at which {goals}. "
-        f"Taken alone, the budgets would keep {apart}."
+    none = (
+        f"Do not reduce: no k up to {_cap(analysis)}"
+        if common.over_cap
+        else f"Keep all {components}: no smaller k"
     )
+    return f"{none} is certified at which {goals}. Taken alone, the budgets would keep {apart}."
 
 
 def of_trees(trees: BoostedTrees, k: int) -> str:
-    form = ".1%" if trees.scoring.endswith("accuracy") else ".3f"
+    form = _number_format(trees.scoring)
     return (
         f"Boosted trees do clearly better with no PCA: their {SCORES[trees.scoring]} is "
         f"{trees.on_columns:{form}} on your own columns, and {trees.at_k:{form}} at k = {k:,}."
@@ -88,7 +98,12 @@ def of_trees(trees: BoostedTrees, k: int) -> str:
 def note(analysis: Analysis, outcome: Outcome) -> str:
     """The same in a few words, for a goal's row of choices.csv."""
     answer, data, notes = outcome.answer, analysis.data, []
-    if not answer.use_pca:
+    if outcome.k_range:
+        plateau = "an estimate; the plateau is k = {} to {}".format(*outcome.k_range)
+        notes.append(plateau if answer.informative else "no structure was found")
+    elif answer.over_cap:
+        notes.append("no k up to max_k is certified, so do not reduce")
+    elif not answer.use_pca:
         notes.append("no k does as well as the columns, so do not use PCA")
     elif not answer.informative:
         notes.append("no model clearly beats guessing")
@@ -107,6 +122,68 @@ def note(analysis: Analysis, outcome: Outcome) -> str:
     if data.near_copies or data.parents is not None:
         notes.append("near copies share a fold, unless duplicates is exact")
     return "; ".join(notes)
+
+
+def _kept(analysis: Analysis, k: int) -> str:
+    """The rank of capped sparse rows is not known."""
+    if not analysis.computed.is_complete:
+        return f"{k:,} {analysis.scaling} {'component' if k == 1 else 'components'}"
+    return f"{k:,} of the {analysis.baseline_k:,} {analysis.scaling} components"
+
+
+def _cap(analysis: Analysis) -> str:
+    return f"the cap of {analysis.n_components:,}"
+
+
+def _over_cap(analysis: Analysis, outcome: Outcome, goal: str) -> str:
+    answer, evaluation = outcome.answer, outcome.evaluation
+    if not answer.informative:
+        return (
+            f"Do not reduce: {_no_signal(analysis)}. So no k up to {_cap(analysis)} is certified."
+        )
+    lacking = "there is no k" if answer.all_needed else "no k is certified"
+    text = f"Do not reduce, or raise max_k: the goal is not met within {_cap(analysis)}."
+    text += f" Up to there, {lacking} at which {goal}."
+    if evaluation:
+        form, rival = _number_format(evaluation.scoring), _rival(analysis, evaluation)
+        text += (
+            f" It scores {outcome.score:{form}} at k = {answer.k:,}, and {rival} "
+            f"{evaluation.columns_score:{form}} on your own columns."
+        )
+    return text
+
+
+def _of_signal(analysis: Analysis, answer: Answer, first: int, last: int) -> str:
+    data = analysis.data
+    row, columns = ("cell", "genes") if data.cells else ("row", "columns")
+    if not answer.informative:
+        depth = ", beyond what its depth explains" if data.cells else ""
+        return (
+            f"No structure was found: at no k do a {row}'s neighbours predict its held-out "
+            f"{columns}{depth}. So no k is better than another, and the components may be noise."
+        )
+    count = min(NEIGHBORS, analysis.rows - 1)
+    text = (
+        f"Keep about {_kept(analysis, answer.k)}: there, a {row}'s {count} nearest "
+        f"neighbours best predict its held-out {'molecules' if data.counts else columns}."
+    )
+    if first < last:
+        text += f" Any k from {first:,} to {last:,} predicts them about as well."
+    if analysis.is_capped and first > NEAR_THE_CAP * analysis.n_components:
+        text += f" That is near {_cap(analysis)}, so raise max_k to see whether more do better."
+    return f"{text} This is an estimate, not a promise."
+
+
+def _number_format(scoring: str) -> str:
+    return ".1%" if scoring.endswith("accuracy") else ".3f"
+
+
+def _rival(analysis: Analysis, evaluation: Evaluation) -> str:
+    """The model that is fitted to the user's own columns."""
+    is_ridge = (
+        is_implicit(analysis.X) and analysis.is_capped and evaluation.model.on_sparse == RIDGE
+    )
+    return "ridge regression" if is_ridge else "the same model"
 
 
 def _goal_clause(analysis: Analysis, outcome: Outcome, loss: float) -> str:
@@ -129,17 +206,20 @@ def _amount(loss: float, evaluation: Evaluation) -> str:
     return f"{amount} of {SCORES[evaluation.scoring]}"
 
 
-def _baseline(outcome: Outcome) -> str:
+def _baseline(analysis: Analysis, outcome: Outcome) -> str:
     """What a certified k is set against."""
     answer = outcome.answer
+    whole = "your own columns" if analysis.is_capped else "all components"
     if answer.reference_k == answer.k:
-        return " It is the best k on these rows, and clearly predicts better than all components."
+        return f" It is the best k on these rows, and clearly predicts better than {whole}."
     if answer.reference_k < answer.baseline_k:
         return (
             f" That is against your own columns, and against the best k on these rows, "
-            f"{answer.reference_k:,}, which clearly predicts better than all components."
+            f"{answer.reference_k:,}, which clearly predicts better than {whole}."
         )
-    return " That is against the same model on your own columns." if outcome.evaluation else ""
+    if outcome.evaluation is None:
+        return ""
+    return f" That is against {_rival(analysis, outcome.evaluation)} on your own columns."
 
 
 def _without_pca(outcome: Outcome, components: str) -> str:
@@ -186,5 +266,5 @@ def _only_ranks(outcome: Outcome) -> bool:
 
 
 def _misses_at_the_baseline(outcome: Outcome) -> bool:
-    geometric = outcome.evaluation is None
-    return geometric and not outcome.answer.certified and outcome.interval[1] < outcome.level
+    keeps_all = outcome.answer.k == outcome.answer.baseline_k and not outcome.answer.estimated
+    return outcome.evaluation is None and keeps_all and outcome.interval[1] < outcome.level

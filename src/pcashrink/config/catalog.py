@@ -14,6 +14,7 @@ class Model:
     source: str
     options: Mapping[str, object] = field(default_factory=dict)
     nested: bool = False
+    on_sparse: str = ""  # for a nested model, its function for sparse columns without PCA
     quadratic: bool = False  # beyond the work limit, it predicts a sample of the rows
     most_rows: int | None = None  # that it is trained on, unless `exact`
     most_columns: int | None = None  # of the user's own that it is given, unless `exact`
@@ -28,6 +29,8 @@ class Model:
         return replace(self, name=f"{self.name} on the columns", on_columns=True)
 
 
+# Least squares has no answer on more columns than rows, or a poor one.
+RIDGE = "pcashrink.models.sparse:ridge"
 # Its early stopping would split the rows at random, and so would leak in a series.
 QUICK_BOOSTING = {
     "max_iter": 30,
@@ -49,16 +52,25 @@ CLASSIFIERS = _by_name(
         label="5-NN",
         colour="#009E73",
         source="pcashrink.models.neighbors:Vote",
+        on_sparse="pcashrink.models.neighbors:Vote",
         nested=True,
         quadratic=True,
         regressor="knn",
     ),
-    Model("lda", "LDA", "#CC79A7", "pcashrink.models.gaussian:lda", nested=True),
+    Model(
+        name="lda",
+        label="LDA",
+        colour="#CC79A7",
+        source="pcashrink.models.gaussian:lda",
+        on_sparse=RIDGE,
+        nested=True,
+    ),
     Model(
         name="naive_bayes",
         label="Naive Bayes",
         colour="#E69F00",
         source="pcashrink.models.gaussian:naive_bayes",
+        on_sparse="pcashrink.models.sparse:naive_bayes",
         nested=True,
         feels_rotation=True,
     ),
@@ -105,6 +117,7 @@ REGRESSORS = _by_name(
         label="Linear regression",
         colour="#CC79A7",
         source="pcashrink.models.linear:least_squares",
+        on_sparse=RIDGE,
         nested=True,
     ),
     Model(
@@ -112,6 +125,7 @@ REGRESSORS = _by_name(
         label="5-NN",
         colour="#009E73",
         source="pcashrink.models.neighbors:Average",
+        on_sparse="pcashrink.models.neighbors:Average",
         nested=True,
         quadratic=True,
     ),

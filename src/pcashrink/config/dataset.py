@@ -14,7 +14,7 @@ from pcashrink.errors import listing
 FILES = ("path", "labels", "queries", "relevance")  # the keys that name a user's file
 TABLE_KEYS = ("target", "groups", "sha256")
 FORMAT_KEYS = ("query_vectors", "transpose", "sheet", "encoding", "separator", "header")
-FILE_KEYS = ("labels", "queries", "relevance", "vectors", "decimal", *FORMAT_KEYS)
+FILE_KEYS = ("labels", "queries", "relevance", "vectors", "decimal", "layer", *FORMAT_KEYS)
 SOURCES = ("bundled", "control", "uci", "path")
 UNUSED = {  # the keys that are refused beside each source; "data" is a data frame or an array
     "bundled": FILE_KEYS + TABLE_KEYS,

@@ -56,6 +56,14 @@ class ReadOptions(Keys):
         None,
         "The column or array that holds the queries: in `queries` or, without that, in `path`.",
     )
+    preprocess: Literal["auto", "none", "counts"] = key(
+        "auto",
+        "`counts` takes the rows as cells, and normalises them, takes logs and keeps variable "
+        "genes. `auto` does so for whole numbers in AnnData or 10x files, and `none` never.",
+    )
+    layer: Name | None = key(
+        None, "A layer of AnnData, or `raw`, in place of X. In an old 10x file, a genome."
+    )
     transpose: bool = key(False, "The samples are in columns.")
     sheet: str | Integer | None = key(None, "A workbook's sheet, by name or by number from 1.")
     encoding: str = key("utf-8", "Of a text file that has no byte-order mark, such as `cp1252`.")

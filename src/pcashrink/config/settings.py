@@ -9,7 +9,7 @@ from pcashrink.config.keys import Choices, Integer, Keys, Number, key
 
 Scaling = Literal["raw", "standardized"]
 Metric = Literal["euclidean", "cosine", "dot"]
-Aim = Literal["accuracy", "recall", "shrinkage"]
+Aim = Literal["accuracy", "recall", "shrinkage", "signal"]
 Order = Literal["auto", "time", "none"]
 Scoring = Literal["accuracy", "balanced_accuracy", "roc_auc", "r2"]
 
@@ -43,6 +43,11 @@ class Settings(Keys):
         "Which PCA to run. `raw` only centres, as the paper does; `standardized` also divides "
         "each column by its standard deviation.",
     )
+    max_k: Annotated[Integer, Field(ge=1)] | None = key(
+        None,
+        "The most components to list. Every cost is still measured against the whole rows. By "
+        "default 100 for cells and for sparse data of over 512 columns, and otherwise all.",
+    )
     classifiers: Choices[Literal[*CLASSIFIERS]] = key(  # type: ignore[valid-type]
         ("knn", "lda", "naive_bayes"),
         "`knn`, `lda` and `naive_bayes` are scored at every k. `logistic`, `svm`, "
@@ -66,9 +71,9 @@ class Settings(Keys):
     goals: Goals = key(Goals.model_construct(), "Thresholds for the choice of k.")
     aim: Aim | None = key(
         None,
-        "The goal that the answer serves: `accuracy`, `recall` or `shrinkage`. By default "
-        "`recall` under `cosine` or `dot`, with `queries` or with no target, and otherwise "
-        "`accuracy`.",
+        "What the answer serves: the goal `accuracy`, `recall` or `shrinkage`, or `signal`, the k "
+        "at which neighbours best predict held-out data. By default `signal` for cells; `recall` "
+        "under `cosine` or `dot`, with `queries` or with no target; and otherwise `accuracy`.",
     )
     scoring: Scoring | None = key(
         None,

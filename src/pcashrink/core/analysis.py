@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcashrink.arrays import Array, held
+from pcashrink.arrays import Array, at_components, held
 from pcashrink.config.settings import Scaling, Scoring, Settings
 from pcashrink.core.calibration import LONE_COLUMN_VARIANCE
 from pcashrink.core.dataset import Dataset
@@ -20,8 +20,9 @@ from pcashrink.core.folds import (
     without_offspring,
 )
 from pcashrink.core.moments import Moments, moments_of, precision_of
-from pcashrink.core.pca import PCA, fit_pca
+from pcashrink.core.pca import PCA, fit_pca, fit_to_rows
 from pcashrink.core.projected import Projected
+from pcashrink.core.recipe import Recipe, fit_recipe
 from pcashrink.core.scaling import (
     Scaler,
     draft_scaler,
@@ -30,9 +31,13 @@ from pcashrink.core.scaling import (
 )
 from pcashrink.core.scoring import default_scoring
 from pcashrink.errors import InputError
+from pcashrink.sparse import Matrix, SparseRows, is_implicit
 
 MOST_HELD_CELLS = 2**27  # of scores, or of all the folds' fits: a gigabyte
 QUICK_COLUMNS = 128  # scores of so few are soon computed again, and get half of that
+FEWEST_HELD_CELLS = 2**22  # of sparse tiles' scores, which otherwise get the room of the matrix
+DEFAULT_MAX_K = 100  # for cells, and for sparse rows that are too wide for dense tiles
+MOST_SPARSE_K, MOST_LOADINGS = 2_000, 250_000_000  # of the second; loadings are columns times k
 
 
 class Folds:
@@ -83,11 +88,47 @@ class Folds:
         return [i for i, each in enumerate(self.splits) if each.repeat == repeat and i != index]
 
 
+def cap_on_k(data: Dataset, max_k: int | None) -> int | None:
+    """The most components that are listed. None is all."""
+    if max_k is None and (data.cells or is_implicit(data.X)):
+        max_k = DEFAULT_MAX_K
+    if max_k is not None and max_k < 1:
+        raise InputError(f"`max_k` is {max_k}; give 1 or more, or leave it out")
+    if max_k and is_implicit(data.X):
+        rows, columns = data.X.shape
+        most = min(MOST_SPARSE_K, MOST_LOADINGS // columns)
+        if min(max_k, rows, columns) > most:
+            raise InputError(
+                f"{columns:,} sparse columns allow at most {most:,} components, and `max_k` is "
+                f"{max_k:,}; lower it"
+            )
+    return max_k
+
+
+def fit_projection(
+    data: Dataset, scaling: Scaling, metric: str, threads: int, max_k: int | None
+) -> PCA:
+    """To all rows."""
+    X, recipe, scaling = preprocess(data, np.arange(len(data.X)), scaling, threads)
+    return replace(fit_pca(X, scaling, metric, threads, data.gaps, max_k), recipe=recipe)
+
+
+def preprocess(
+    data: Dataset, rows: Array, scaling: Scaling, threads: int
+) -> tuple[Matrix, Recipe | None, Scaling]:
+    """All rows under the recipe that `rows` give, and the scaling that it leaves to PCA."""
+    if not data.counts:
+        return data.X, None, scaling
+    assert isinstance(data.X, SparseRows)
+    recipe = fit_recipe(data.X, rows, scaling, threads)
+    return recipe.apply(data.X, threads), recipe, "raw"
+
+
 class Analysis:
     """Data and settings under one scaling. It owns the folds, and fits each projection once.
 
     `folds` and `projection` take what another scaling, or an earlier job, has worked out.
-    Each projection holds at most `max_k` components, or as many as a given one that stops early.
+    `computed` has every component, unless the rows are implicit. `projection` lists `max_k`.
     """
 
     def __init__(
@@ -101,14 +142,23 @@ class Analysis:
         projection: PCA | None = None,
         max_k: int | None = None,
     ) -> None:
-        if max_k is not None and max_k < 1:
-            raise InputError(f"`max_k` is {max_k}; give 1 or more, or leave it out")
         self.data, self.settings, self.scaling, self.threads = data, settings, scaling, threads
-        self.folds = folds or Folds(data, settings)
-        projection = projection or fit_pca(data.X, scaling, settings.metric, threads, data.gaps)
-        self.projection = projection.first(max_k)
-        self.max_k = max_k if self.projection.is_complete else self.n_components
+        self.folds, self.max_k = folds or Folds(data, settings), cap_on_k(data, max_k)
+        self.computed = projection or fit_projection(
+            data, scaling, settings.metric, threads, self.max_k
+        )
+        self.projection = self.computed.first(self.max_k)
         self._fitted: dict[int, Fold] = {}
+
+    @cached_property
+    def X(self) -> Matrix:
+        """What the projection applies to."""
+        return self.projection.preprocessed(self.data.X, self.threads)
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether the list stops short of the rank."""
+        return not self.projection.is_complete
 
     @property
     def rows(self) -> int:
@@ -130,21 +180,12 @@ class Analysis:
     @property
     def baseline_k(self) -> int:
         """The k that stands for no reduction, against which a goal or a model is judged."""
-        self.require_all_components()
-        return self.n_components
+        return self.rank
 
     @property
     def columns_k(self) -> int:
         """The place of the user's own columns among the ks: just beyond all components."""
         return self.baseline_k + 1
-
-    def require_all_components(self) -> None:
-        """For what takes the last component's results for those of the user's own columns."""
-        if not self.projection.is_complete:
-            raise InputError(
-                f"goals, models, the classic rules and indexes need all {self.rank:,} components, "
-                f"but the list stops at {self.n_components:,}; leave `max_k` out"
-            )
 
     @property
     def by_inner_product(self) -> bool:
@@ -164,24 +205,32 @@ class Analysis:
 
     @cached_property
     def most_testable(self) -> int:
-        """The largest k that discards something in every fold of the first repeat."""
+        """The largest listed k that discards something in every fold of the first repeat."""
         ranks = (self.fold(index).rank for index in self.folds.first_repeat)
-        return min(self.baseline_k, *ranks) - 1
+        return min(min(self.baseline_k, *ranks) - 1, self.n_components)
 
     @cached_property
     def projected(self) -> Projected:
         """Of all rows: held or, if they would be large, computed when they are read."""
-        projected = self.projection.project(self.data.X)
-        room = MOST_HELD_CELLS // (2 if self.data.X.shape[1] <= QUICK_COLUMNS else 1)
-        if self.rows * projected.coordinates.shape[1] > room:
+        X, projected = self.X, self.projection.project(self.X)
+        room = MOST_HELD_CELLS // (2 if X.shape[1] <= QUICK_COLUMNS else 1)
+        if isinstance(X, SparseRows) and not X.implicit:
+            room = min(room, max(FEWEST_HELD_CELLS, X.matrix.nnz))
+        if self.rows * projected.coordinates.shape[1] > room and not is_implicit(X):
             return projected
         return replace(projected, coordinates=held(projected.coordinates, self.threads))
 
     def fold(self, index: int) -> Fold:
+        """A new object each time, so that the rows and scores that it holds go with it."""
         fold = self._fitted.get(index) or self._fit(index)
-        if 3 * fold.pca.components.size * len(self.folds.splits) <= MOST_HELD_CELLS:
+        cells = fold.computed.components.size * (3 if fold.parts else 1)
+        is_first = fold.split.repeat == 0 and not fold.parts  # which most measures need
+        if (
+            cells * len(self.folds.first_repeat if is_first else self.folds.splits)
+            <= MOST_HELD_CELLS
+        ):
             self._fitted[index] = fold
-        return fold
+        return replace(fold)
 
     def matching_ks(self, fold: Fold) -> Array:
         """For each k, the k of this fold that keeps as much.
@@ -195,31 +244,47 @@ class Analysis:
         pushed = np.clip(absent, 0, may_be_one)
         return np.asarray(np.clip(self.ks - pushed, 1, fold.pca.n_components))
 
-    @cached_property
-    def typical_matching_ks(self) -> Array:
+    def typical_matching_ks(self, ks: Array) -> Array:
         """The same for a typical fold, which is what a model's pooled score stands for."""
+        return np.where(ks > self.n_components, ks, at_components(self._typical_matches, ks))
+
+    @cached_property
+    def _typical_matches(self) -> Array:
         by_fold = [self.matching_ks(self.fold(index)) for index in self.folds.first_repeat]
         return np.asarray(np.mean(by_fold, axis=0), dtype=int)
 
     def held_out_moments(self, fold: Fold) -> Moments:
         if self._shares_moments:
             return self.folds.held_out(fold.index, fold.pca.scaler, self.threads)
-        return moments_of(fold.X, fold.test, fold.pca.scaler.uncentred, threads=self.threads)
+        return fold.pca.scaler.moments(fold.X, fold.test, self.threads)
 
     @property
     def _shares_moments(self) -> bool:
         """Whether a fold's training rows can be put together from the other folds' moments."""
         data, wide = self.data, self.data.X.shape[1] > self.rows
         fitted_first = is_fitted_before_moments(self.scaling, self.settings.metric, data.gaps)
-        return self.folds.train_on_all_others and not (wide or fitted_first)
+        return self.folds.train_on_all_others and not (wide or fitted_first or data.counts)
 
     def _fit(self, index: int) -> Fold:
-        data, folds, threads = self.data, self.folds, self.threads
-        train = folds.splits[index].train(self.rows)
-        draft = draft_scaler(data.X, train, self.scaling, self.settings.metric, data.gaps, threads)
-        if self._shares_moments:
-            parts = tuple(folds.held_out(other, draft, threads) for other in folds.others(index))
+        data, split, threads = self.data, self.folds.splits[index], self.threads
+        train, metric = split.train(self.rows), self.settings.metric
+        X, recipe, scaling = preprocess(data, train, self.scaling, threads)
+        if is_implicit(X):
+            pca = fit_to_rows(X, train, scaling, metric, threads, data.gaps, self.max_k)
+            fold = Fold(index, split, data, pca, varying=int(pca.scaler.varies.sum()))
         else:
-            parts = (moments_of(data.X, train, draft.uncentred, data.labels, threads),)
-        scaler = finish_scaler(draft, Moments.joined(parts), self.scaling, precision_of(data.X))
-        return fit_fold(index, folds.splits[index], data, parts, scaler, threads, self.max_k)
+            draft = draft_scaler(X, train, scaling, metric, data.gaps, threads)
+            if self._shares_moments:
+                others = self.folds.others(index)
+                parts = tuple(self.folds.held_out(other, draft, threads) for other in others)
+            else:
+                parts = (moments_of(X, train, draft.uncentred, data.labels, threads),)
+            scaler = finish_scaler(draft, Moments.joined(parts), scaling, precision_of(X))
+            fold = fit_fold(index, split, data, X, parts, scaler, threads)
+        pca = fold.computed
+        if pca.rank == 0:  # identical training rows: all that is left is one point
+            nothing = np.zeros((1, pca.components.shape[1]))
+            pca = PCA(pca.scaler, nothing, np.zeros(1), rank=1, residual_variance=0.0)
+        return replace(
+            fold, computed=replace(pca, recipe=recipe), max_k=self.max_k, threads=threads
+        )

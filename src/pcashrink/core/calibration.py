@@ -60,3 +60,8 @@ SYNTHETIC_ANGLES = (1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2)  # bends that roun
 ROUNDING_ALLOWANCE = 20.0  # the most, as a multiple of the bend at the usual nearest row
 FEWEST_SYNTHETIC = 0.15  # the share of a class that must lie on straight paths
 SYNTHETIC_CONTRAST = 20.0  # and how many times that of another class
+
+# The aim `signal`.
+PLATEAU = 0.01  # of the best score: a k that loses no more does as well
+Z_SIGNAL = 3.5  # standard errors, for columns to predict others at the best of many k
+LEAST_SIGNAL = 0.0007  # of R², as well: between that of noise and that of real cells

@@ -9,25 +9,28 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.core.calibration import STRETCHES
+from pcashrink.sparse import Matrix
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Clean input. `X` may be a mapped file, so it is read a block of rows at a time.
+    """Clean input. `X` may be sparse or a mapped file, so it is read a block of rows at a time.
 
     `y` holds class codes from 0 or, as floats, a continuous target. `groups` holds codes from 0.
     `relevance` has one judgment a row: the query, the row of `X` and the grade.
     """
 
-    X: Array
+    X: Matrix
     y: Array | None = None
     groups: Array | None = None
-    queries: Array | None = None
+    queries: Matrix | None = None
     relevance: Array | None = None
     classes: Sequence[object] = ()  # the label of each code, as the user knows it
     gaps: bool = False  # X holds NaN, for which each fit takes its own rows' median
     time: Array | None = None  # in a series, the share of the rows that come before each
     parents: Array | None = None  # the two rows that each was made from, the nearer first
+    cells: bool = False  # the rows are single cells
+    counts: bool = False  # and X holds their molecules, to which each fit applies the recipe
     # What ties results to the user's table:
     rows: Array = field(default_factory=lambda: np.arange(0))  # its data rows, counted from 0
     features: Sequence[str] = ()
@@ -90,6 +93,8 @@ class Dataset:
             "near_copies": self.near_copies,
             "synthetic_rows": self.synthetic_rows,
             "order": "none" if self.time is None else "time",
+            "cells": self.cells,
+            "preprocess": "counts" if self.counts else "none",
             "notes": list(self.notes),
             "feature_names": list(self.features),
         }

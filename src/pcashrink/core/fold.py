@@ -5,26 +5,51 @@ from functools import cached_property
 
 import numpy as np
 
-from pcashrink.arrays import Array, Computed, held
+from pcashrink.arrays import Array, Computed, Rows, held
 from pcashrink.core.dataset import Dataset
 from pcashrink.core.fisher import Classes
 from pcashrink.core.folds import Split
 from pcashrink.core.linalg import span_coordinates
 from pcashrink.core.moments import Moments, moments_of
 from pcashrink.core.pca import PCA, decompose
+from pcashrink.core.projected import Projected
 from pcashrink.core.scaling import Scaler, draft_scaler
+from pcashrink.core.sparse.projected import SparseProjected
+from pcashrink.core.sparse.scaled import ScaledSparse
+from pcashrink.sparse import Matrix, is_implicit
 
 
 @dataclass(frozen=True)
 class Fold:
-    """`pca` applies to `X`: the data or, if that is wide, its scaled rows in their own span."""
+    """`computed` has every component, unless the rows are implicit. `pca` lists `max_k` of them."""
 
     index: int
     split: Split
-    X: Array
-    pca: PCA
-    parts: tuple[Moments, ...]  # of the training rows, by class
+    data: Dataset
+    computed: PCA
     varying: int  # columns, among the training rows
+    max_k: int | None = None
+    threads: int = 1
+    parts: tuple[Moments, ...] = ()  # of the training rows, by class, unless those are implicit
+    rotated: Array | None = None  # a wide table's scaled rows, in their own span
+
+    @cached_property
+    def pca(self) -> PCA:
+        return self.computed.first(self.max_k)
+
+    @property
+    def uncapped(self) -> "Fold":
+        return self if self.pca is self.computed else replace(self, max_k=None)
+
+    @cached_property
+    def columns(self) -> Matrix:
+        """The data or, for counts, what this fold's recipe makes of them."""
+        return self.computed.preprocessed(self.data.X, self.threads)
+
+    @property
+    def X(self) -> Matrix:
+        """What `pca` applies to."""
+        return self.columns if self.rotated is None else self.rotated
 
     @property
     def rank(self) -> int:
@@ -36,69 +61,109 @@ class Fold:
 
     @property
     def train(self) -> Array:
-        return self.split.train(len(self.X))
+        return self.split.train(len(self.data.X))
 
-    def scores(self, rows: Array | None = None, onto: Array | None = None) -> Computed:
-        """Of these rows, or of all. The columns of `onto` map the scores further."""
-        axes = None if onto is None else onto.T @ self.pca.components
-        return self.pca.scores(self.X, rows, axes)
+    def scores(self, rows: Array, onto: Array | None = None) -> Computed:
+        """Of these rows. The columns of `onto` map the scores further."""
+        if not is_implicit(self.data.X):
+            axes = None if onto is None else onto.T @ self.pca.components
+            return self.pca.scores(self.X, rows, axes)
 
-    def scaled(self, rows: Array) -> Computed:
+        def read(block: slice | Array) -> Array:
+            scores = self._held_scores[rows[block]]
+            return np.asarray(scores if onto is None else scores @ onto)
+
+        return Computed((len(rows), self.pca.n_components if onto is None else onto.shape[1]), read)
+
+    def projected(self, rank: int) -> Projected:
+        """All rows, which may span more than the training rows do."""
+        projected = self.pca.project(self.X, rank)
+        if not is_implicit(self.data.X):
+            return projected
+        return replace(projected, coordinates=self._held_scores)
+
+    def unprojected(self, rows: Array) -> Projected:
         """These rows before the projection, up to a rotation."""
-        return self.pca.scaler.scaled(self.X, rows)
+        if not is_implicit(self.X):
+            return Projected(self.pca.scaler.scaled(self.X, rows), 0, self.rank)
+        scaled = ScaledSparse.of(self.X, self.pca.scaler, rows, self.threads)
+        return SparseProjected(np.empty((len(rows), 0)), 0, self.rank, scaled)
 
     def classes(self) -> Classes:
         """Of the training scores. Without class labels, all rows are one class."""
-        return Classes(Moments.joined(self.parts), self.pca)
+        if self.parts:
+            return Classes(Moments.joined(self.parts), self.pca)
+        return classes_of_scores(self._held_scores, self.train, self.data.labels, self.threads)
+
+    @cached_property
+    def _held_scores(self) -> Array:
+        """A sparse product costs too much to repeat for each model."""
+        return self.pca.transform(self.X, self.threads)
+
+
+def classes_of_scores(scores: Rows, rows: Array, labels: Array | None, threads: int) -> Classes:
+    return Classes(moments_of(scores, rows, np.array, labels, threads), None)
 
 
 @dataclass(frozen=True)
 class Columns:
     """A fold without PCA: the user's own columns, with the training rows' medians in any gaps."""
 
-    data: Dataset
     fold: Fold
 
     @cached_property
     def _imputer(self) -> Scaler:
-        return draft_scaler(self.data.X, self.fold.train, "raw", "euclidean", self.data.gaps)
+        fold = self.fold
+        return draft_scaler(fold.columns, fold.train, "raw", "euclidean", fold.data.gaps)
 
     def scores(self, rows: Array, onto: Array | None = None) -> Computed:
         assert onto is None
-        return self._imputer.scaled(self.data.X, rows)
+        return self._imputer.scaled(self.fold.columns, rows)
 
     def classes(self) -> Classes:
-        data, fold = self.data, self.fold
-        if fold.X is data.X and fold.pca.scaler.metric != "cosine":
+        fold, convert = self.fold, self._imputer.imputed
+        if fold.rotated is None and fold.pca.scaler.metric != "cosine":
             return Classes(Moments.joined(fold.parts), None)
-        return Classes(moments_of(data.X, fold.train, self._imputer.imputed, data.labels), None)
+        return Classes(moments_of(fold.columns, fold.train, convert, fold.data.labels), None)
+
+
+@dataclass(frozen=True)
+class SparseColumns:
+    """The same for implicit rows, which are `scaled` as PCA had them, or else left as they are."""
+
+    fold: Fold
+    scaled: bool
+
+    def rows(self, rows: Array) -> ScaledSparse:
+        X = self.fold.X
+        assert is_implicit(X)
+        scaler = self.fold.pca.scaler if self.scaled else Scaler.identity(X.shape[1])
+        return ScaledSparse.of(X, scaler, rows, self.fold.threads)
 
 
 def fit_fold(
     index: int,
     split: Split,
     data: Dataset,
+    X: Matrix,
     parts: tuple[Moments, ...],
     scaler: Scaler,
     threads: int,
-    max_k: int | None,
 ) -> Fold:
-    """From the moments of the training rows, and the scaler that they give."""
-    X, varying = data.X, int(scaler.varies.sum())
+    """From the moments of the training rows of `X`, and the scaler that they give."""
+    rotated, varying = None, int(scaler.varies.sum())
     if X.shape[1] > len(X):
-        X, parts, scaler = _rotated(split, data, scaler, threads)
-    pca = decompose(Moments.joined(parts), scaler, threads, columns=data.X.shape[1])
-    if pca.rank == 0:  # identical training rows: all that is left is one point
-        pca = PCA(scaler, np.zeros((1, X.shape[1])), np.zeros(1), rank=1, residual_variance=0.0)
-    return Fold(index, split, X, pca.first(max_k), parts, varying)
+        rotated, parts, scaler = _rotated(split, X, data.labels, scaler, threads)
+    pca = decompose(Moments.joined(parts), scaler, threads, columns=X.shape[1])
+    return Fold(index, split, data, pca, varying, parts=parts, rotated=rotated)
 
 
 def _rotated(
-    split: Split, data: Dataset, scaler: Scaler, threads: int
+    split: Split, X: Matrix, labels: Array | None, scaler: Scaler, threads: int
 ) -> tuple[Array, tuple[Moments, ...], Scaler]:
     """A rotation into the rows' own span changes no score, and spares the long loadings."""
-    train, centred = split.train(len(data.X)), scaler.metric == "euclidean"
-    rows = held(scaler.scaled(data.X), threads)
+    train, centred = split.train(len(X)), scaler.metric == "euclidean"
+    rows = held(scaler.scaled(X), threads)
     rows[np.ix_(train, ~scaler.varies)] = 0.0
     # Centred training rows sum to zero. Without the first they are independent, as the fast
     # factor needs, and the first follows from the others.
@@ -108,4 +173,4 @@ def _rotated(
     rotated[implied] = -rotated[train].sum(axis=0)
     round_off = np.full(rotated.shape[1], np.sqrt(np.mean(scaler.round_off**2)))
     plain = replace(Scaler.identity(rotated.shape[1]), round_off=round_off)
-    return rotated, (moments_of(rotated, train, plain.uncentred, data.labels),), plain
+    return rotated, (moments_of(rotated, train, plain.uncentred, labels),), plain

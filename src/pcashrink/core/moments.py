@@ -8,10 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pcashrink.arrays import EPSILON, Array, Computed, Rows, row_blocks
 from pcashrink.core.linalg import triangular_factor
 from pcashrink.parallel import ordered_map
+from pcashrink.sparse import SparseRows
 
 WORTH_REDUCING = 4  # rows for each column
 
@@ -76,6 +78,30 @@ def moments_of(
     present, starts = np.unique(labels[rows], return_index=True)
     classes = zip(present, np.split(rows, starts[1:]), strict=True)
     return Moments.joined([_of_one_label(X, each, convert, c, threads) for c, each in classes])
+
+
+def column_moments(
+    X: SparseRows,
+    rows: Array,
+    convert: Callable[[csr_array], csr_array] = lambda block: block,
+    threads: int = 1,
+) -> Moments:
+    """Of sparse rows. Only each column's mean and deviation hold, and nothing between columns."""
+    # A large offset is in every row, so measuring from the first keeps it out of the sums.
+    origin = convert(X.matrix[rows[:1]]).toarray()[0].astype(float)
+
+    def of_block(part: slice) -> Array:
+        block = convert(X.matrix[rows[part]])
+        columns = block.indices.astype(np.intp)
+        apart = block.data - origin[columns]
+        return np.array([np.bincount(columns, w, len(origin)) for w in (None, apart, apart**2)])
+
+    parts = ordered_map(of_block, X.blocks(len(rows)), threads)
+    stored, sums, squares = sum(parts, np.zeros((3, 1)))
+    sums, squares = sums - (len(rows) - stored) * origin, squares + (len(rows) - stored) * origin**2
+    factor = np.sqrt((squares - sums**2 / len(rows)).clip(min=0))[None]
+    only_part, mean = np.zeros(1, dtype=np.int64), origin + sums / len(rows)
+    return Moments(only_part, np.array([len(rows)]), mean[None], factor, only_part)
 
 
 def precision_of(X: Rows) -> float:

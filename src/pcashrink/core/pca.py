@@ -1,19 +1,25 @@
 """Principal components, from the moments of the rows that they are fitted to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from pcashrink.arrays import EPSILON, Array, Computed, Rows, blocks, held, sums_beyond
 from pcashrink.core.linalg import orient, settle_ties, triangular_factor
-from pcashrink.core.moments import Moments, moments_of, precision_of
+from pcashrink.core.moments import Moments
 from pcashrink.core.projected import Projected
-from pcashrink.core.scaling import Scaler, draft_scaler, finish_scaler
+from pcashrink.core.recipe import Recipe
+from pcashrink.core.scaling import Scaler, fit_scaler
+from pcashrink.core.sparse.axes import leading_axes
+from pcashrink.core.sparse.projected import SparseProjected
+from pcashrink.core.sparse.scaled import ScaledSparse
 from pcashrink.errors import InputError
+from pcashrink.sparse import Matrix, SparseRows, is_implicit
 
 PIECE_ROWS, PIECE_CELLS = 512, 2**15
+EXHAUSTED = 1e-13  # of the variance: what round-off leaves where the components hold it all
 
 
 @dataclass(frozen=True)
@@ -23,8 +29,9 @@ class PCA:
     scaler: Scaler
     components: Array
     eigenvalues: Array
-    rank: int  # of the fitted rows: how long a complete list is
+    rank: int  # of the fitted rows: how long a complete list is, or at most could be
     residual_variance: float  # what the listed components leave of those rows
+    recipe: Recipe | None = None  # for counts. All else here applies to the rows that it gives
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "PCA":
@@ -32,7 +39,8 @@ class PCA:
         scaler = Scaler(**{**arrays["scaler"], "metric": str(arrays["scaler"]["metric"])})
         components, eigenvalues = arrays["components"], arrays["eigenvalues"]
         rank, residual_variance = int(arrays["rank"]), float(arrays["residual_variance"])
-        return cls(scaler, components, eigenvalues, rank, residual_variance)
+        recipe = Recipe(**arrays["recipe"]) if arrays.get("recipe") else None
+        return cls(scaler, components, eigenvalues, rank, residual_variance, recipe)
 
     @property
     def n_components(self) -> int:
@@ -55,10 +63,18 @@ class PCA:
 
     def first(self, k: int | None) -> "PCA":
         """With at most k components. None is no limit."""
-        if k is None:
+        if k is None or k >= self.n_components:
             return self
         left = self.residual_variance + float(self.eigenvalues[k:].sum())
-        return PCA(self.scaler, self.components[:k].copy(), self.eigenvalues[:k], self.rank, left)
+        components, eigenvalues = self.components[:k].copy(), self.eigenvalues[:k]
+        return replace(self, components=components, eigenvalues=eigenvalues, residual_variance=left)
+
+    def preprocessed(self, X: Matrix, threads: int = 1) -> Matrix:
+        """The rows that it applies to, from those of the dataset."""
+        if self.recipe is None:
+            return X
+        assert isinstance(X, SparseRows)
+        return self.recipe.apply(X, threads)
 
     def transform(self, X: Rows, threads: int = 1) -> Array:
         """The scores, N x n_components."""
@@ -69,6 +85,8 @@ class PCA:
         scores, rank = self.scores(X), rank or self.rank
         if self.n_components >= rank:
             return Projected.complete(scores)
+        if is_implicit(X):
+            return SparseProjected(scores, self.n_components, rank, ScaledSparse.of(X, self.scaler))
         if self.is_complete:  # few directions are left, so a basis of them is quicker to search
             basis = np.linalg.qr(self.components.T, mode="complete").Q.T
             axes = np.vstack([self.components, basis[np.count_nonzero(self.eigenvalues) :]])
@@ -90,7 +108,10 @@ class PCA:
 
         `axes`, one a row, take the place of the components.
         """
-        weights = (self.components if axes is None else axes) / self.scaler.scale
+        axes = self.components if axes is None else axes
+        if is_implicit(X):
+            return ScaledSparse.of(X, self.scaler, rows).onto(axes.T)
+        weights = axes / self.scaler.scale
         count = len(X if rows is None else rows)
 
         def fill(block: slice | Array, scores: Array) -> None:
@@ -111,20 +132,37 @@ class PCA:
 
 
 def fit_pca(
-    X: Array,
+    X: Matrix,
     scaling: str = "raw",
     metric: str = "euclidean",
     threads: int = 1,
     gaps: bool = False,
+    max_k: int | None = None,
 ) -> PCA:
     """Fit PCA to a table in which something varies. With `gaps`, NaN stands for the median."""
-    rows = np.arange(len(X))
-    draft = draft_scaler(X, rows, scaling, metric, gaps, threads)
-    moments = moments_of(X, rows, draft.uncentred, threads=threads)
-    pca = decompose(moments, finish_scaler(draft, moments, scaling, precision_of(X)), threads)
+    pca = fit_to_rows(X, np.arange(len(X)), scaling, metric, threads, gaps, max_k)
     if pca.rank == 0:
         raise InputError("no column varies beyond round-off, so PCA has nothing to find")
     return pca
+
+
+def fit_to_rows(
+    X: Rows, rows: Array, scaling: str, metric: str, threads: int, gaps: bool, max_k: int | None
+) -> PCA:
+    """Implicit rows get at most `max_k` components. Others get them all, which costs no more."""
+    scaler, moments = fit_scaler(X, rows, scaling, metric, gaps, threads)
+    if not is_implicit(X):
+        return decompose(moments, scaler, threads)
+    squares = moments.deviation**2 + (moments.mean - scaler.mean) ** 2
+    total = float(np.sum(squares * scaler.varies / scaler.scale**2))
+    most = min(len(rows) - (metric == "euclidean"), int(np.sum(squares * scaler.varies > 0)))
+    wanted = max(1, min(most, max_k or most))
+    eigenvalues, components = leading_axes(ScaledSparse(X, scaler, rows, threads), wanted)
+    components = orient(settle_ties(components, np.sqrt(eigenvalues)))
+    left = total - float(eigenvalues.sum())
+    if len(eigenvalues) < wanted or wanted == most or left <= EXHAUSTED * total:
+        return PCA(scaler, components, eigenvalues, rank=len(components), residual_variance=0.0)
+    return PCA(scaler, components, eigenvalues, most, left)
 
 
 def decompose(moments: Moments, scaler: Scaler, threads: int = 1, columns: int = 0) -> PCA:

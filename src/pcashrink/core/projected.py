@@ -1,8 +1,13 @@
 """Rows under a projection, in a form that keeps every true distance and inner product."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from pcashrink.arrays import Rows
+import numpy as np
+
+from pcashrink.arrays import EPSILON, Array, Rows, blocks, held
+
+ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Projected:
     @classmethod
     def complete(cls, scores: Rows) -> "Projected":
         """From scores that leave nothing of the rows."""
-        return cls(scores, scores.shape[1], scores.shape[1])
+        return Projected(scores, scores.shape[1], scores.shape[1])
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -33,3 +38,34 @@ class Projected:
         Each depth adds one coordinate, and the last adds all that remain.
         """
         return min(self.n_components + 1, self.coordinates.shape[1])
+
+    def take(self, rows: Array, kept: Array | slice = slice(None)) -> "Projected":
+        """`rows[kept]`. All of `rows` are read, because computed rows may round by their block."""
+        is_kept = np.zeros(len(rows), dtype=bool)
+        is_kept[kept] = True
+        parts = [self.coordinates[rows[b]][is_kept[b]] for b in blocks(len(rows), ROWS_AT_ONCE)]
+        return replace(self, coordinates=np.concatenate(parts or [self.coordinates[:0]]))
+
+    def points(self, rows: Array) -> Array:
+        """Vectors that begin with these rows' scores, and are as long as the rows."""
+        return self.coordinates[rows]
+
+    def differences(self, first: Array, second: Array) -> tuple[Array, float]:
+        """The same for the differences of pairs, with the length below which one is round-off."""
+        differences = self.coordinates[first]
+        floor = resolution(differences)
+        differences -= self.coordinates[second]
+        return differences, floor
+
+    def facing(self, queries: "Projected") -> Iterator[tuple[slice, "Projected", Array]]:
+        """Some of the queries at a time: their places, and both sides in the same coordinates."""
+        yield slice(None), self, held(queries.coordinates)
+
+
+def longest_row(scores: Array) -> float:
+    return float(np.sqrt(np.einsum("ij,ij->i", scores, scores).max(initial=0)))
+
+
+def resolution(scores: Array) -> float:
+    """Rows closer than this are one row: a matrix product may round two copies differently."""
+    return 64 * EPSILON * longest_row(scores)

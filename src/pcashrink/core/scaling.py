@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, Computed, Rows
-from pcashrink.core.moments import Moments, moments_of, precision_of
+from pcashrink.core.moments import Moments, column_moments, moments_of, precision_of
+from pcashrink.sparse import is_implicit, squared_lengths, times_by_row, with_values
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,12 @@ class Scaler:
     median: Array  # stands in for missing values; NaN in a table that has none
     round_off: Array  # of each scaled column, from the precision of the input
     varies: Array  # False where a column holds nothing but that round-off
+    deviation: Array  # of each column, before it is divided by `scale`
 
     @classmethod
     def identity(cls, columns: int) -> "Scaler":
         zeros, ones = np.zeros(columns), np.ones(columns)
-        return cls("euclidean", zeros, ones, zeros * np.nan, zeros, ones > 0)
+        return cls("euclidean", zeros, ones, zeros * np.nan, zeros, ones > 0, ones)
 
     def apply(self, X: Array) -> Array:
         rows = self.centred(X)
@@ -57,10 +60,33 @@ class Scaler:
             rows /= lengths.clip(min=1e-300)[:, None]
         return rows
 
+    def uncentred_sparse(self, X: csr_array) -> csr_array:
+        """The same for sparse rows, which have no gaps. Their values may be written over."""
+        rows = with_values(X, X.data.astype(np.float64, copy=False))
+        if self.metric != "cosine":
+            return rows
+        squares = squared_lengths(with_values(rows, rows.data / self.scale[rows.indices]))
+        return times_by_row(rows, 1 / np.sqrt(squares).clip(min=1e-300))
+
+    def moments(self, X: Rows, rows: Array, threads: int = 1) -> Moments:
+        """Of the `uncentred` rows."""
+        if is_implicit(X):
+            return column_moments(X, rows, self.uncentred_sparse, threads)
+        return moments_of(X, rows, self.uncentred, threads=threads)
+
 
 def is_fitted_before_moments(scaling: str, metric: str, gaps: bool) -> bool:
     """Whether `draft_scaler` depends on the rows, so that folds cannot share their moments."""
     return gaps or (metric == "cosine" and scaling == "standardized")
+
+
+def fit_scaler(
+    X: Rows, rows: Array, scaling: str, metric: str, gaps: bool, threads: int = 1
+) -> tuple[Scaler, Moments]:
+    """With the moments that it was finished from."""
+    draft = draft_scaler(X, rows, scaling, metric, gaps, threads)
+    moments = draft.moments(X, rows, threads)
+    return finish_scaler(draft, moments, scaling, precision_of(X)), moments
 
 
 def draft_scaler(
@@ -71,7 +97,7 @@ def draft_scaler(
     if gaps:
         draft = replace(draft, median=_medians(X[rows]))
     if metric == "cosine" and scaling == "standardized":
-        moments = moments_of(X, rows, draft.uncentred, threads=threads)
+        moments = draft.moments(X, rows, threads)
         varies = _varies(moments, precision_of(X))
         draft = replace(draft, scale=np.where(varies, moments.deviation, 1.0))
     return replace(draft, metric=metric)
@@ -87,9 +113,10 @@ def finish_scaler(draft: Scaler, moments: Moments, scaling: str, precision: floa
     if scaling == "standardized" and draft.metric != "cosine":
         scale = np.where(varies, deviation, 1.0)
     round_off = precision * np.hypot(mean, deviation) / scale
+    scaler = replace(draft, scale=scale, round_off=round_off, deviation=deviation)
     if draft.metric != "euclidean":
-        return replace(draft, scale=scale, round_off=round_off)
-    return replace(draft, mean=mean, scale=scale, round_off=round_off * varies, varies=varies)
+        return scaler
+    return replace(scaler, mean=mean, round_off=round_off * varies, varies=varies)
 
 
 def _varies(moments: Moments, precision: float) -> Array:

@@ -2,16 +2,21 @@
 
 import numpy as np
 
-from pcashrink.arrays import Array, sample_cells
+from pcashrink.arrays import sample_cells
+from pcashrink.sparse import Matrix, is_implicit, take_columns
 
 LOOKED_AT_CELLS = 2_000_000
+FULLEST_COLUMNS = 200
 
 
-def extreme_share(X: Array) -> float:
+def extreme_share(X: Matrix) -> float:
     """The share of a column's variance that lies in one row, beyond that in normal data.
 
     It is the mean over the columns that are not indicators, as those have no tail.
     """
+    if is_implicit(X):  # a rare column is all tail, and moves a model little
+        stored = X.matrix.count_nonzero(axis=0)
+        X = take_columns(X, np.argsort(-stored, kind="stable")[:FULLEST_COLUMNS])
     rows = sample_cells(X, LOOKED_AT_CELLS)
     is_between = (rows > np.fmin.reduce(rows)) & (rows < np.fmax.reduce(rows))
     if not (has_tail := is_between.any(axis=0)).any():

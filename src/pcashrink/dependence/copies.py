@@ -8,6 +8,7 @@ from pandas.util import hash_array
 from pcashrink.arrays import Array, blocks
 from pcashrink.dependence.links import joined
 from pcashrink.errors import InputError
+from pcashrink.sparse import Matrix, columns_of, spaced_columns
 
 OVER_CHANCE = 2  # related columns coincide more often than shuffled ones
 SCREENED_COLUMNS = 8
@@ -15,7 +16,7 @@ BLOCK_CELLS = 2**16
 
 
 def group_copies(
-    X: Array, first: Array, y: Array | None, groups: Array | None, duplicates: str
+    X: Matrix, first: Array, y: Array | None, groups: Array | None, duplicates: str
 ) -> Array | None:
     """The `groups` once copies have joined them; `groups` itself if copies change nothing.
 
@@ -34,11 +35,11 @@ def group_copies(
     return groups if swallowed and duplicates != "together" else merged
 
 
-def first_copies(X: Array) -> Array:
+def first_copies(X: Matrix) -> Array:
     """For each row, the number of the first row that equals it."""
     first = np.arange(len(X))
     # A few columns tell most rows apart, and only the rest are read whole.
-    screened = X[:, :: max(1, X.shape[1] // SCREENED_COLUMNS)]
+    screened = spaced_columns(X, X.shape[1] // SCREENED_COLUMNS)
     rows = np.flatnonzero(_repeated(_row_hashes(screened, first)))
     first[rows] = rows[_first_of(_row_hashes(X, rows))]
     return first
@@ -58,7 +59,7 @@ def tolerated_repeats(rows: int) -> float:
     return max(2, 0.002 * rows)
 
 
-def _suspect_copies(X: Array, first: Array, y: Array | None) -> Array | None:
+def _suspect_copies(X: Matrix, first: Array, y: Array | None) -> Array | None:
     """`first`, if the equal rows are too many to be coincidences."""
     continuous = y is not None and y.dtype.kind == "f"
     classes = np.zeros(len(X), dtype=int) if y is None or continuous else y
@@ -91,12 +92,11 @@ def _beyond_chance(first: Array, variables: Iterator[Array], classes: Array) -> 
     return False
 
 
-def _variables(X: Array, *more: Array) -> Iterator[Array]:
+def _variables(X: Matrix, *more: Array) -> Iterator[Array]:
     """The columns. Neighbouring indicators that exclude each other are one category."""
     yield from more
     category = np.zeros(len(X), dtype=int)
-    for number, strided in enumerate(X.T, 1):
-        column = np.array(strided)
+    for number, column in enumerate(columns_of(X), 1):
         marked = column == 1
         if not np.all(marked | (column == 0)):
             yield column
@@ -108,7 +108,7 @@ def _variables(X: Array, *more: Array) -> Iterator[Array]:
     yield category
 
 
-def _row_hashes(X: Array, rows: Array) -> Array:
+def _row_hashes(X: Matrix, rows: Array) -> Array:
     """`hash_pandas_object` goes column by column, which takes 100 times as long on a wide table."""
     salts = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64)
     hashes = np.empty(len(rows), dtype=np.uint64)

@@ -16,15 +16,23 @@ from pcashrink.dependence.neighborhoods import Probe
 from pcashrink.dependence.series import is_series
 from pcashrink.dependence.synthetic import parents_of
 from pcashrink.sequences import count_changes, is_monotonic
+from pcashrink.sparse import SparseRows, is_implicit
 
 Dates = Mapping[str, Sequence[Array]]  # by column, each way to read it as numbers
 FEWEST_DATES = 20  # a file in the order of so many is a log
+SKETCH_COLUMNS, SKETCH_CELLS = (8, 64), 2**24
 FILE_ORDER = "in the order in which they come"
 
 
 def with_dependence(data: Dataset, options: ReadOptions, dates: Dates) -> Dataset:
     """`data.groups` are the subjects, if those are known. They say what a new row is."""
-    first, is_open = first_copies(data.X), data.groups is None
+    if is_implicit(data.X):
+        sketched = replace(
+            data, X=_sketch(data.X, for_neighbors=not data.cells and data.y is not None)
+        )
+        return replace(with_dependence(sketched, options, dates), X=data.X)
+    # Cells are caught one by one and in no order, however their file is sorted.
+    first, is_open = first_copies(data.X), data.groups is None and not data.cells
     data = _with_copies(data, first, options.duplicates)
     seeks_copies = is_open and options.duplicates in ("auto", "together")
     is_collection = options.metric != "euclidean" and data.y is None
@@ -50,6 +58,15 @@ def with_dependence(data: Dataset, options: ReadOptions, dates: Dates) -> Datase
     # In a series the next row is near too, so only copies that stand apart count.
     is_the_series = data.time is not None and not near.stand_apart
     return data if is_the_series else _with_near_copies(data, first, real, near.groups)
+
+
+def _sketch(X: SparseRows, for_neighbors: bool) -> Array:
+    """A random projection, in which copies stay equal, near rows near, and lines straight."""
+    width = (
+        np.clip(SKETCH_CELLS // X.shape[1], *SKETCH_COLUMNS) if for_neighbors else SKETCH_COLUMNS[0]
+    )
+    axes = np.random.default_rng(0).normal(size=(X.shape[1], width))
+    return np.vstack([X.matrix[block] @ axes for block in X.blocks()])
 
 
 def _noted(data: Dataset, note: str) -> Dataset:

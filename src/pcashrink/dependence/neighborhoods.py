@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcashrink.arrays import Array, blocks, sample_cells, sample_rows
+from pcashrink.arrays import Array, Rows, blocks, sample_cells, sample_rows
 
 SCALED_CELLS = 1_000_000  # the sample that gives each column's unit
 TILE_CELLS = 2**21
@@ -16,12 +16,12 @@ PROBED_ROWS, NEIGHBORS = 500, 64
 class Space:
     """Some columns of X, standardized when they are read. A gap stands at the mean."""
 
-    X: Array
+    X: Rows
     mean: Array
     weight: Array  # 0 for a column that is left out
 
     @classmethod
-    def of(cls, X: Array, only_fractions: bool = False) -> "Space":
+    def of(cls, X: Rows, only_fractions: bool = False) -> "Space":
         known = np.ma.masked_invalid(sample_cells(X, SCALED_CELLS, fewest_rows=200))
         mean, deviation = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
         used = deviation > 1e-12 * np.abs(mean)
@@ -55,7 +55,7 @@ class Probe:
     distances: Array
 
     @classmethod
-    def of(cls, X: Array, among: Array) -> "Probe":
+    def of(cls, X: Rows, among: Array) -> "Probe":
         space, count = Space.of(X), min(NEIGHBORS, len(among) - 1)
         rows = among[sample_rows(len(among), PROBED_ROWS, seed=0)]
         found, squares = _nearest(space, rows, among, count)

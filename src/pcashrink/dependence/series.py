@@ -17,6 +17,7 @@ from pcashrink.core.calibration import (
     SERIES_WITHOUT_TARGET,
     Z_DEPENDENCE,
 )
+from pcashrink.sparse import Matrix, spaced_columns
 
 FEWEST_ROWS = 50
 MOST_COLUMNS, MOST_STEPS = 64, 2_000
@@ -24,13 +25,13 @@ SHORTEST_BLOCK = 40  # rows that share the sorted columns' values, to be looked 
 SHORTEST_LAG, LAGS_IN_A_BLOCK = 5, 30
 
 
-def is_series(X: Array, y: Array | None, rows: Array, subjects: Array) -> bool:
+def is_series(X: Matrix, y: Array | None, rows: Array, subjects: Array) -> bool:
     """Whether the columns and the target both drift along `rows`, from one subject to the next."""
     if len(rows) < FEWEST_ROWS:
         return False
     least = SERIES_WITHOUT_TARGET if y is None else SERIES_COLUMNS
     y = np.zeros(len(X), dtype=int) if y is None else y
-    columns = X[:, :: ceil(X.shape[1] / MOST_COLUMNS)]
+    columns = spaced_columns(X, ceil(X.shape[1] / MOST_COLUMNS))
     target = y[rows] if y.dtype.kind == "f" else pd.factorize(y[rows])[0]
     # This look at a sample is enough to clear rows in no order.
     steps = _steps(np.zeros(len(rows), dtype=int), subjects)

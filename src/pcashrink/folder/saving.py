@@ -122,7 +122,7 @@ class _Saver:
 
     def _made_from(self, task: _Task) -> str:
         outputs = self.outputs
-        if outputs.own_models or outputs.own_splits or outputs.max_k or self.loaded.digests is None:
+        if outputs.own_models or outputs.own_splits or self.loaded.digests is None:
             return FROM_MEMORY
         return digest(task.settings)
 

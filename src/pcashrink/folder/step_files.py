@@ -13,6 +13,7 @@ from pcashrink.folder.documents import write_json
 from pcashrink.folder.store import read_arrays, write_arrays
 from pcashrink.folder.tables import read_table, rows_for, write_table
 from pcashrink.io.export import exported_scores
+from pcashrink.sparse import SparseRows
 from pcashrink.steps.outputs import Outputs, Reader, Scaled
 
 Files = Mapping[str, Path]  # by the name of the output
@@ -49,8 +50,10 @@ def write_export(scaled: Scaled, k: int, files: Files) -> None:
     arrays = scaled.export(k)
     write_arrays(files["export_arrays"], arrays)
     columns = [f"pc_{axis + 1}" for axis in range(k)]
-    for block in blocks(len(X), max(1, CELLS_AT_ONCE // X.shape[1])):
-        table = pd.DataFrame(exported_scores(arrays, X[block]), columns=columns)
+    stored = X.matrix if isinstance(X, SparseRows) else X
+    dense_blocks = blocks(len(X), max(1, CELLS_AT_ONCE // X.shape[1]))
+    for block in X.blocks() if isinstance(X, SparseRows) else dense_blocks:
+        table = pd.DataFrame(exported_scores(arrays, stored[block]), columns=columns)
         table.insert(0, "row", dataset.rows[block])
         if dataset.labels is not None:
             table["class"] = dataset.class_of(block)

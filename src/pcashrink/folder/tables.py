@@ -7,7 +7,7 @@ import pandas as pd
 from pcashrink.io.exact_csv import read_csv
 from pcashrink.io.formulas import escaped
 
-USER_TEXT = ("class", "first_class", "second_class", "feature", "x", "y")
+USER_TEXT = ("class", "first_class", "second_class", "feature", "alias", "x", "y")
 TEXT = (
     *USER_TEXT,
     *("dataset", "scaling", "classifier", "rule", "check", "covers", "strength", "note"),

@@ -7,12 +7,14 @@ from textwrap import shorten
 from typing import Any
 
 from pcashrink.folder.documents import read_json
+from pcashrink.report.words import scores_file
 
 
 def what_was_read(description: Mapping[str, Any]) -> str:
-    shape = "{rows:,} rows, {features:,} features".format(**description)
+    rows, columns = ("cells", "genes") if description["cells"] else ("rows", "features")
+    shape = f"{description['rows']:,} {rows}, {description['features']:,} {columns}"
     classes = f", {len(description['classes'])} classes" if description["classes"] else ""
-    notes = "".join(f"\n    {shorten(note, 200)}" for note in description["notes"])
+    notes = "".join(f"\n    {shorten(note, 240)}" for note in description["notes"])
     return shape + classes + notes
 
 
@@ -22,7 +24,8 @@ def last_lines(folder: Path, here: Path | None = None) -> Iterator[str]:
     answer = read_json(folder / "answer.json")
     yield f"\nReport: {shown(folder / 'report.html', here)}"
     if answer["use_pca"]:
-        yield f"To apply it: pcashrink transform {projection} FILE --out scores.csv"
+        out = scores_file(read_json(folder / "dataset.json"))
+        yield f"To apply it: pcashrink transform {projection} FILE --out {out}"
     yield f"\n{answer['sentence']}"
 
 

@@ -17,6 +17,7 @@ from pcashrink.io.formulas import unescaped
 from pcashrink.io.names import is_id_name
 from pcashrink.io.quantities import without_unit
 from pcashrink.io.table import Expected, Table, column_names
+from pcashrink.sparse import Matrix
 
 READING_KEYS = (
     *("transpose", "sheet", "encoding", "separator", "header"),
@@ -32,13 +33,14 @@ class Substitutions:
     missing: Counter[str] = field(default_factory=Counter)
     unseen: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)  # the reader's, on lines that are no rows
+    remarks: list[str] = field(default_factory=list)  # on whole columns of a sparse matrix
 
     def sentences(self) -> list[str]:
         kinds = (
             ("Missing numbers, which took the run's median", +self.missing),
             ("Levels that the run never saw, which count as none of its levels", +self.unseen),
         )
-        return [f"{what}: {n.total():,} in {listing(n)}." for what, n in kinds if n]
+        return self.remarks + [f"{what}: {n.total():,} in {listing(n)}." for what, n in kinds if n]
 
 
 @dataclass(frozen=True)
@@ -183,7 +185,7 @@ class Encoding:
         return numbers
 
 
-def medians_of(X: Array) -> Array:
+def medians_of(X: Matrix) -> Array:
     """Of each column; in a large table, over evenly spaced rows."""
     stride = max(1, min(X.size // MEDIAN_CELLS, len(X) // 1_000))
     sample = np.asarray(X[::stride], dtype=float)

@@ -4,19 +4,24 @@ Users keep these files. Add keys, change none, and say here what a file without 
 """
 
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, blocks
+from pcashrink.core.recipe import Recipe, log_normalized
 from pcashrink.errors import InputError
+from pcashrink.sparse import squared_lengths, times_by_row, with_values
 
 if TYPE_CHECKING:
+    from pcashrink.core.dataset import Dataset
     from pcashrink.core.pca import PCA
 
 FORMAT_VERSION = 1
+WITH_RECIPE = 2  # a reader of the first would skip the recipe, and give wrong scores
 REQUIRED_KEYS = {"format_version", "features", "metric", "median", "mean", "scale", "components"}
 # The fields of `Encoding`, with their types. Exports of the first release have none of them.
 ENCODING_KEYS: dict[str, type] = {
@@ -34,17 +39,15 @@ TILE_ROWS = 192
 TILE_CELLS = 2**22
 
 
-def exported_arrays(
-    pca: "PCA", k: int, features: Sequence[str], encoding: Mapping[str, Array] | None = None
-) -> dict[str, Array]:
+def exported_arrays(pca: "PCA", k: int, dataset: "Dataset") -> dict[str, Array]:
     """The contents of kK.npz."""
     if not 1 <= k <= pca.n_components:
-        fault = "beyond the rank" if k > 0 else "below 1"
+        fault = "below 1" if k < 1 else "beyond the rank" if pca.is_complete else "beyond `max_k`"
         raise InputError(f"k = {k} is {fault}; ask for k between 1 and {pca.n_components}")
     euclidean = pca.scaler.metric == "euclidean" or pca.scaler.mean.any()
-    return {
+    arrays = {
         "format_version": np.array(FORMAT_VERSION),
-        "features": np.array(features, dtype=str),
+        "features": np.array(dataset.features, dtype=str),
         "metric": np.array(pca.scaler.metric),
         "median": pca.scaler.median,
         "mean": pca.scaler.mean,
@@ -53,7 +56,29 @@ def exported_arrays(
         "eigenvalues": pca.eigenvalues[:k],
         # Centring changes every angle, so only an uncentred projection keeps inner products.
         "search": np.array("euclidean" if euclidean else "inner_product"),
-        **(encoding or {}),
+        "total_variance": np.array(pca.eigenvalues.sum() + pca.residual_variance),
+        "fitted_rows": np.array(len(dataset.X)),
+        **dataset.encoding,
+    }
+    return arrays if pca.recipe is None else arrays | _with_recipe(arrays, pca.recipe)
+
+
+def _with_recipe(arrays: Mapping[str, Array], recipe: Recipe) -> dict[str, Array]:
+    """Over all genes, which a cell's total needs. One that was not chosen has a ceiling of 0."""
+
+    def over_all_genes(values: Array, otherwise: float) -> Array:
+        spread = np.full((*values.shape[:-1], len(arrays["features"])), otherwise)
+        spread[..., recipe.genes] = values
+        return spread
+
+    return {
+        "format_version": np.array(WITH_RECIPE),
+        "target_sum": np.array(recipe.target_sum),
+        "ceiling": over_all_genes(recipe.ceiling, 0.0),
+        "median": over_all_genes(arrays["median"], np.nan),
+        "mean": over_all_genes(arrays["mean"] * recipe.scale, 0.0),
+        "scale": over_all_genes(recipe.scale, 1.0),
+        "components": over_all_genes(arrays["components"], 0.0),
     }
 
 
@@ -71,13 +96,24 @@ def open_export(path: Path) -> dict[str, Array]:
         raise InputError(f"{path.name} is damaged ({error}); export it again") from None
     if not arrays:
         raise InputError(f"{path.name} is no exported projection; {remedy}")
-    if (version := arrays["format_version"]) != FORMAT_VERSION:
+    if (version := arrays["format_version"]) != (
+        WITH_RECIPE if has_recipe(arrays) else FORMAT_VERSION
+    ):
         raise InputError(f"{path.name} has a later format, {version}; update pcashrink")
     return arrays
 
 
 def has_encoding(arrays: Mapping[str, Array]) -> bool:
     return "feature_columns" in arrays
+
+
+def has_recipe(arrays: Mapping[str, Array]) -> bool:
+    """Whether it takes raw counts."""
+    return "target_sum" in arrays
+
+
+def are_of_cells(arrays: Mapping[str, Array]) -> bool:
+    return "whole_numbers" in arrays
 
 
 def search_metric(arrays: Mapping[str, Array]) -> str:
@@ -91,12 +127,14 @@ def fill_values(arrays: Mapping[str, Array]) -> Array:
     return np.where(np.isnan(arrays["median"]), typical, arrays["median"])
 
 
-def exported_scores(arrays: Mapping[str, Array], X: Array) -> Array:
+def exported_scores(arrays: Mapping[str, Array], X: Array | csr_array) -> Array:
     """The scores of rows of features under an export.
 
     BLAS rounds by the shape of a product. Here each has one shape, so on one BLAS thread a row
     gets the same digits whichever rows come with it.
     """
+    if has_recipe(arrays) or isinstance(X, csr_array):
+        return _sparse_scores(arrays, csr_array(X, dtype=float))
     mean, scale, median = arrays["mean"], arrays["scale"], arrays["median"]
     loadings = np.ascontiguousarray(arrays["components"].T)
     scores = np.empty((len(X), loadings.shape[1]))
@@ -112,3 +150,15 @@ def exported_scores(arrays: Mapping[str, Array], X: Array) -> Array:
         rows /= scale
         scores[block] = (tile @ loadings)[: len(rows)]
     return scores
+
+
+def _sparse_scores(arrays: Mapping[str, Array], rows: csr_array) -> Array:
+    used = np.flatnonzero(arrays["ceiling"]) if has_recipe(arrays) else slice(None)
+    mean, scale, loadings = (arrays[key].T[used] for key in ("mean", "scale", "components"))
+    if has_recipe(arrays):
+        rows = log_normalized(rows, float(arrays["target_sum"]), used)
+        rows = with_values(rows, np.minimum(rows.data, arrays["ceiling"][used][rows.indices]))
+    rows = with_values(rows, rows.data / scale[rows.indices])
+    if arrays["metric"] == "cosine":
+        rows = times_by_row(rows, 1 / np.sqrt(squared_lengths(rows)).clip(min=1e-300))
+    return np.asarray(rows @ loadings - (mean / scale) @ loadings)

@@ -1,6 +1,7 @@
 """The largest input that is accepted, checked before the memory is taken."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from pcashrink.errors import InputError
@@ -17,6 +18,8 @@ LEVELS = 100  # of one categorical column
 MAGNITUDE = 1e60  # squares of squares must neither overflow nor vanish
 VECTORS = 20_000_000
 QUERIES = 100_000
+SPARSE_COLUMNS = 2**21
+STORED_VALUES = 10**9
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -41,6 +44,13 @@ def check_vectors(rows: int, width: int) -> None:
     check_size(rows, VECTORS, "vectors")
     check_size(width, COLUMNS, "dimensions")
     check_size(min(rows, width), COMPONENTS, "dimensions")
+
+
+def check_sparse(shape: Sequence[int], stored: int) -> None:
+    rows, columns = shape
+    check_size(int(rows), ROWS, "rows")
+    check_size(int(columns), SPARSE_COLUMNS, "sparse columns")
+    check_size(int(stored), STORED_VALUES, "stored values")
 
 
 def check_disk(size: int, folder: Path) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, row_blocks
 from pcashrink.config.reading import ReadOptions
@@ -28,17 +29,20 @@ from pcashrink.io.read.files import (
 from pcashrink.io.read.label_files import read_labels
 from pcashrink.io.read.lists import unpack_cells
 from pcashrink.io.read.typed import frame_as_table
+from pcashrink.io.sparse.named import BARCODE, NamedMatrix
+from pcashrink.io.sparse.plain import LABEL
+from pcashrink.io.sparse.reading import as_named, read_named
 from pcashrink.io.table import Table, column_names, matching
 from pcashrink.io.vectors.collection import Vectors, holds_vectors, mapped_copy, open_vectors
 from pcashrink.io.vectors.judgments import Judged, read_relevance
 from pcashrink.io.vectors.queries import read_queries
+from pcashrink.sparse import SparseRows, moved_columns, take_columns
 
 
 class _Matrix(NamedTuple):
     """Features that need no cleaning. `name` is that of their array or column in the file."""
 
-    X: Array
-    features: list[str]
+    named: NamedMatrix
     name: str = ""
 
 
@@ -50,14 +54,22 @@ def load_files(
     if options.query_vectors:
         files = {"queries": files["path"], **files}
     labelled = "labels" in files or given.target is not None
-    if given.data is None:
+    named = read_named(files["path"], options) if given.data is None else given.data
+    if isinstance(named, NamedMatrix):
+        table, named, options = _of_named(named, options, labelled)
+        matrix: _Matrix | None = _Matrix(named)
+    elif given.data is None:
         table, matrix = _read(files, options, scratch, labelled)
     elif isinstance(given.data, pd.DataFrame):
         table, matrix = table_of(given.data, options), None
-    elif _needs_no_cleaning(given.data, options, labelled):
-        table, matrix = _nothing_beside(given.data)
+    elif _needs_no_cleaning(array := np.asanyarray(given.data), options, labelled):
+        table, matrix = _nothing_beside(array)
     else:
-        table, matrix = array_as_table(given.data), None
+        table, matrix = array_as_table(array), None
+    if options.layer and not (matrix and matrix.named.cells):
+        raise InputError(
+            "`layer` is for AnnData, and for 10x files with several genomes; remove it"
+        )
 
     labels = given.column("target", table)
     if (groups := given.column("groups", table)) is not None:
@@ -68,7 +80,7 @@ def load_files(
     if matrix is None:
         dataset = prepare(table, options, labels)
     else:
-        dataset = prepare_matrix(matrix.X, matrix.features, table, options, labels)
+        dataset = prepare_matrix(matrix.named, table, options, labels)
 
     if given.queries is not None:
         dataset, query_ids = _with_given_queries(dataset, given.queries, options)
@@ -90,7 +102,9 @@ def _read(
     if holds_vectors(path, options, searched="queries" in files):
         vectors = open_vectors(path, options, [file for file in files.values() if file != path])
         table = _beside(vectors, options, labelled)
-        return table, _Matrix(mapped_copy(vectors, scratch), vectors.features, vectors.name)
+        return table, _Matrix(
+            NamedMatrix(mapped_copy(vectors, scratch), vectors.features), vectors.name
+        )
     if suffix_of(path) == ".npy":
         with explained(path, options):
             X = numeric_matrix(map_array(path).T if options.transpose else map_array(path))
@@ -98,6 +112,33 @@ def _read(
             np.save(scratch / "X.npy", np.ascontiguousarray(X))
             return _nothing_beside(map_array(scratch / "X.npy"))
     return read_table(path, options), None
+
+
+def _of_named(
+    named: NamedMatrix, options: ReadOptions, labelled: bool
+) -> tuple[Table, NamedMatrix, ReadOptions]:
+    """The columns beside a sparse matrix or cells. `drop` names the matrix's own."""
+    features = named.features or column_names([""] * named.X.shape[1])
+    frame, notes = named.beside.reset_index(drop=True).reindex(range(len(named))), list(named.notes)
+    identifiers = column_names([*frame.columns, BARCODE])[-1:] if named.cells else []
+    for name in identifiers:
+        frame.insert(0, name, named.beside.index.astype(str))
+    if named.numbered and not (labelled or options.target) and frame[LABEL].nunique() > 1:
+        options = options.replace(target=LABEL)
+    if options.target and not labelled and frame.columns.empty:
+        raise InputError(f"the matrix has no column {options.target!r} beside it; give `labels`")
+    if options.drop:
+        dropped = Table(pd.DataFrame(np.zeros((0, len(features))), columns=features)).find_all(
+            options.drop, "drop"
+        )
+        kept = np.flatnonzero(~np.isin(features, dropped))
+        features, aliases = (
+            [names[j] for j in kept if names] for names in (features, named.aliases)
+        )
+        named = replace(named, X=take_columns(named.X, kept), aliases=aliases)
+        notes.append(f"Left out {listing(dropped, 1000)}: named in `drop`.")
+    table = Table(frame, notes, identifiers=identifiers)
+    return table, replace(named, features=features), options.replace(drop=())
 
 
 def _needs_no_cleaning(X: Array, options: ReadOptions, labelled: bool) -> bool:
@@ -110,7 +151,7 @@ def _needs_no_cleaning(X: Array, options: ReadOptions, labelled: bool) -> bool:
 
 def _nothing_beside(X: Array) -> tuple[Table, _Matrix]:
     table = Table(pd.DataFrame(index=range(len(X))), features_only=True)
-    return table, _Matrix(X, column_names([""] * X.shape[1]))
+    return table, _Matrix(NamedMatrix(X, column_names([""] * X.shape[1])))
 
 
 def _beside(vectors: Vectors, options: ReadOptions, labelled: bool) -> Table:
@@ -151,6 +192,8 @@ def _with_queries(
     dataset: Dataset, path: Path, options: ReadOptions, documents: str | None
 ) -> tuple[Dataset, pd.DataFrame]:
     """And the queries' identifiers."""
+    if (named := read_named(path, options, if_present=True)) is not None:
+        return _with_given_queries(dataset, named, options)
     encoding = Encoding.from_arrays(dataset.encoding)
     are_raw_rows = any(encoding.feature_levels) or any(encoding.feature_units)
     if are_raw_rows and documents is None and not options.query_vectors:
@@ -158,6 +201,10 @@ def _with_queries(
             dataset, list(read_pieces(path, encoding.options, encoding.expected()))
         )
     queries, query_ids = read_queries(path, options, list(dataset.features), documents)
+    if isinstance(dataset.X, SparseRows):
+        return replace(
+            dataset, queries=checked_queries(queries, dataset.X, options.metric)
+        ), query_ids
     return replace(dataset, queries=queries), query_ids
 
 
@@ -169,9 +216,23 @@ def _with_given_queries(
         dataset, query_ids = _with_encoded(dataset, [piece])
         queries = dataset.queries
     else:
-        query_ids = pd.DataFrame()
-    checked = checked_queries(queries, len(dataset.features), options.metric)
+        named = queries if isinstance(queries, NamedMatrix) else as_named(queries, options, True)
+        queries, query_ids = queries if named is None else _aligned(named, dataset), pd.DataFrame()
+    checked = checked_queries(queries, dataset.X, options.metric)
     return replace(dataset, queries=checked), query_ids
+
+
+def _aligned(queries: NamedMatrix, dataset: Dataset) -> object:
+    """With the data's columns. libsvm lists only those that a file uses."""
+    X, theirs, ours = queries.X, queries.features, list(dataset.features)
+    if theirs is None or theirs == ours:
+        return X
+    places = pd.Index(ours).get_indexer(pd.Index(theirs))
+    if (places < 0).all() or not (queries.numbered or np.sum(places >= 0) == len(ours)):
+        raise InputError(
+            f"the queries lack {listing(sorted({*ours} - {*theirs}))}; give every column"
+        )
+    return moved_columns(X.matrix if isinstance(X, SparseRows) else csr_array(X), places, len(ours))
 
 
 def _with_encoded(dataset: Dataset, pieces: list[Table]) -> tuple[Dataset, pd.DataFrame]:

@@ -10,6 +10,9 @@ from pcashrink.arrays import Array, row_blocks
 from pcashrink.errors import InputError
 from pcashrink.io import limits
 from pcashrink.io.cells import as_numbers
+from pcashrink.sparse import Matrix, SparseRows
+
+NOTHING_VARIES = "no column varies; give at least one column that is not constant"
 
 
 def numeric_matrix(values: ArrayLike | pd.DataFrame) -> Array:
@@ -47,22 +50,25 @@ def _frame_matrix(frame: pd.DataFrame) -> Array:
 
 
 def check_matrix(
-    X: Array,
+    X: Matrix,
     metric: str,
     names: Sequence[str] | None = None,
     row: Callable[[int], str] = "row {}".format,
     *,
     fewest_rows: int = 3,
     imputed: bool = False,
-) -> Array:
+) -> Array | None:
     """Refuse a matrix on which the results would be meaningless, naming the place.
 
-    It is read once, by block. Returns the least and the greatest value of each column.
+    It is read once, by block. Returns the least and the greatest value of each dense column.
     """
     if len(X) < fewest_rows:
         raise InputError(f"there are {len(X)} usable rows; give at least {fewest_rows} rows")
     if X.shape[1] == 0:
         raise InputError("no column is left to analyse; give at least one column of measurements")
+    if isinstance(X, SparseRows):
+        _check_sparse(X, metric, names, row)
+        return None
     low, high = np.full((2, X.shape[1]), np.nan)
     first_zero = None
     for block in row_blocks(X):
@@ -80,15 +86,50 @@ def check_matrix(
             first_zero = block.start + int(np.argmin(nonzero))
     size = np.maximum(np.abs(low), np.abs(high))
     if not np.any(high / 2 - low / 2 > 2 * float(np.finfo(X.dtype).eps) * size):
-        raise InputError("no column varies; give at least one column that is not constant")
-    if not 1 / limits.MAGNITUDE <= (largest := np.nanmax(size)) <= limits.MAGNITUDE:
+        raise InputError(NOTHING_VARIES)
+    _check_magnitude(np.nanmax(size))
+    if first_zero is not None:
+        raise no_cosine(row(first_zero))
+    return np.array([low, high])
+
+
+def _check_sparse(
+    X: SparseRows, metric: str, names: Sequence[str] | None, row: Callable[[int], str]
+) -> None:
+    check_finite(X, names, row)
+    values, lengths = X.matrix.data, np.diff(X.matrix.indptr)
+    if len(values) == 0:
+        raise InputError(NOTHING_VARIES)
+    _check_magnitude(max(float(values.max()), -float(values.min())))
+    if metric == "cosine" and not lengths.all():
+        raise no_cosine(row(int(np.argmin(lengths))))
+
+
+def check_finite(X: SparseRows, names: Sequence[str] | None, row: Callable[[int], str]) -> None:
+    values = X.matrix.data
+    if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
+        is_bad = ~np.isfinite(values)
+        raise InputError(
+            f"{first_stored(X, is_bad, names, row)} holds {spelt_value(values[is_bad][0])}, and a "
+            "sparse matrix can have no gap; correct it or remove the row"
+        )
+
+
+def first_stored(
+    X: SparseRows, marked: Array, names: Sequence[str] | None, row: Callable[[int], str]
+) -> str:
+    """The place of the first stored value that is marked."""
+    at = int(np.argmax(marked))
+    i, j = int(np.searchsorted(X.matrix.indptr, at, "right")) - 1, int(X.matrix.indices[at])
+    return f"{row(i)}, column {j if names is None else repr(names[j])}"
+
+
+def _check_magnitude(largest: float) -> None:
+    if not 1 / limits.MAGNITUDE <= largest <= limits.MAGNITUDE:
         raise InputError(
             f"the largest value is {largest:.3g}, and the limits are "
             f"{1 / limits.MAGNITUDE:g} and {limits.MAGNITUDE:g}; change the units"
         )
-    if first_zero is not None:
-        raise no_cosine(row(first_zero))
-    return np.array([low, high])
 
 
 def spelt_value(value: float) -> str:

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, Rows
+from pcashrink.arrays import Array
 from pcashrink.core.pca import components_for_variance
 from pcashrink.core.projected import Projected
+from pcashrink.core.sparse.projected import SparseProjected
 from pcashrink.kernels import work
-from pcashrink.kernels.knn.collapses import most_collapsed
+from pcashrink.kernels.knn.collapses import most_collapsed, most_collapsed_sparse
 from pcashrink.kernels.knn.tiles import NeighborSearch
 
 SHOWN_VARIANCE = 0.9
@@ -24,7 +25,7 @@ def shown_k(eigenvalues: Array, residual_variance: float = 0.0) -> int:
 
 
 def sampled_pairs(scores: Projected, k: int, seed: int) -> pd.DataFrame:
-    return _describe(scores.coordinates, k, *work.sample_pairs(len(scores), SHOWN_PAIRS, seed))
+    return _describe(scores, k, *work.sample_pairs(len(scores), SHOWN_PAIRS, seed))
 
 
 def collapsed_pairs(
@@ -37,20 +38,24 @@ def collapsed_pairs(
     k = max(1, min(PLOTTED_K, scores.depths - 1))
     queries = work.query_rows(len(scores), scores.rank, exact=False, seed=seed)
     labels = np.arange(len(scores)) if y is None else y
-    search = NeighborSearch.of(
-        scores, scores.coordinates[queries], labels[queries], threads=threads
-    )
-    partners, ratios = most_collapsed(search, labels, k)
+    if isinstance(scores, SparseProjected):
+        partners, ratios = most_collapsed_sparse(scores, queries, labels, k, threads)
+    else:
+        points, own = scores.coordinates[queries], labels[queries]
+        search = NeighborSearch.of(scores, points, own, threads=threads)
+        partners, ratios = most_collapsed(search, labels, k)
     order = np.argsort(ratios, kind="stable")[: 2 * LISTED_PAIRS]
     order = order[partners[order] >= 0]
     first, second = np.sort([queries[order], partners[order]], axis=0)
-    pairs = _describe(scores.coordinates, k, first, second).drop_duplicates(["first", "second"])
+    pairs = _describe(scores, k, first, second).drop_duplicates(["first", "second"])
     return pairs.head(LISTED_PAIRS).assign(queries=len(queries))
 
 
-def _describe(points: Rows, k: int, first: Array, second: Array) -> pd.DataFrame:
-    ends = points[first], points[second]
-    difference = ends[0] - ends[1]
+def _describe(rows: Projected, k: int, first: Array, second: Array) -> pd.DataFrame:
+    ends, (difference, _) = (
+        (rows.points(first), rows.points(second)),
+        rows.differences(first, second),
+    )
     parts = difference, difference[:, :k], difference[:, k:]
     full, kept, lost = (np.linalg.norm(part, axis=1) for part in parts)
     residuals = [np.linalg.norm(end[:, k:], axis=1) for end in ends]

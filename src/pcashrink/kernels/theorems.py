@@ -10,15 +10,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, sums_beyond, tall_blocks, thinning_grid
+from pcashrink.arrays import Array, sums_beyond, thinning_grid
 from pcashrink.core.linalg import random_rotation
 from pcashrink.core.pca import PCA
 from pcashrink.core.projected import Projected
-from pcashrink.kernels.pairs.distances import distances, distances_by_k
+from pcashrink.core.sparse.scaled import ScaledSparse
+from pcashrink.kernels.pairs.distances import distances, distances_by_k, true_distances
+from pcashrink.kernels.residuals import Residuals, residuals_of
 from pcashrink.kernels.work import sample_pairs
-from pcashrink.parallel import ordered_map, with_progress
+from pcashrink.sparse import Matrix, SparseRows, is_implicit
 
 TOLERANCE = 1e-9
+SPARSE_TOLERANCE = 2e-6  # sums of squares keep half the digits, and Lanczos stops there too
 CHECKED_PAIRS = 2_000
 RANDOM_SUBSPACES = 10
 FALSE_ALARM = 1e-9  # the chance that sampled pairs fail the identity when it holds
@@ -34,37 +37,24 @@ class Check:
     correlation: float = np.nan
 
 
-@dataclass(frozen=True)
-class Residuals:
-    """What is left of the input rows after reconstruction, for each k of a grid."""
-
-    ks: Array
-    mean_square: Array
-    largest_square: Array
-    total: float  # the mean squared length of a row
-    longest: float
-    largest_unexplained: float  # the square of what all of a row's coordinates miss
-    row_moments: Array  # about the origin; of a wide table, its Gram matrix: the same spectrum
-    score_moments: Array
-    score_mean: Array
-    residual_mean: Array  # empty where the list is complete
-
-
 def theorem_table(
-    X: Array, pca: PCA, scores: Projected, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
+    X: Matrix, pca: PCA, scores: Projected, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
 ) -> pd.DataFrame:
     """The columns of theorems.csv."""
-    residuals = _residuals(X, pca, scores, threads)
+    residuals = residuals_of(X, pca, scores, threads)
     checks = [
         *_theorem_1(X, pca, residuals),
         *_pair_theorems(X, pca, scores, residuals, seed),
         _identity(pca, len(X), shrinkage, residuals),
-        *_spectral_checks(pca, residuals, seed),
+        *_spectral_checks(pca, residuals),
+        *(_eigenvectors(X, pca, residuals, threads) if is_implicit(X) else ()),
+        *_against_other_axes(pca, residuals, seed),
     ]
     table = pd.DataFrame(checks)
     # Components at the input's round-off are discarded, so rows may move by that much.
     round_off = 4 * np.linalg.norm(pca.scaler.round_off) / np.sqrt(residuals.total)
-    table["tolerance"] = max(TOLERANCE, float(round_off)) + table["allowance"]
+    tolerance = SPARSE_TOLERANCE if is_implicit(X) else TOLERANCE
+    table["tolerance"] = max(tolerance, float(round_off)) + table["allowance"]
     table["holds"] = table["worst"] <= table["tolerance"]
     return table[["check", "holds", "worst", "tolerance", "covers", "mean_slack", "correlation"]]
 
@@ -84,46 +74,6 @@ def _shrinking_rows(rows: Array, scores: Array, pca: PCA) -> Iterator[Array]:
         yield rows
 
 
-def _residuals(X: Array, pca: PCA, scores: Projected, threads: int) -> Residuals:
-    """One pass over the rows. At k, a row's residual is its last one and its later scores."""
-    ks, wide = thinning_grid(pca.n_components), len(X) < X.shape[1]
-    listed = pca.n_components
-    later = (np.arange(listed)[:, None] >= np.append(0, ks)).astype(float)
-
-    def measure(block: slice) -> tuple[list[Array], Array]:
-        rows, points = pca.scaler.apply(X[block]), scores.coordinates[block]
-        kept = points[:, :listed]
-        sums = [rows @ rows.T if wide else rows.T @ rows, kept.T @ kept, points.sum(axis=0)]
-        lengths = np.einsum("ij,ij->i", rows, rows)
-        rows -= kept @ pca.components
-        unexplained = np.einsum("ij,ij->i", rows, rows)
-        squares = np.square(kept) @ later + unexplained[:, None]
-        squares[:, 0] = lengths
-        if not pca.is_complete:
-            unexplained = np.sum((rows - points[:, listed:]) ** 2, axis=1)
-        return [*sums, squares.sum(axis=0)], np.append(squares.max(axis=0), unexplained.max())
-
-    parts = [slice(0, len(X))] if wide else tall_blocks(*X.shape)
-    measured = with_progress(ordered_map(measure, parts, threads), [1] * len(parts), "theorems")
-    totals, most = next(measured)
-    for sums, largest in measured:
-        totals = [total + more for total, more in zip(totals, sums, strict=True)]
-        most = np.maximum(most, largest)
-    row_moments, score_moments, mean_point, mean_square = (total / len(X) for total in totals)
-    return Residuals(
-        ks=ks,
-        mean_square=mean_square[1:],
-        largest_square=most[1:-1],
-        total=mean_square[0],
-        longest=np.sqrt(most[0]),
-        largest_unexplained=most[-1],
-        row_moments=row_moments,
-        score_moments=score_moments,
-        score_mean=mean_point[:listed],
-        residual_mean=mean_point[listed:],
-    )
-
-
 def _full_transform(pca: PCA) -> str:
     return "k = rank" if pca.is_complete else f"k = {pca.n_components} with the residual"
 
@@ -133,9 +83,10 @@ def _grid(residuals: Residuals) -> str:
     return "every k" if len(ks) == ks[-1] else "k = " + " ".join(map(str, ks))
 
 
-def _theorem_1(X: Array, pca: PCA, residuals: Residuals) -> Iterator[Check]:
-    error = np.sqrt(residuals.largest_unexplained) / residuals.longest
-    yield Check("theorem_1_inverse", error, f"{_full_transform(pca)}; every row")
+def _theorem_1(X: Matrix, pca: PCA, residuals: Residuals) -> Iterator[Check]:
+    if residuals.largest_unexplained is not None:
+        error = np.sqrt(residuals.largest_unexplained) / residuals.longest
+        yield Check("theorem_1_inverse", error, f"{_full_transform(pca)}; every row")
     if pca.n_components > 1:
         row = pca.scaler.apply(X[:1])
         witness = np.vstack([row, row + residuals.longest * pca.components[-1]])
@@ -147,17 +98,17 @@ def _theorem_1(X: Array, pca: PCA, residuals: Residuals) -> Iterator[Check]:
 
 
 def _pair_theorems(
-    X: Array, pca: PCA, scores: Projected, residuals: Residuals, seed: int
+    X: Matrix, pca: PCA, scores: Projected, residuals: Residuals, seed: int
 ) -> Iterator[Check]:
-    count = min(CHECKED_PAIRS, max(50, 2_000_000 // X.shape[1]))
+    count = min(CHECKED_PAIRS, max(4 if is_implicit(X) else 50, 2_000_000 // X.shape[1]))
     used, places = np.unique(sample_pairs(len(X), count, seed), return_inverse=True)
     first, second = places.reshape(2, -1)
-    rows, points = pca.scaler.apply(X[used]), scores.coordinates[used]
-    kept, full = points[:, : pca.n_components], distances(rows, first, second)
+    rows, points = pca.scaler.apply(X[used]), scores.take(used)
+    kept, full = points.coordinates[:][:, : pca.n_components], distances(rows, first, second)
     by_k = np.array(list(distances_by_k(kept, first, second)))
     shrinkage = (full - by_k) / residuals.longest
     pairs = f"{len(first)} seeded pairs" if len(first) == count else "every pair"
-    transformed = np.hypot(by_k[-1], distances(points[:, pca.n_components :], first, second))
+    transformed = true_distances(points, first, second)[0]
     error = np.abs(full - transformed).max() / residuals.longest
     yield Check("theorem_2_isometry", error, f"{_full_transform(pca)}; {pairs}")
     yield Check("theorem_2_no_lengthening", -shrinkage.min(), f"every k; {pairs}")
@@ -208,17 +159,32 @@ def _identity(pca: PCA, rows: int, shrinkage: pd.DataFrame, residuals: Residuals
     return Check("identity", worst, f"{_grid(residuals)}; {pairs} seeded pairs", allowance)
 
 
-def _spectral_checks(pca: PCA, residuals: Residuals, seed: int) -> Iterator[Check]:
-    total, grid, listed = residuals.total, residuals.ks - 1, pca.n_components
-    centre = residuals.score_mean if pca.scaler.metric == "euclidean" else np.zeros(listed)
-    covariance = residuals.score_moments - np.outer(centre, centre)
-    error = np.abs(covariance - np.diag(pca.eigenvalues)).max() / total
+def _score_covariance(pca: PCA, residuals: Residuals) -> Array:
+    centre = residuals.score_mean * (pca.scaler.metric == "euclidean")
+    return np.asarray(residuals.score_moments - np.outer(centre, centre))
+
+
+def _spectral_checks(pca: PCA, residuals: Residuals) -> Iterator[Check]:
+    total, grid = residuals.total, residuals.ks - 1
+    error = np.abs(_score_covariance(pca, residuals) - np.diag(pca.eigenvalues)).max() / total
     yield Check("uncorrelated_scores", error, "every pair of components; every row")
 
     error = np.abs(residuals.mean_square - pca.reconstruction_error[grid]).max() / total
     yield Check("reconstruction_error", error, f"{_grid(residuals)}; every row")
 
-    moments = residuals.row_moments
+
+def _eigenvectors(X: SparseRows, pca: PCA, residuals: Residuals, threads: int) -> Iterator[Check]:
+    axes, variances = pca.components[residuals.ks - 1].T, pca.eigenvalues[residuals.ks - 1]
+    images = ScaledSparse.of(X, pca.scaler, threads=threads).scatter_times(axes) / len(X)
+    error = np.linalg.norm(images - axes * variances, axis=0).max() / residuals.total
+    yield Check("eigenvectors", error, f"{_grid(residuals)}; every row")
+
+
+def _against_other_axes(pca: PCA, residuals: Residuals, seed: int) -> Iterator[Check]:
+    if (moments := residuals.row_moments) is None:
+        return
+    total, grid, listed = residuals.total, residuals.ks - 1, pca.n_components
+    covariance = _score_covariance(pca, residuals)
     reference = np.linalg.eigvalsh(moments)[::-1]
     error = np.abs(reference[:listed] - pca.eigenvalues[: len(reference)]).max() / total
     yield Check("eigendecomposition_equals_svd", error, "every k; every row")

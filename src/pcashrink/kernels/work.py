@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcashrink.arrays import EPSILON, Array, sample_rows
+from pcashrink.arrays import Array, sample_rows
 
 WORK_LIMIT = 2 * 10**10  # (pair, k) terms; UCI Shuttle, 58,000 x 9, has 1.5e10
 SAMPLED_PAIRS = 1_000_000
@@ -37,12 +37,3 @@ def sample_pairs(rows: int, count: int, seed: int) -> tuple[Array, Array]:
     rng = np.random.default_rng(seed)
     first = rng.integers(rows, size=count)
     return first, (first + rng.integers(1, rows, size=count)) % rows
-
-
-def longest_row(scores: Array) -> float:
-    return float(np.sqrt(np.einsum("ij,ij->i", scores, scores).max()))
-
-
-def resolution(scores: Array) -> float:
-    """Rows closer than this are one row: a matrix product may round two copies differently."""
-    return 64 * EPSILON * longest_row(scores)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, at_components, sums_beyond
+from pcashrink.arrays import Array, at_components, held, sums_beyond
 from pcashrink.core.fold import Fold
 from pcashrink.core.measure import FoldMeasure, Part
 from pcashrink.core.pca import PCA
+from pcashrink.core.sparse.scaled import ScaledSparse
+from pcashrink.sparse import is_implicit
 
 
 class Likelihood(FoldMeasure[pd.DataFrame]):
@@ -20,19 +22,28 @@ class Likelihood(FoldMeasure[pd.DataFrame]):
         return self.affordable_folds()
 
     def on_fold(self, fold: Fold) -> Part:
-        scaler, held_out = fold.pca.scaler, self.analysis.held_out_moments(fold)
-        rows = held_out.about(scaler.mean) / scaler.scale
-        squares = np.sum((rows @ fold.pca.components.T) ** 2, axis=0) / held_out.rows
-        outside = np.sum(rows**2) / held_out.rows - squares.sum()
-        features = self.analysis.data.X.shape[1]
-        density = _log_density(fold.pca, len(fold.train), features, squares, outside)
+        squares, total = self._mean_squares(fold)
+        features = fold.columns.shape[1]
+        density = _log_density(fold.pca, len(fold.train), features, squares, total - squares.sum())
         beyond_the_rank = np.nan
         curve = at_components(np.append(density, beyond_the_rank), self.analysis.ks)
-        return {"sum": held_out.rows * curve, "rows": np.array(held_out.rows)}
+        return {"sum": len(fold.test) * curve, "rows": np.array(len(fold.test))}
+
+    def _mean_squares(self, fold: Fold) -> tuple[Array, float]:
+        """Of the held-out rows: along each component, and in all."""
+        pca, scaler, count = fold.pca, fold.pca.scaler, len(fold.test)
+        if is_implicit(fold.X):
+            scaled = ScaledSparse.of(fold.X, scaler, fold.test, fold.threads)
+            scores = held(scaled.onto(pca.components.T), fold.threads)
+            return np.mean(scores**2, axis=0), scaled.squared_lengths.mean()
+        rows = self.analysis.held_out_moments(fold).about(scaler.mean) / scaler.scale
+        return np.sum((rows @ pca.components.T) ** 2, axis=0) / count, np.sum(rows**2) / count
 
     def add_up(self, parts: Sequence[Part]) -> pd.DataFrame:
         analysis = self.analysis
-        noise = _noise_variance(analysis.projection, *analysis.data.X.shape)
+        noise = _noise_variance(
+            analysis.projection, analysis.rows, len(analysis.projection.scaler.mean)
+        )
         mean = sum(part["sum"] for part in parts) / sum(part["rows"] for part in parts)
         return pd.DataFrame({"k": analysis.ks, "noise_variance": noise, "log_likelihood": mean})
 

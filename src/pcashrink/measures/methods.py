@@ -1,6 +1,7 @@
 """PCA beside its alternatives, all fitted inside the folds and measured on held-out rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -27,7 +28,6 @@ class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
     label = "other projections"
 
     def __init__(self, analysis: Analysis, scorer: Scorer | None) -> None:
-        analysis.require_all_components()
         super().__init__(analysis)
         self.scorer = scorer
 
@@ -35,14 +35,14 @@ class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
         return self.affordable_folds()
 
     def on_fold(self, fold: Fold) -> Part:
-        ks, part = self.analysis.ks, {}
-        pairs = differing_pairs(fold.scaled(fold.test), PAIRS_PER_FOLD, self.analysis.settings.seed)
-        for method, onto in self._methods(fold):
-            points = held(fold.scores(fold.test[pairs.rows], onto))
+        ks, part, seed = self.analysis.ks, {}, self.analysis.settings.seed
+        pairs = differing_pairs(fold.unprojected(fold.test), PAIRS_PER_FOLD, seed)
+        for method, fitted, onto in self._methods(fold):
+            points = held(fitted.scores(fold.test[pairs.rows], onto))
             kept = np.array(list(distances_by_k(points, pairs.first, pairs.second)))
             part[method] = {
                 "pairs": at_components(_shrinkage_sums(pairs.distances, kept), ks),
-                "hits": self.scorer.on_fold(fold, KNN, ks, onto) if self.scorer else {},
+                "hits": self.scorer.on_fold(fitted, KNN, ks, onto) if self.scorer else {},
             }
         return part
 
@@ -59,20 +59,31 @@ class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
             tables.append(table)
         return pd.concat(tables, ignore_index=True), tallies
 
-    def _methods(self, fold: Fold) -> Iterator[tuple[str, Array | None]]:
-        """Each method as a map from PCA's scores, which span all that the training rows do."""
+    def _methods(self, fold: Fold) -> Iterator[tuple[str, Fold, Array | None]]:
+        """Each method as a map from the computed scores. Dense rows have nothing beyond those."""
+        whole, listed = fold.uncapped, fold.pca.n_components
         eigenvalues = fold.pca.eigenvalues
-        yield "pca", None
-        yield "whitened", np.diag(np.where(eigenvalues > 0, eigenvalues, 1) ** -0.5)
+        yield "pca", fold, None
+        yield "whitened", fold, np.diag(np.where(eigenvalues > 0, eigenvalues, 1) ** -0.5)
         if self.scorer:
-            yield "fisher", fisher_axes(fold.classes())
-        yield "random", self._rotations[fold.index]
+            yield "fisher", whole, fisher_axes(whole.classes())[:, :listed]
+        if whole.pca.is_complete:
+            yield "random", whole, self._rotations[fold.index][:, :listed]
+        else:
+            yield "random", self._on_random_axes(fold), np.eye(listed)
+
+    def _on_random_axes(self, fold: Fold) -> Fold:
+        rng, pca = np.random.default_rng([self.analysis.settings.seed, fold.index]), fold.pca
+        axes, varies = np.zeros(pca.components.shape), pca.scaler.varies
+        axes[:, varies] = np.linalg.qr(rng.normal(size=(len(axes), varies.sum())).T).Q.T
+        return replace(fold, computed=replace(pca, components=axes))
 
     @cached_property
     def _rotations(self) -> dict[int, Array]:
         """Drawn for all folds in turn, so that a shard's are those of a single job."""
         rng = np.random.default_rng(self.analysis.settings.seed)
-        return {i: random_rotation(self.analysis.fold(i).rank, rng) for i in self.folds()}
+        sizes = {index: self.analysis.fold(index).computed.n_components for index in self.folds()}
+        return {index: random_rotation(size, rng) for index, size in sizes.items()}
 
 
 def _shrinkage_sums(full: Array, kept: Array) -> Array:

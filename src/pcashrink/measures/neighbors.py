@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, held
+from pcashrink.arrays import Array
 from pcashrink.core.measure import Measure, Part, Shard
 from pcashrink.index.ndcg import Judgments
 from pcashrink.kernels.knn.neighbors import (
@@ -16,6 +17,7 @@ from pcashrink.kernels.knn.neighbors import (
     recall_sums,
 )
 from pcashrink.kernels.knn.tiles import NeighborSearch
+from pcashrink.sparse import Matrix, is_implicit
 
 
 @dataclass(frozen=True)
@@ -53,18 +55,21 @@ class Neighbors(Measure[NeighborResult]):
         table = neighbor_table(sums, rows, neighbors, separate=True)
         return NeighborResult(table.assign(ndcg=pd.DataFrame(ndcg).mean()), recall)
 
-    def _search(self, queries: Array, shard: Shard) -> Part:
+    def _search(self, queries: Matrix, shard: Shard) -> Part:
         analysis, data, pca = self.analysis, self.analysis.data, self.analysis.projection
-        mine = np.array_split(np.arange(len(queries)), shard.count)[shard.index]
+        everyone, count = np.arange(len(queries)), min(analysis.settings.neighbors, analysis.rows)
+        mine = np.array_split(everyone, shard.count)[shard.index]
         judgments = None if data.relevance is None else Judgments(data.relevance)
 
-        def gain(found: Array, block: slice) -> Array:
+        def gain(numbers: Array, found: Array, block: slice) -> Array:
             if judgments is None:
                 return np.full(found.shape[:2], np.nan)
-            return judgments.ndcg(found, mine[block])
+            return judgments.ndcg(found, numbers[block])
 
-        asked = held(pca.project(queries).coordinates)  # all at once, so shards change no digit
+        asked = pca.project(pca.preprocessed(queries)).take(everyone, mine)
+        rows = analysis.projected if is_implicit(data.X) else pca.project(analysis.X)
         dot, threads = analysis.by_inner_product, analysis.threads
-        search = NeighborSearch.of(pca.project(data.X), asked[mine], dot=dot, threads=threads)
-        recall, ndcg = recall_and_map(gain, search, min(analysis.settings.neighbors, analysis.rows))
+        searches = NeighborSearch.each(rows, asked, dot=dot, threads=threads)
+        graded = (recall_and_map(partial(gain, mine[part]), s, count) for part, s in searches)
+        recall, ndcg = map(np.vstack, zip(*graded, strict=True))
         return {"recall": recall, "ndcg": ndcg}

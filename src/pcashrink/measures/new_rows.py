@@ -11,8 +11,8 @@ from pcashrink.core.fold import Fold
 from pcashrink.core.measure import FoldMeasure, Part
 from pcashrink.kernels.knn.neighbors import query_recall
 from pcashrink.kernels.knn.tiles import NeighborSearch
-from pcashrink.kernels.pairs.distances import distances
-from pcashrink.kernels.work import query_count, resolution
+from pcashrink.kernels.pairs.distances import true_distances
+from pcashrink.kernels.work import query_count
 from pcashrink.measures.score import Score, mean_score
 
 MOST_QUERIES = 2_000
@@ -31,15 +31,16 @@ class NewRecall(FoldMeasure[Score]):
         if len(rows) == 0:
             return {"rows": rows, "recall": np.empty((0, analysis.n_components))}
         # The true neighbours depend on all that the rows span, which the training rows may not.
-        search = NeighborSearch.of(
-            fold.pca.project(fold.X, analysis.rank),
-            held(fold.pca.project(fold.X[rows], analysis.rank).coordinates),
+        projected, count = fold.projected(analysis.rank), analysis.settings.neighbors
+        searches = NeighborSearch.each(
+            projected,
+            projected.take(rows),
             dot=analysis.by_inner_product,
             own=rows if groups is None else groups[rows],
             owners=groups,
             threads=analysis.threads,
         )
-        recall = query_recall(search, min(analysis.settings.neighbors, analysis.rows - 1))
+        recall = np.vstack([query_recall(s, min(count, analysis.rows - 1)) for _, s in searches])
         return {"rows": rows, "recall": at_components(recall, analysis.matching_ks(fold))}
 
     def add_up(self, parts: Sequence[Part]) -> Score:
@@ -78,16 +79,15 @@ class NewPairs(FoldMeasure[HeldOutPairs]):
         count = max(2 * PARTNERS, MOST_PAIRED_ROWS // len(self.folds()))
         rows = rng.permutation(fold.test)[:count]
         first, second = _ring_pairs(len(rows))
-        points = held(fold.scaled(rows))
-        full = distances(points, first, second)
-        differ = full > resolution(points)
+        points = fold.unprojected(rows).take(np.arange(len(rows)))
+        full, differ = true_distances(points, first, second)
         if (groups := analysis.data.units) is not None:
             # A fold has more than its share of pairs within a group. Thin them to the table's rate.
             alike = groups[rows[first]] == groups[rows[second]]
             differ &= ~alike | (rng.random(len(full)) < len(fold.test) / analysis.rows)
         own_ks, places = np.unique(analysis.matching_ks(fold), return_index=True)
         scores = np.zeros((len(rows), analysis.n_components))
-        scores[:, places] = points @ fold.pca.components[own_ks - 1].T
+        scores[:, places] = held(fold.pca.scores(fold.X, rows))[:, own_ks - 1]
         return {
             "rows": rows,
             "scores": scores,

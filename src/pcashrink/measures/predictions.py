@@ -28,7 +28,7 @@ class Predictions(FoldMeasure[dict[str, Tally]]):
     def __init__(self, scorer: Scorer, models: Sequence[Model], ks: Array | None = None) -> None:
         super().__init__(scorer.analysis)
         self.scorer, self.models = scorer, models
-        self.grid = thinning_grid(self.analysis.baseline_k) if ks is None else ks
+        self.grid = thinning_grid(self.analysis.n_components) if ks is None else ks
 
     def folds(self) -> list[int]:
         return self.analysis.folds.every_repeat
@@ -49,9 +49,9 @@ class Predictions(FoldMeasure[dict[str, Tally]]):
         return self.analysis.ks if model.nested else self.grid
 
 
-def with_baselines(models: Sequence[Model]) -> list[Model]:
-    """And the same on the columns, where all components are no stand-in for those."""
-    return [*models, *(model.without_pca for model in models if model.feels_rotation)]
+def baselines(analysis: Analysis, models: Sequence[Model]) -> list[Model]:
+    """The same on the columns, where the last listed k is no stand-in for those."""
+    return [model.without_pca for model in models if model.feels_rotation or analysis.is_capped]
 
 
 def score_models(analysis: Analysis, models: Sequence[Model]) -> dict[str, Tally]:

@@ -9,7 +9,7 @@ import numpy as np
 from pcashrink.arrays import Array, at_components, sample_rows, sums_by
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.fold import Columns, Fold
+from pcashrink.core.fold import Columns, Fold, SparseColumns
 from pcashrink.core.folds import Split, resampling_units
 from pcashrink.core.measure import Part
 from pcashrink.core.tails import extreme_share
@@ -19,6 +19,7 @@ from pcashrink.measures.roc import placements
 from pcashrink.measures.tally import Tally
 from pcashrink.models.fitted import FittedClassifier, Training
 from pcashrink.models.kernels import count_hits
+from pcashrink.sparse import is_implicit
 
 FEWEST_SCORED = 1_000  # a hit or a miss says less than a query's recall, so more rows are needed
 FEWEST_OF_A_CLASS = 20  # in a sample, to see whether the class is lost
@@ -33,7 +34,6 @@ class Scorer:
 
     def __init__(self, analysis: Analysis, exact: bool, ranks: bool = False) -> None:
         assert analysis.data.y is not None
-        analysis.require_all_components()
         self.analysis, self.exact, self.y = analysis, exact, analysis.data.y
         self.ranks = ranks or analysis.scoring == "roc_auc"
         labels = analysis.data.labels
@@ -115,18 +115,24 @@ class Scorer:
         return {name: at_components(s, ks) if model.nested else s for name, s in part.items()}
 
     def _fit(self, fold: Fold, model: Model, ks: Array, onto: Array | None) -> FittedClassifier:
-        data, seed, train = self.analysis.data, self.analysis.settings.seed, fold.train
+        seed, train = self.analysis.settings.seed, fold.train
         train = train[sample_rows(len(train), self._most_training_rows(model), seed)]
-        view = Columns(data, fold) if model.on_columns else fold
-        training = Training(view, train, self.y, self.analysis.threads, onto)
+        training = Training(_view(fold, model), train, self.y, self.analysis.threads, onto)
         if model.nested:
-            fitted: FittedClassifier = resolve_name(model.source)(training)
+            source = model.on_sparse if isinstance(training.fold, SparseColumns) else model.source
+            fitted: FittedClassifier = resolve_name(source)(training)
             return fitted
         return self._refit(training, model, ks)
 
     def _refit(self, training: Training, model: Model, ks: Array) -> FittedClassifier:
         # Imported here because scikit-learn takes longer to load than a small table takes to run.
-        from pcashrink.models.refitted import Refitted, estimator_of, ranks_rows, screened
+        from pcashrink.models.refitted import (
+            Refitted,
+            estimator_of,
+            for_sparse_rows,
+            ranks_rows,
+            screened,
+        )
 
         data, settings = self.analysis.data, self.analysis.settings
         estimator = estimator_of(model, settings.seed, data.continuous)
@@ -135,13 +141,15 @@ class Scorer:
                 f"{model.label} has neither predict_proba nor decision_function, so it has no "
                 "ROC AUC; choose another `scoring`"
             )
-        share = (model.most_columns or np.inf) / data.X.shape[1]
-        if model.on_columns and share < 1 and not self.exact:
+        share = (model.most_columns or np.inf) / len(self.analysis.projection.scaler.mean)
+        if isinstance(training.fold, SparseColumns):
+            estimator = for_sparse_rows(model, estimator, min(1, share), data.continuous)
+        elif model.on_columns and share < 1 and not self.exact:
             estimator = screened(estimator, share, data.continuous)
         names = np.asarray(data.classes) if len(data.classes) else np.arange(self.labels.max() + 1)
         own_labels = names if model.estimator is not None else np.arange(len(names))
         labels = None if data.continuous else own_labels
-        return Refitted(estimator, training, ks, self.analysis.baseline_k, labels)
+        return Refitted(estimator, training, ks, self.analysis.n_components, labels)
 
     def _most_training_rows(self, model: Model) -> int:
         return self.analysis.rows if self.exact or not model.most_rows else model.most_rows
@@ -159,7 +167,7 @@ class Scorer:
 
     @cached_property
     def _extreme_share(self) -> float:
-        return extreme_share(self.analysis.data.X)
+        return extreme_share(self.analysis.X)
 
     @cached_property
     def _sampled(self) -> Array:
@@ -191,6 +199,15 @@ class Scorer:
         present = np.bincount(codes) > 0
         cell_of_code = np.cumsum(present) - 1
         return cell_of_code[codes], np.unravel_index(np.flatnonzero(present), shape)
+
+
+def _view(fold: Fold, model: Model) -> Fold | Columns | SparseColumns:
+    """The rows as a model sees them. If it feels no rotation, all components are the columns."""
+    if not model.on_columns:
+        return fold
+    if is_implicit(fold.data.X):
+        return SparseColumns(fold, scaled=not model.feels_rotation)
+    return Columns(fold) if model.feels_rotation else fold.uncapped
 
 
 def _ranked(

@@ -19,6 +19,7 @@ from pcashrink.index.ndcg import Judgments
 from pcashrink.index.scan import Scan
 from pcashrink.measures.score import mean_score
 from pcashrink.parallel import ordered_map
+from pcashrink.sparse import is_implicit
 
 COLUMNS = (
     *("pca", "k", "precision", "bytes", "rescored", "recall", "recall_se", "ndcg"),
@@ -65,19 +66,19 @@ class Search(Measure[pd.DataFrame]):
     """
 
     def __init__(self, analysis: Analysis, certified_k: int | None = None) -> None:
-        analysis.require_all_components()
         super().__init__(analysis)
         data, settings, scaler = analysis.data, analysis.settings, analysis.projection.scaler
-        self.vectors = scaler.scaled(data.X)
+        self.vectors = scaler.scaled(analysis.X)
         self.by_document = data.queries is None
-        self.queries = data.X if data.queries is None else data.queries
+        preprocessed = analysis.projection.preprocessed
+        self.queries = analysis.X if data.queries is None else preprocessed(data.queries)
         self.judgments = None if data.relevance is None else Judgments(data.relevance)
         self.count = min(settings.neighbors, analysis.rows - self.by_document)
         self.shortlist = min(SHORTLIST * self.count, analysis.rows - self.by_document)
-        work = len(self.trials[0].asked) * data.X.size
+        work = len(self.trials[0].asked) * analysis.X.size
         self.indexes = indexes_to_try(
-            data.X.shape[1],
-            analysis.rank,
+            analysis.X.shape[1],
+            analysis.n_components,
             certified_k,
             coarse=work > FINE_GRID_WORK and not settings.exact,
             cosine=settings.metric == "cosine",
@@ -106,7 +107,7 @@ class Search(Measure[pd.DataFrame]):
     def part(self, shard: Shard) -> Part:
         part: Part = {}
         first_block = 0
-        for trial in self.trials if self._fits_float32 else ():
+        for trial in self.trials if self._can_be_indexed else ():
             size = min(BLOCK, ceil(len(trial.asked) / 4), self._queries_in_a_pass)
             numbered = enumerate(blocks(len(trial.asked), size), first_block)
             mine = {
@@ -153,14 +154,15 @@ class Search(Measure[pd.DataFrame]):
         return max(1, MOST_LISTED // (len(self.indexes) * self.shortlist))
 
     @property
-    def _fits_float32(self) -> bool:
-        length = np.sqrt(self.analysis.projection.eigenvalues.sum())
-        return bool(FLOAT32_LENGTHS[0] < length < FLOAT32_LENGTHS[1])
+    def _can_be_indexed(self) -> bool:
+        """These indexes store dense vectors, and search them in single precision."""
+        length = np.sqrt(self.analysis.computed.eigenvalues.sum())
+        return FLOAT32_LENGTHS[0] < length < FLOAT32_LENGTHS[1] and not is_implicit(self.analysis.X)
 
     def _search(self, trial: Trial, asked: list[Array]) -> Iterator[Part]:
         """The grades of each block of queries."""
         analysis, groups = self.analysis, self.analysis.data.units
-        components, owners = analysis.projection.components, np.arange(analysis.rows)
+        components, owners = analysis.computed.components, np.arange(analysis.rows)
         if trial.held_out is not None:
             components = _components_without(trial.held_out, analysis)
             owners = owners if groups is None else groups.astype(np.int64)
@@ -201,10 +203,10 @@ class Search(Measure[pd.DataFrame]):
 
 def _components_without(rows: Array, analysis: Analysis) -> Array:
     """The PCA of the other rows. Nothing is centred, so theirs is the whole scatter less these."""
-    pca = analysis.projection
+    pca = analysis.computed
     scatter = np.diag(analysis.rows * pca.eigenvalues)
     for block in blocks(len(rows), 4096):
-        scores = pca.transform(analysis.data.X[rows[block]])
+        scores = pca.transform(analysis.X[rows[block]])
         scatter -= scores.T @ scores
     return np.asarray(np.linalg.eigh(scatter).eigenvectors[:, ::-1].T @ pca.components)
 

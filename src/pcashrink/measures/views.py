@@ -6,26 +6,31 @@ import pandas as pd
 from pcashrink.arrays import Array, Computed, sample_rows
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.fisher import Classes, fisher_axes
+from pcashrink.core.fold import classes_of_scores
 from pcashrink.core.linalg import gram
 from pcashrink.core.moments import moments_of
 from pcashrink.core.pca import PCA
+from pcashrink.sparse import SparseRows, is_implicit, take_columns
 
 SHOWN_ROWS = 1_500
 SHOWN_COLUMNS = 20
 SHOWN_COMPONENTS = 6
+TOP_LOADINGS = 8  # at each end of a component
 
 
 def plane_table(analysis: Analysis) -> pd.DataFrame:
     """A seeded sample of rows on the first two axes of PCA, and of Fisher's projection."""
-    data, pca = analysis.data, analysis.projection
+    labels, X, pca = analysis.data.labels, analysis.X, analysis.computed
     rows = sample_rows(analysis.rows, SHOWN_ROWS, analysis.settings.seed)
-    table, scores = pd.DataFrame({"row": rows}), pca.scores(data.X)[rows]
+    table, scores = pd.DataFrame({"row": rows}), pca.scores(X)[rows]
     planes = {"pc": scores[:, :2]}
-    if data.labels is not None:
-        analysis.require_all_components()
-        everyone, convert = np.arange(analysis.rows), pca.scaler.uncentred
-        moments = moments_of(data.X, everyone, convert, data.labels, analysis.threads)
-        planes["fisher"] = scores @ fisher_axes(Classes(moments, pca))[:, :2]
+    if labels is not None:
+        everyone, threads = np.arange(analysis.rows), analysis.threads
+        if is_implicit(X):
+            classes = classes_of_scores(analysis.projected.coordinates, everyone, labels, threads)
+        else:
+            classes = Classes(moments_of(X, everyone, pca.scaler.uncentred, labels, threads), pca)
+        planes["fisher"] = scores @ fisher_axes(classes)[:, :2]
     for name, plane in planes.items():
         table[[f"{name}_{axis + 1}" for axis in range(plane.shape[1])]] = plane
     return table.reindex(columns=["row", "pc_1", "pc_2", "fisher_1", "fisher_2"])
@@ -45,13 +50,38 @@ def loading_table(pca: PCA, features: Array) -> pd.DataFrame:
     return _long(loadings, axes, ["component", "feature"], "loading")
 
 
+def top_loading_table(pca: PCA, features: Array, aliases: Array) -> pd.DataFrame:
+    """For each of the first components, the columns at its two ends, the weightiest first."""
+    loadings = pca.components[:SHOWN_COMPONENTS].round(12)
+    order = np.argsort(-loadings, axis=1, kind="stable")
+    places = [
+        (component, column)
+        for component, falling in enumerate(order)
+        for sign, end in ((1, falling), (-1, falling[::-1]))
+        for column in end[:TOP_LOADINGS]
+        if sign * loadings[component, column] > 0
+    ]
+    components, columns = np.transpose(places)
+    return pd.DataFrame(
+        {
+            "component": components + 1,
+            "feature": features[columns],
+            "alias": aliases[columns] if len(aliases) else "",
+            "loading": pca.components[components, columns],
+        }
+    )
+
+
 def correlation_matrices(analysis: Analysis, features: Array) -> pd.DataFrame:
     """Correlations between the leading columns before PCA, and between the scores after it."""
-    X, pca = analysis.data.X, analysis.projection
+    X, pca = analysis.X, analysis.projection
     columns, shown = leading_columns(pca), pca.components[:SHOWN_COLUMNS]
     scores = pca.scores(X, axes=shown)
+    sparse_columns = take_columns(X, columns) if isinstance(X, SparseRows) else None
 
     def read(block: slice | Array) -> Array:
+        if sparse_columns is not None:
+            return np.hstack([sparse_columns[block], scores[block]])
         return np.hstack([pca.scaler.imputed(X[block])[:, columns], scores[block]])
 
     both = Computed((len(X), len(columns) + len(shown)), read)

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from pcashrink.arrays import Array, Computed
-from pcashrink.core.fold import Columns, Fold
+from pcashrink.arrays import Array, Computed, held
+from pcashrink.core.fold import Columns, Fold, SparseColumns
+from pcashrink.core.projected import Projected
 
 
 @dataclass(frozen=True)
 class Training:
     """A fold to learn from. `y` covers all rows of the table, and only `rows` may be used."""
 
-    fold: Fold | Columns
+    fold: Fold | Columns | SparseColumns
     rows: Array
     y: Array
     threads: int
@@ -27,10 +29,26 @@ class Training:
     @property
     def on_columns(self) -> bool:
         """Then there is one prediction, from all of them."""
-        return isinstance(self.fold, Columns)
+        return not isinstance(self.fold, Fold)
+
+    @property
+    def dense(self) -> Fold | Columns:
+        assert not isinstance(self.fold, SparseColumns)
+        return self.fold
 
     def scores(self, rows: Array) -> Computed:
-        return self.fold.scores(rows, self.onto)
+        return self.dense.scores(rows, self.onto)
+
+    def matrix(self, rows: Array) -> Array | csr_array:
+        """For an estimator."""
+        if isinstance(self.fold, SparseColumns):
+            return self.fold.rows(rows).stored(slice(None))
+        return held(self.scores(rows), self.threads)
+
+    def searched(self, rows: Array) -> Projected:
+        if isinstance(self.fold, SparseColumns):
+            return self.fold.fold.unprojected(rows)
+        return Projected.complete(self.scores(rows))  # a model sees no residual
 
 
 class Fitted(Protocol):

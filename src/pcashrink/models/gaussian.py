@@ -25,7 +25,7 @@ class Gaussians:
     onto: Array | None = None
 
     def predict(self, rows: Array) -> Array:
-        points = self.training.fold.scores(rows, self.onto)
+        points = self.training.dense.scores(rows, self.onto)
         model = self.classes.labels, self.means, self.variances, self.classes.priors
         kept = slice(-1 if self.training.on_columns else 0, None)
         label_type = np.int16 if self.classes.labels[-1] < 2**15 else np.int32
@@ -39,7 +39,7 @@ class Gaussians:
 
     def evidence(self, rows: Array) -> Iterator[Array]:
         """The posterior probabilities, in one array that each k writes over."""
-        columns = self.training.fold.scores(rows, self.onto)[:].T.copy()
+        columns = self.training.dense.scores(rows, self.onto)[:].T.copy()
         costs = np.repeat(-2 * np.log(self.classes.priors)[:, None], len(rows), axis=1)
         posteriors = np.zeros((self.training.y.max() + 1, len(rows)))
         for k, values in enumerate(columns):
@@ -52,14 +52,14 @@ class Gaussians:
 
 
 def lda(training: Training) -> Gaussians:
-    classes = training.fold.classes()
+    classes = training.dense.classes()
     sphere = sphering(classes)
     means = classes.means @ sphere
     return Gaussians(training, classes, means, np.ones_like(means), sphere)
 
 
 def naive_bayes(training: Training) -> Gaussians:
-    classes = training.fold.classes()
+    classes = training.dense.classes()
     in_every_fit = classes.total_variances()[: None if training.on_columns else 1]
     smoothing = VARIANCE_SMOOTHING * in_every_fit.max() or 1.0
     return Gaussians(training, classes, classes.means, classes.variances() + smoothing)

@@ -21,17 +21,17 @@ class LeastSquares:
     intercept: float
 
     def predict(self, rows: Array) -> Array:
-        terms = held(self.training.fold.scores(rows, self.sphere), self.training.threads)
+        terms = held(self.training.dense.scores(rows, self.sphere), self.training.threads)
         terms -= self.centre
         terms *= self.slopes
         return np.asarray(self.intercept + np.cumsum(terms, axis=1, out=terms))
 
 
 def least_squares(training: Training) -> LeastSquares:
-    all_rows = training.fold.classes()
+    all_rows = training.dense.classes()
     sphere = sphering(all_rows, RIDGE / 100)
     centre, intercept = all_rows.means[0] @ sphere, float(training.targets.mean())
-    scores, targets = training.fold.scores(training.rows, sphere), training.targets - intercept
+    scores, targets = training.dense.scores(training.rows, sphere), training.targets - intercept
 
     def products(block: slice) -> Array:
         return np.asarray(targets[block] @ (scores[block] - centre))

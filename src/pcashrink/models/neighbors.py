@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcashrink.arrays import Array, held
-from pcashrink.core.projected import Projected
+from pcashrink.arrays import Array
 from pcashrink.kernels.knn.neighbors import map_neighbors
 from pcashrink.kernels.knn.tiles import NeighborSearch
 from pcashrink.models.fitted import Training
@@ -46,7 +45,11 @@ class Average:
 
 
 def _search(training: Training, rows: Array, function: Callable[[Array], Array]) -> Array:
-    known = Projected.complete(training.scores(training.rows))  # a model sees no residual
-    queries = held(training.scores(rows), training.threads)
-    search = NeighborSearch.of(known, queries, threads=training.threads)
-    return map_neighbors(lambda found, _: function(found), search, min(NEIGHBORS, len(known)))
+    known, asked = training.searched(training.rows), training.searched(rows)
+    searches, count = NeighborSearch.each(known, asked, threads=training.threads), len(known)
+    return np.concatenate(
+        [
+            map_neighbors(lambda found, _: function(found), s, min(NEIGHBORS, count))
+            for _, s in searches
+        ]
+    )

@@ -1,6 +1,7 @@
 """Any scikit-learn estimator, fitted anew for each k."""
 
 from collections.abc import Iterator
+from operator import methodcaller
 from pkgutil import resolve_name
 
 import numpy as np
@@ -9,9 +10,10 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.feature_selection import SelectPercentile, VarianceThreshold, f_classif, f_regression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.utils import get_tags
 
-from pcashrink.arrays import Array, held
+from pcashrink.arrays import Array
 from pcashrink.blas import one_openmp_thread
 from pcashrink.config.catalog import Model
 from pcashrink.errors import InputError
@@ -36,11 +38,26 @@ def screened(estimator: BaseEstimator, share: float, continuous: bool) -> BaseEs
     return make_pipeline(VarianceThreshold(), selector, estimator)
 
 
+def for_sparse_rows(
+    model: Model, estimator: BaseEstimator, share: float, continuous: bool
+) -> BaseEstimator:
+    """One that takes none, and has a limit on its columns, gets those made dense."""
+    if model.most_columns:
+        dense = make_pipeline(FunctionTransformer(methodcaller("toarray")), estimator)
+        return screened(dense, share, continuous)
+    if model.estimator is not None and not get_tags(estimator).input_tags.sparse:
+        raise InputError(
+            f"{model.label} takes no sparse rows, so it has no score on your own columns to "
+            "certify a k against; pass an estimator that does"
+        )
+    return estimator
+
+
 class Refitted:
     """`names` are the classes' labels, sorted, for an estimator that refers to them.
 
     `unfit` marks the ks at which it cannot be fitted, and predicts nothing real. It must be fitted
-    to all components, which `baseline_k` counts.
+    to all the components that are `listed`.
     """
 
     def __init__(
@@ -48,10 +65,10 @@ class Refitted:
         estimator: BaseEstimator,
         training: Training,
         ks: Array,
-        baseline_k: int,
+        listed: int,
         names: Array | None,
     ) -> None:
-        scores, y = held(training.scores(training.rows), training.threads), training.targets
+        scores, y = training.matrix(training.rows), training.targets
         self.training, self.names = training, names
         self.ks = [scores.shape[1]] if training.on_columns else ks.tolist()
         if names is not None:
@@ -64,11 +81,11 @@ class Refitted:
                 with one_openmp_thread():
                     return clone(estimator).fit(scores[:, :k], y)
             except (ValueError, IndexError) as error:
-                if k < baseline_k or training.on_columns:
+                if k < listed or training.on_columns:
                     return None
                 name = type(estimator).__name__
                 raise InputError(
-                    f"{name} cannot be fitted to all {baseline_k} components: {error}"
+                    f"{name} cannot be fitted to all {listed} components: {error}"
                 ) from error
 
         fits = list(ordered_map(fit, self.ks, training.threads))
@@ -93,7 +110,7 @@ class Refitted:
             yield evidence
 
     def _call(self, methods: list[str], rows: Array) -> Iterator[Array]:
-        scores = held(self.training.scores(rows), self.training.threads)
+        scores = self.training.matrix(rows)
 
         def call(place: int) -> Array:
             method = getattr(self.fits[place], methods[place])

@@ -11,6 +11,7 @@ from pathlib import Path
 from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.settings import Settings
 from pcashrink.io.limits import CELLS
+from pcashrink.io.sparse.layout import sparse_format
 from pcashrink.io.vectors.shards import SUFFIXES
 
 BASE_MB = 700  # the interpreter, the libraries and the compiler
@@ -19,6 +20,7 @@ BASE_MINUTES = 5
 TERMS_PER_MINUTE = 2e10  # (pair, k) terms on one slow thread
 FLOPS_PER_MINUTE = 1e11
 UNPACKED = {".gz": 4, ".xlsx": 4, ".parquet": 2}  # how many times as large the text would be
+SPARSE_K = 100  # the default `max_k`
 SAMPLED_TERMS = 5e10  # about the most that a step does without `exact`
 
 
@@ -26,9 +28,14 @@ SAMPLED_TERMS = 5e10  # about the most that a step does without `exact`
 class Size:
     rows: int = 0
     features: int = 0
+    stored: int | None = None  # of a sparse matrix, whose cost follows its values and its scores
 
     @property
     def cells(self) -> int:
+        if self.stored is not None:
+            return min(
+                self.rows * self.features, self.stored + SPARSE_K * (self.rows + self.features)
+            )
         return self.rows * self.features
 
     @property
@@ -52,14 +59,18 @@ class Cost:
 
     def mem_mb(self, size: Size) -> int:
         held = self.copies * size.cells * 8e-6
-        if size.cells > CELLS:
+        if size.cells > CELLS and size.stored is None:
             held = min(held, STREAMING_MB + size.rows * 2e-4)
         return ceil(BASE_MB + held)
 
     def minutes(self, size: Size, exact: bool, share: float, threads: int) -> int:
         """`share` counts the scalings, divided by the shards."""
         terms = size.terms if exact else min(size.terms, max(SAMPLED_TERMS, 500.0 * size.cells))
-        flops = 4 * size.cells * min(size.rows, size.features)
+        flops = (
+            4
+            * size.cells
+            * min(size.rows, size.features, 5 * SPARSE_K if size.stored else size.rows)
+        )
         work = self.passes * terms / TERMS_PER_MINUTE + self.fits * flops / FLOPS_PER_MINUTE
         return ceil(BASE_MINUTES + work * share / threads)
 
@@ -68,7 +79,12 @@ def source_cost(files: Iterable[Path]) -> tuple[int, int]:
     """The megabytes and the minutes for reading these. Vectors are streamed, and tables held."""
     tables = vectors = 0.0
     for path in filter(Path.exists, files):
-        if path.is_dir():
+        if kind := sparse_format(path):
+            parts = path.rglob("*") if path.is_dir() else [path]
+            tables += (
+                sum(f.stat().st_size for f in parts) * (2 if kind == "10x folder" else 1) / 1e6
+            )
+        elif path.is_dir():
             vectors += sum(file.stat().st_size for file in path.iterdir() if file.is_file()) / 1e6
         elif path.suffix in UNPACKED or path.suffix not in SUFFIXES:
             tables += path.stat().st_size * UNPACKED.get(path.suffix, 1) / 1e6

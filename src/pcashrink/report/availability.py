@@ -45,7 +45,7 @@ def _has_two_pairs(report: DatasetReport) -> bool:
 
 
 def _can_truncate(report: DatasetReport) -> bool:
-    return all(report.rank(scaling) > 1 for scaling in report.scalings)
+    return all(report.listed(scaling) > 1 for scaling in report.scalings)
 
 
 _OF_DATASET: dict[str, Callable[[DatasetReport], object]] = {

@@ -16,7 +16,7 @@ class Caption(NamedTuple):
 
 DATASET_CAPTIONS = {
     "answer": Caption(
-        "The recommended k and its goal",
+        "The answer on its curve",
         "The measure that the answer serves, at each k. Any band is a 95% interval.",
         ("choices",),
         default=True,

@@ -1,6 +1,7 @@
 """A dataset's results, as the curves along k that its figures and its page both show."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from pcashrink.report.results import DatasetReport
 from pcashrink.report.words import counted, label, number
 
 LOWEST_SHOWN = -0.25
+HABITS = ("elbow", "fixed_30")
 Unit = Literal["share", "score", "distance"]
 LIMITS = {"share": (0, 1), "score": (-np.inf, 1), "distance": (0, np.inf)}
 FORMATS = {"share": ".1%", "score": ".3f", "distance": ".3g"}
@@ -50,6 +52,8 @@ class MeasureCurves:
     goal: float | None = None
     certified_k: int | None = None
     basis: str = ""  # what a value without an interval rests on
+    plateau: tuple[int, int] | None = None  # the ks that do as well as the best
+    habits: Mapping[str, int] = field(default_factory=dict)  # other rules' k, by their labels
 
     @property
     def floor(self) -> float | None:
@@ -118,6 +122,17 @@ def _recall(report: DatasetReport, scaling: str) -> MeasureCurves | None:
     return MeasureCurves("recall", title, curves, "share", goal, _certified_k(chosen), basis)
 
 
+def _signal(report: DatasetReport, scaling: str) -> MeasureCurves | None:
+    if (rows := report.rows("signal", scaling)).empty:
+        return None
+    answer, choices = report.answer, filled(report.rows("choices", scaling), "k")
+    habits = {label(r): int(k) for r in HABITS for k in numbers(where(choices, rule=r), "k")}
+    is_the_answer = scaling == answer["scaling"] and answer["informative"]
+    plateau = answer.get("k_range") if is_the_answer else None
+    curves, title = [curve(rows, "score", "signal", se="score_se")], "Held-out signal, R²"
+    return MeasureCurves("signal", title, curves, "score", plateau=plateau, habits=habits)
+
+
 def _ndcg(report: DatasetReport, scaling: str) -> MeasureCurves | None:
     rows = filled(report.rows("neighbors", scaling), "ndcg")
     if rows.empty:
@@ -182,6 +197,7 @@ def _with_choice(scores: Curve, chosen: pd.DataFrame) -> Curve:
 # A goal's measure bears the goal's name.
 MEASURES = {
     "accuracy": _score,
+    "signal": _signal,
     "recall": _recall,
     "ndcg": _ndcg,
     "shrinkage": _shrinkage,

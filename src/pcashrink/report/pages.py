@@ -18,6 +18,7 @@ from pcashrink.report.figures.study import dataset_stand_ins
 from pcashrink.report.figures.style import png_bytes
 from pcashrink.report.figures.views import class_stand_ins, column_stand_ins
 from pcashrink.report.results import DatasetReport, StudyReport
+from pcashrink.report.words import scores_file
 from pcashrink.study.sentences import in_prose
 
 CHART_JS = files("chartkick") / "django/static/chartkick/Chart.bundle.js"
@@ -32,14 +33,21 @@ def dataset_page(
     report: DatasetReport, metric: str, figures: Path, projection: Path, in_study: bool
 ) -> str:
     """`projection` is the export's path, as the command on the page is to give it."""
-    command = ["pcashrink", "transform", projection.as_posix(), "FILE", "--out", "scores.csv"]
+    command = [
+        "pcashrink",
+        "transform",
+        projection.as_posix(),
+        "FILE",
+        "--out",
+        scores_file(report.dataset),
+    ]
     folder = f"results/datasets/{report.name}/figures"
     return _render(
         "dataset.html",
         **vars(report),
         every_scaling=report.every_scaling,
         measures_by_scaling={each: measures_of(report, each) for each in report.scalings},
-        ranks={each: report.rank(each) for each in report.scalings},
+        ranks={each: report.listed(each) for each in report.scalings},
         scoring=scoring_of(report),
         metric=metric,
         command=shlex.join(command),

@@ -11,6 +11,7 @@ COLOURS = {
     "shrinkage": "#D55E00",
     "mean_shrinkage": "#D55E00",
     "mean_relative_shrinkage": "#D55E00",
+    "signal": "#AA4499",
     "recall": "#332288",
     "recall_lost": "#332288",
     "trustworthiness": PALE,

@@ -10,7 +10,7 @@ from pcashrink.arrays import Array
 from pcashrink.certify.bounds import Z_95
 from pcashrink.report.curves import Curve, MeasureCurves
 
-CHARTED = ("accuracy", "recall", "shrinkage", "variance")
+CHARTED = ("signal", "accuracy", "recall", "shrinkage", "variance")
 LISTED_KS = 14
 STEPS = 10**6  # a curve travels as whole millionths of its unit
 

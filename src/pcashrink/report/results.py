@@ -26,9 +26,10 @@ class DatasetReport:
     scalings: Sequence[str]
     rows: Callable[[str, str], pd.DataFrame]
 
-    def rank(self, scaling: str) -> int:
+    def listed(self, scaling: str) -> int:
+        """How many components the tables have: the rank, or `max_k`."""
         if scaling == self.answer["scaling"]:
-            return int(self.answer["rank"])
+            return int(self.answer["max_k"] or self.answer["rank"])
         return len(self.rows("spectrum", scaling))
 
     def by_scaling(self, table: str, column: str) -> dict[str, pd.DataFrame]:

@@ -1,6 +1,8 @@
 """How names and numbers read, in figures, on pages and on the terminal."""
 
+from collections.abc import Mapping
 from math import isnan
+from typing import Any
 
 from pcashrink.config.catalog import MODELS
 
@@ -11,6 +13,7 @@ LABELS = {
     "variance_90": "90% of variance",
     "variance_95": "95% of variance",
     "variance_99": "99% of variance",
+    "fixed_30": "A fixed 30",
     "gavish_donoho": "Gavish–Donoho",
     "ppca_likelihood": "PPCA likelihood",
     "relative_error": "Error (variance lost)",
@@ -58,3 +61,8 @@ def points(share: float | None) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def scores_file(description: Mapping[str, Any]) -> str:
+    """What a suggested `pcashrink transform` writes."""
+    return "reduced.h5ad" if description["cells"] else "scores.csv"

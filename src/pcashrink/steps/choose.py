@@ -16,9 +16,12 @@ from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
 from pcashrink.certify.outcome import Outcome
 from pcashrink.certify.recommend import Answer
 from pcashrink.certify.refitting import search_accuracy
+from pcashrink.certify.signal_aim import signal_outcome
 from pcashrink.config.settings import Aim
 from pcashrink.index.cheapest import cheapest, describe
+from pcashrink.measures.signal import COLUMNS, Signal, held_out_columns, held_out_molecules
 from pcashrink.measures.tally import Tally
+from pcashrink.sparse import is_implicit
 from pcashrink.steps.outline import suits_metric
 from pcashrink.steps.outputs import Scaled, output
 
@@ -26,6 +29,7 @@ from pcashrink.steps.outputs import Scaled, output
 def outcome(scaled: Scaled, aim: Aim | None = None) -> Outcome:
     """What a goal comes to. By default it is the one that the answer serves."""
     goals = {"accuracy": _accuracy_goal, "recall": _recall_goal, "shrinkage": _shrinkage_goal}
+    goals["signal"] = _signal_aim
     return goals[aim or aim_of(scaled.dataset, scaled.settings)](scaled)
 
 
@@ -38,12 +42,19 @@ def meet_all(scaled: Scaled, aims: Sequence[Aim]) -> tuple[Answer, str]:
 
 
 @output
+def signal(scaled: Scaled) -> pd.DataFrame:
+    return _signal(scaled).table() if _seeks_signal(scaled) else pd.DataFrame(columns=COLUMNS)
+
+
+@output
 def choices(scaled: Scaled) -> pd.DataFrame:
     curves = scaled["spectrum"].merge(scaled["shrinkage"]).merge(scaled["ppca"])
     curves = curves.merge(scaled["neighbors"][["k", "recall"]])
     aims: list[Aim] = ["recall", "shrinkage"]
     if scaled.dataset.y is not None:
         aims.insert(0, "accuracy")
+    if _seeks_signal(scaled):
+        aims.append("signal")
     return choice_table(scaled.analysis, {aim: outcome(scaled, aim) for aim in aims}, curves)
 
 
@@ -51,7 +62,8 @@ def choices(scaled: Scaled) -> pd.DataFrame:
 def sentence(scaled: Scaled) -> str:
     served, settings = outcome(scaled), scaled.settings
     text = sentences.sentence(scaled.analysis, served)
-    if served.aim == "recall" and suits_metric("search", settings.metric):
+    has_indexes = suits_metric("search", settings.metric) and not is_implicit(scaled.dataset.X)
+    if served.aim == "recall" and has_indexes:
         return f"{text} {describe(_cheapest_index(scaled), settings.goals.recall)}"
     if (trees := _boosted_trees(scaled)) and trees.clear_loss:
         return f"{text} {sentences.of_trees(trees, served.answer.k)}"
@@ -91,10 +103,25 @@ def _shrinkage_goal(scaled: Scaled) -> Outcome:
     return shrinkage_goal(scaled.analysis)
 
 
+def _seeks_signal(scaled: Scaled) -> bool:
+    return bool(scaled.dataset.cells) or scaled.settings.aim == "signal"
+
+
+@output
+def _signal(scaled: Scaled) -> Signal:
+    return (held_out_molecules if scaled.dataset.counts else held_out_columns)(scaled.analysis)
+
+
+@output
+def _signal_aim(scaled: Scaled) -> Outcome:
+    return signal_outcome(scaled.analysis, _signal(scaled))
+
+
 @output
 def _boosted_trees(scaled: Scaled) -> BoostedTrees | None:
     """For a table with a target. Vectors have no columns that mean anything on their own."""
-    if scaled.dataset.y is None or scaled.analysis.by_inner_product:
+    is_a_table = not (scaled.analysis.by_inner_product or is_implicit(scaled.dataset.X))
+    if scaled.dataset.y is None or not is_a_table or outcome(scaled).aim == "signal":
         return None
     return boosted_trees(scaled.analysis, outcome(scaled).answer.k)
 

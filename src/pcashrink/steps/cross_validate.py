@@ -13,9 +13,9 @@ from pcashrink.measures.methods import Methods
 from pcashrink.measures.predictions import (
     Predictions,
     accuracy_table,
+    baselines,
     regression_table,
     score_models,
-    with_baselines,
 )
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
@@ -88,7 +88,7 @@ def _compared(scaled: Scaled) -> tuple[pd.DataFrame, dict[str, Tally]]:
 
 def _predictions(scaled: Scaled) -> Predictions:
     named = [model for model in scaled.outputs.models if model.estimator is None]
-    return Predictions(_scorer(scaled), with_baselines(named))
+    return Predictions(_scorer(scaled), [*named, *baselines(scaled.analysis, named)])
 
 
 def _methods(scaled: Scaled) -> Methods:

@@ -30,7 +30,7 @@ PROJECTED = ("X", "prepared", "pca")
 DRAWN = (
     *("dataset", "answer", "choices", "spectrum", "shrinkage", "neighbors", "search", "accuracy"),
     *("regression", "correlations", "loadings", "column_correlations", "plane", "pairs"),
-    *("collisions", "methods", "ppca"),
+    *("collisions", "methods", "ppca", "signal", "top_loadings"),
 )
 SUMMARIZED = (
     "spectrum",
@@ -51,9 +51,9 @@ STEPS = {
     ),
     "describe": Step(keys=(), needs=("description",), gives=("dataset",), stage="read"),
     "project": Step(
-        keys=("scalings", "metric", "seed"),
+        keys=("scalings", "metric", "max_k", "seed"),
         needs=("X", "prepared"),
-        gives=("pca", "spectrum", "loadings", "column_correlations", "plane"),
+        gives=("pca", "spectrum", "loadings", "top_loadings", "column_correlations", "plane"),
     ),
     "shrinkage": Step(
         keys=("scalings", "exact", "seed"),
@@ -82,7 +82,7 @@ STEPS = {
             *PROJECTED,
             *("spectrum", "shrinkage", "neighbors", "query_recall", "search", "tallies", "ppca"),
         ),
-        gives=("choices", "answer", "projection"),
+        gives=("signal", "choices", "answer", "projection"),
     ),
     "figures": Step(keys=("scalings", "goals"), needs=DRAWN, gives=("figures",), stage="draw"),
     "report": Step(

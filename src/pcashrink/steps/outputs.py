@@ -36,7 +36,6 @@ class Outputs:
     threads: int = 1
     own_models: Sequence[Model] = ()  # a caller's, in place of `classifiers`
     own_splits: Sequence[Split] = ()  # and in place of `cv`
-    max_k: int | None = None
     stored: Mapping[str, Reader] = field(default_factory=dict)
     shards: Sequence[Mapping[str, Part]] = ()  # by scaling, the parts that other jobs measured
 
@@ -58,7 +57,7 @@ class Outputs:
     @cached_property
     def scaling_choice(self) -> tuple[Scaling, str]:
         """The answer's scaling, and a sentence that says why."""
-        return choose_scaling(self.dataset.X, self.settings.metric, self.settings.scalings)
+        return choose_scaling(self.dataset, self.settings.metric, self.settings.scalings)
 
     @cached_property
     def folds(self) -> Folds:
@@ -133,19 +132,30 @@ class Scaled:
 
     @property
     def projection(self) -> PCA:
-        return PCA.from_arrays(self["pca"])
+        """As far as it is listed."""
+        return PCA.from_arrays(self["pca"]).first(self._max_k)
 
     @property
     @transient
     def analysis(self) -> Analysis:
         """With the scores and the folds' fits, which the steps share."""
-        threads, folds, pca = self.outputs.threads, self.outputs.folds, self.projection
         return Analysis(
-            self.dataset, self.settings, self.scaling, threads, folds=folds, projection=pca
+            self.dataset,
+            self.settings,
+            self.scaling,
+            self.outputs.threads,
+            folds=self.outputs.folds,
+            projection=PCA.from_arrays(self["pca"]),
+            max_k=self._max_k,
         )
 
+    @property
+    def _max_k(self) -> int | None:
+        """It travels with the projection, so that only one step reads the key."""
+        return int(self["pca"].get("max_k") or 0) or None
+
     def export(self, k: int) -> dict[str, Array]:
-        return exported_arrays(self.projection, k, self.dataset.features, self.dataset.encoding)
+        return exported_arrays(self.projection, k, self.dataset)
 
     def total(self, measure: Measure[Value]) -> Value:
         """From the shards' parts, if there are any."""

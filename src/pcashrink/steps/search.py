@@ -24,8 +24,8 @@ def search_projection(scaled: Scaled) -> dict[str, Array]:
 
 def _certified_k(scaled: Scaled) -> int:
     """The answer's k for separate queries. For documents, a guess that lies a little below it."""
-    goal, rank = scaled.settings.goals.recall, scaled.analysis.rank
+    goal, listed = scaled.settings.goals.recall, scaled.analysis.n_components
     if (recall := scaled["query_recall"]) is not None:
         return recall_goal(scaled.analysis, recall).answer.k
     curve = scaled["neighbors"]
-    return int(min(curve["k"][curve["recall"] >= goal], default=rank))
+    return int(min(curve["k"][curve["recall"] >= goal], default=listed))

@@ -21,7 +21,7 @@ def shrinkage(scaled: Scaled) -> pd.DataFrame:
 @output
 def theorems(scaled: Scaled) -> pd.DataFrame:
     analysis, seed = scaled.analysis, scaled.settings.seed
-    X, pca, projected = scaled.dataset.X, analysis.projection, analysis.projected
+    X, pca, projected = analysis.X, analysis.projection, analysis.projected
     table = theorem_table(X, pca, projected, shrinkage(scaled), seed, analysis.threads)
     require_theorems(table, scaled.scaling)
     return table

@@ -35,7 +35,13 @@ def summarize(
     recall = tables["neighbors"][["dataset", "scaling", "k", "recall"]]
     curves = spectra.merge(tables["shrinkage"]).merge(recall, how="left")
     summary = summary_table(datasets, spectra, correlations)
-    levels = real(level_table(curves, score_curves(tables["accuracy"], tables["regression"])))
+    # A curve that stops at `max_k` has no score with all components to take a loss from.
+    capped = {name: answer["rank"] for name, answer in answers.items() if answer["max_k"]}
+    summary["rank"] = summary["dataset"].map(capped).fillna(summary["rank"]).astype(int)
+    accuracy, regression = (
+        tables[name][~tables[name]["dataset"].isin(capped)] for name in ("accuracy", "regression")
+    )
+    levels = real(level_table(curves, score_curves(accuracy, regression)))
     losses, predictors = loss_table(levels, curves), predictor_table(levels)
     claims = judge_claims(real(correlations), real(summary)["rank"], seed)
     claims["prediction"] = judge_predictors(levels, predictors)
@@ -47,7 +53,7 @@ def summarize(
         "losses": losses,
         "levels": levels,
         "predictors": predictors,
-        "rules": rule_table(on_one_score(real(choices), tables["accuracy"]), datasets, summary),
+        "rules": rule_table(on_one_score(real(choices), accuracy), datasets, summary),
         "answers": answer_table(flat_answers.assign(dataset=list(answers)), datasets, choices),
     }, claims
 

@@ -13,6 +13,7 @@ EXAMPLES = """\b
 Examples:
   pcashrink transform projection.npz new_plants.csv --out scores.csv
   pcashrink transform k128.npz shards/ --out vectors.npy
+  pcashrink transform projection.npz cells.h5ad --out reduced.h5ad
 """
 SEARCH = {"euclidean": "Euclidean distance", "inner_product": "inner product"}
 
@@ -24,11 +25,13 @@ SEARCH = {"euclidean": "Euclidean distance", "inner_product": "inner product"}
     "--out",
     required=True,
     type=click.Path(dir_okay=False, path_type=Path),
-    help="A .csv or .parquet file, with the rows' identifiers, or a .npy file of scores alone.",
+    help="A .csv or .parquet file, with the rows' identifiers, a .npy file of scores alone, or an "
+    ".h5ad file for scanpy.",
 )
 @click.option("--force", is_flag=True, help="Replace --out even if this command did not write it.")
 @click.option("--k", type=click.IntRange(1), help="Keep only the first K components.")
 @click.option("--vectors", help="The column or array that holds the vectors.")
+@click.option("--layer", help="The layer of an .h5ad file, where it is not the run's.")
 @click.option("--sheet", help="A workbook's sheet, by name or by number from 1.")
 @click.option("--encoding", help="Of a text file, such as cp1252 or utf-16.")
 @click.option("--separator", type=click.Choice([",", ";", "|", "tab", "whitespace"]))
@@ -70,14 +73,18 @@ def _transform(
     path: Path, file: Path, out: Path, k: int | None, reading: Mapping[str, object]
 ) -> None:
     from pcashrink.io.encoding import Substitutions
+    from pcashrink.transform.annotated import write_h5ad
     from pcashrink.transform.projection import load_projection
     from pcashrink.transform.writers import WRITERS, write_scores
 
-    if out.suffix.lower() not in WRITERS:
-        raise InputError(f"--out must end in one of {', '.join(WRITERS)}; rename {out.name}")
+    if (suffix := out.suffix.lower()) not in (suffixes := (*WRITERS, ".h5ad")):
+        raise InputError(f"--out must end in one of {', '.join(suffixes)}; rename {out.name}")
     projection, substitutions = load_projection(path), Substitutions()
     k = len(projection.score_names(k))
-    written = write_scores(out, projection.transform_file(file, substitutions, k, reading), k)
+    if suffix == ".h5ad":
+        written = write_h5ad(out, projection, file, substitutions, k, reading)
+    else:
+        written = write_scores(out, projection.transform_file(file, substitutions, k, reading), k)
     remember(out)
     if written.escaped:
         click.echo(

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from pcashrink.arrays import Array
 from pcashrink.blas import one_blas_thread
-from pcashrink.config.reading import name_key
+from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.errors import InputError
 from pcashrink.io import cells
 from pcashrink.io.encoding import Encoding, Substitutions
@@ -26,7 +26,10 @@ from pcashrink.io.export import (
     search_metric,
 )
 from pcashrink.io.names import is_id_name
+from pcashrink.io.sparse.named import BARCODE, NamedMatrix
+from pcashrink.io.sparse.reading import as_named, read_named
 from pcashrink.io.table import Table, column_names
+from pcashrink.transform.matrices import aligned_blocks, check_like_the_run, places_of
 from pcashrink.transform.rows import array_pieces, file_pieces, frame_piece
 
 
@@ -78,9 +81,9 @@ class Projection:
 
         Parameters
         ----------
-        rows : DataFrame, array or path
+        rows : DataFrame, array, sparse matrix, AnnData or path
             A data frame or a file has the run's columns, in any order, and may have others.
-            An array has them in order.
+            An array or a sparse matrix has them in order. Genes are matched by name.
         k : int, optional
             Keep only the first `k` components.
 
@@ -88,7 +91,7 @@ class Projection:
         -------
         DataFrame or ndarray
             The scores `pc_1`, `pc_2` and so on, in the order of the rows. A data frame keeps its
-            index, a file gets `row` and its identifiers as the index, and an array gives an array.
+            index, a file gets `row` and its identifiers as the index, and the others give an array.
 
         Examples
         --------
@@ -103,6 +106,8 @@ class Projection:
         elif isinstance(rows, pd.DataFrame):
             scores = self._scores(frame_piece(rows, self._encoding), substitutions, k)
             result = pd.DataFrame(scores, rows.index, names)
+        elif (matrix := as_named(rows, self._matrix_options({}), if_present=True)) is not None:
+            result, _ = self.transform_matrix(matrix, substitutions, k)
         else:
             pieces = array_pieces(rows, self._encoding)
             result = np.vstack([self._scores(each, substitutions, k) for each in pieces])
@@ -119,6 +124,13 @@ class Projection:
     ) -> Iterator[pd.DataFrame]:
         """A file's `row`, identifiers and scores, a piece at a time. `reading` has dataset keys."""
         names, carried = self.score_names(k), None
+        if (matrix := self.read_matrix(path, reading or {})) is not None:
+            scores, _ = self.transform_matrix(matrix, substitutions, k)
+            frame = pd.DataFrame(scores, columns=names)
+            if matrix.cells:
+                frame.insert(0, BARCODE, matrix.beside.index.astype(str))
+            yield frame.rename_axis("row").reset_index()
+            return
         for table in file_pieces(path, self._encoding, reading or {}):
             scores = self._scores(table, substitutions, k)
             carried = self._identifiers(table) if carried is None else carried
@@ -127,6 +139,21 @@ class Projection:
             columns = [table.frame.index.to_series(), *(table.frame[name] for name in carried)]
             named = pd.concat(columns, axis=1, keys=labels)
             yield pd.concat([named, pd.DataFrame(scores, named.index, names)], axis=1)
+
+    def read_matrix(self, path: Path, reading: Mapping[str, object]) -> NamedMatrix | None:
+        """A file of sparse rows or cells, from the run's layer if it has that. None for a table."""
+        options, if_present = self._matrix_options(reading), "layer" not in reading
+        return read_named(path, options, if_present) if path.exists() else None
+
+    def transform_matrix(
+        self, matrix: NamedMatrix, substitutions: Substitutions, k: int | None
+    ) -> tuple[Array, Array]:
+        """The scores, and the place of each of its columns among the run's, or -1."""
+        arrays = self.arrays
+        places = places_of(matrix, arrays, substitutions.remarks)
+        blocks = aligned_blocks(matrix, places, arrays)
+        with one_blas_thread():
+            return np.vstack([exported_scores(arrays, block)[:, :k] for block in blocks]), places
 
     def score_names(self, k: int | None = None) -> list[str]:
         """The names of the first `k` scores, or of all."""
@@ -141,6 +168,10 @@ class Projection:
         medians = fill_values(self.arrays).tolist()
         return replace(Encoding.from_arrays(self.arrays), feature_medians=medians)
 
+    def _matrix_options(self, reading: Mapping[str, object]) -> ReadOptions:
+        layer = str(self.arrays.get("layer", "")) or None
+        return self._encoding.options.replace(**{"layer": layer, **reading})
+
     def _by_names(self, given: list[str]) -> Encoding:
         return Encoding.of_names(self.arrays["features"].tolist(), fill_values(self.arrays), given)
 
@@ -150,6 +181,7 @@ class Projection:
         if encoded or not has_encoding(self.arrays):
             encoding = self._by_names(given)
         X = encoding.encode(table, substitutions)
+        check_like_the_run(X.ravel(order="K"), self.arrays, layers=[])
         with one_blas_thread():  # as in the run, whose digits these must be
             return exported_scores(self.arrays, X)[:, :k]
 

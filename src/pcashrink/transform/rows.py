@@ -70,8 +70,6 @@ def frame_piece(frame: pd.DataFrame, encoding: Encoding) -> Table:
 
 def array_pieces(rows: ArrayLike, encoding: Encoding) -> Iterator[Table]:
     """A masked array's hidden values are missing ones."""
-    if hasattr(rows, "toarray"):
-        raise InputError("the rows are sparse; pass rows.toarray()")
     try:
         matrix = np.asanyarray(rows)
     except ValueError:

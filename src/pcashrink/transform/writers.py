@@ -4,6 +4,7 @@ import csv
 import io
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -30,13 +31,17 @@ class Written:
 
 def write_scores(path: Path, pieces: Iterator[pd.DataFrame], k: int) -> Written:
     first = next(pieces)  # most bad input shows here, before anything is made
+    with staged(path) as draft, draft.open("wb") as file:
+        return WRITERS[path.suffix.lower()](file, chain([first], pieces), k)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A draft, which takes the path's place once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".pcashrink-") as folder:
-        staged = Path(folder, path.name)
-        with staged.open("wb") as file:
-            written = WRITERS[path.suffix.lower()](file, chain([first], pieces), k)
-        staged.replace(path)
-    return written
+        yield Path(folder, path.name)
+        Path(folder, path.name).replace(path)
 
 
 def _csv(file: BinaryIO, pieces: Pieces, k: int) -> Written:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
+from pcashrink.sparse import Matrix, spaced_columns
 
 # Below these values of `disagreement`, the rows of a code share their target strongly, or clearly.
 STRONG = 0.1
@@ -44,12 +45,12 @@ def disagreement(codes: Array, target: Array | None) -> float:
     return float(seen / by_chance) if telling and seen <= max(most_seen, 0) else 1.0
 
 
-def are_alike(codes: Array, X: Array, y: Array | None) -> bool:
+def are_alike(codes: Array, X: Matrix, y: Array | None) -> bool:
     """Whether rows with one code are closer than others of their class, as a subject's are."""
     order = np.argsort(codes, kind="stable")
     repeats = np.flatnonzero(np.diff(codes[order]) == 0)[:MOST_PAIRS]
     rows = order[np.concatenate([repeats, repeats + 1])]
-    values = pd.DataFrame(X[:, :: ceil(X.shape[1] / MOST_COLUMNS)][rows], dtype=float)
+    values = pd.DataFrame(spaced_columns(X, ceil(X.shape[1] / MOST_COLUMNS))[rows], dtype=float)
     if y is not None and y.dtype.kind != "f":
         values -= values.groupby(y[rows]).transform("mean")
     values = values.loc[:, values.var() > 0]

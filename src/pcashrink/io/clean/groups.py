@@ -12,6 +12,7 @@ from pcashrink.errors import listing
 from pcashrink.io import cells
 from pcashrink.io.clean.dependence import CLEAR, STRONG, are_alike, disagreement
 from pcashrink.sequences import count_changes
+from pcashrink.sparse import Matrix
 
 FEWEST_GROUPS = 5
 VISIT = r"[-_./: ]+[A-Za-z]*\d+[A-Za-z]?(?:\.[A-Za-z]\w{1,3})?$"  # _1, -visit2, _03.wav
@@ -49,7 +50,7 @@ def stated_groups(values: pd.Series, options: ReadOptions, notes: list[str]) -> 
 
 
 def repeated_identifier(
-    identifiers: pd.DataFrame, certain: list[str], X: Array, y: Array | None, notes: list[str]
+    identifiers: pd.DataFrame, certain: list[str], X: Matrix, y: Array | None, notes: list[str]
 ) -> Array | None:
     """Groups from the best of the identifiers, or of the stems before their last numbers.
 

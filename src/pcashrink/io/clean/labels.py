@@ -15,6 +15,7 @@ from pcashrink.io import cells, limits
 from pcashrink.io.clean.target_kind import is_quantity
 from pcashrink.io.quantities import LEADING_NUMBER, read_numbers
 from pcashrink.io.table import Table
+from pcashrink.sparse import Matrix
 
 RARE_CLASS = 5
 
@@ -55,7 +56,7 @@ class Target:
 def read_target(
     table: Table,
     values: pd.Series,
-    features: Callable[[], Array],
+    features: Callable[[], Matrix],
     options: ReadOptions,
     notes: list[str],
 ) -> Target:

@@ -11,6 +11,7 @@ from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.core.dataset import Dataset
 from pcashrink.dependence.detection import with_dependence
 from pcashrink.errors import InputError, listing
+from pcashrink.io.clean.counts import as_cells, check_not_negative
 from pcashrink.io.clean.dates import dates_in
 from pcashrink.io.clean.features import build_matrix, select_columns
 from pcashrink.io.clean.groups import repeated_identifier, stated_groups
@@ -21,7 +22,9 @@ from pcashrink.io.encoding import Encoding, medians_of
 from pcashrink.io.matrix import check_matrix
 from pcashrink.io.names import is_id_name, names_a_unit
 from pcashrink.io.quantities import Numbers
+from pcashrink.io.sparse.named import NamedMatrix
 from pcashrink.io.table import Table, matching
+from pcashrink.sparse import Matrix, SparseRows, is_implicit, take_rows
 
 MOST_DROPPED = 0.2  # of the rows, unless the user says otherwise
 
@@ -67,12 +70,20 @@ def prepare(table: Table, options: ReadOptions, labels: pd.Series | None = None)
     doubtful = selection.may_name_subjects(roles.y)
     source_columns = table.packed_columns or list(table.frame.columns)
     encoding = replace(encoding, source_columns=source_columns, identifiers=identifiers)
-    return _dataset(X, rows, encoding, table, roles, doubtful, options, notes)
+    if options.preprocess == "counts" and any(encoding.feature_levels):
+        text = {
+            c
+            for c, level in zip(encoding.feature_columns, encoding.feature_levels, strict=True)
+            if level
+        }
+        raise InputError(
+            f"`preprocess` is counts, but {listing(sorted(text))} holds text; `drop` it"
+        )
+    return _dataset(NamedMatrix(X), rows, encoding, table, roles, doubtful, options, notes)
 
 
 def prepare_matrix(
-    X: Array,
-    features: list[str],
+    matrix: NamedMatrix,
     beside: Table,
     options: ReadOptions,
     labels: pd.Series | None = None,
@@ -81,18 +92,20 @@ def prepare_matrix(
 
     `beside` has as many rows, and any columns of targets, groups and identifiers.
     """
-    notes = list(beside.notes)
+    X, notes = matrix.X, list(beside.notes)
+    assert matrix.features is not None
     roles = _roles(beside, X, options, labels, notes)
     rows = _complete_rows(roles.gaps(), len(X), options, notes)
-    X = X if len(rows) == len(X) else X[rows]
+    X = X if len(rows) == len(X) else take_rows(X, rows)
     identifiers = [n for n in beside.frame.columns if is_id_name(n) or n in beside.identifiers]
     identifiers = [name for name in identifiers if name not in roles.taken]
-    encoding = replace(Encoding.of_numbers(features, medians_of(X)), identifiers=identifiers)
-    return _dataset(X, rows, encoding, beside, roles, [], options, notes)
+    medians = np.zeros(X.shape[1]) if is_implicit(X) else medians_of(X)
+    encoding = replace(Encoding.of_numbers(matrix.features, medians), identifiers=identifiers)
+    return _dataset(replace(matrix, X=X), rows, encoding, beside, roles, [], options, notes)
 
 
 def _roles(
-    table: Table, X: Array | None, options: ReadOptions, labels: pd.Series | None, notes: list[str]
+    table: Table, X: Matrix | None, options: ReadOptions, labels: pd.Series | None, notes: list[str]
 ) -> _Roles:
     if len(table.frame) < 3:
         raise InputError("the table has too few rows of data; give at least 3 rows")
@@ -114,7 +127,7 @@ def _roles(
     if labels is None:
         notes.append("There is no target, so only the geometry is measured.")
 
-    def features() -> Array:
+    def features() -> Matrix:
         if X is not None:
             return X
         return table.numeric_columns(taken).iloc[:, :DRIFT_COLUMNS].to_numpy(float, na_value=np.nan)
@@ -153,7 +166,7 @@ def _complete_rows(
 
 
 def _dataset(
-    X: Array,
+    matrix: NamedMatrix,
     rows: Array,
     encoding: Encoding,
     table: Table,
@@ -163,10 +176,20 @@ def _dataset(
     notes: list[str],
 ) -> Dataset:
     """Check the matrix of these rows, and settle which of them must share a fold."""
-    features = encoding.features
+    X, features, cells = matrix.X, encoding.features, None
+    if matrix.cells or options.preprocess == "counts":
+        cells = as_cells(X, options, matrix.layers, notes)
+        X, rows = cells.X, rows[cells.is_filled]
+        X = X if cells.is_filled.all() else take_rows(X, np.flatnonzero(cells.is_filled))
     target = None if roles.target is None else roles.target.of_rows(rows, notes)
     y = None if target is None else target.y
-    _check_values(X, features, target, lambda row: table.place(rows[row]), options, notes)
+
+    def place(row: int) -> str:
+        return table.place(rows[row])
+
+    _check_values(X, features, target, place, options, notes, are_cells=cells is not None)
+    if cells and cells.counts:
+        check_not_negative(X, features, place)
     groups = None
     if roles.groups is not None:
         groups = np.unique(roles.groups[rows], return_inverse=True)[1]
@@ -174,7 +197,7 @@ def _dataset(
             raise InputError(
                 "`groups` has one value, so no group can be held out; name another column"
             )
-    elif options.repeated_ids == "group":
+    elif options.repeated_ids == "group" and cells is None:
         doubtful = [*doubtful, *filter(is_id_name, roles.dropped)]
         named = table.frame[[*encoding.identifiers, *doubtful]].take(rows)
         certain = [n for n in encoding.identifiers if names_a_unit(n) or n in table.identifiers]
@@ -192,31 +215,37 @@ def _dataset(
         rows=table.frame.index.to_numpy()[rows],
         features=features,
         classes=[] if target is None else target.classes,
-        gaps=options.missing == "median" and bool(np.isnan(X.min())),
+        gaps=options.missing == "median" and isinstance(X, np.ndarray) and bool(np.isnan(X.min())),
+        cells=cells is not None,
+        counts=cells is not None and cells.counts,
         notes=notes,
         target=encoding.target or None,
-        encoding=encoding.arrays(),
+        encoding=encoding.arrays() | (cells.arrays(matrix.aliases, options) if cells else {}),
     )
     # A column of dates is no feature, unless the user keeps it.
     used = {*encoding.feature_columns} - {*table.find_all(options.keep, "keep")}
     others = [n for n in table.frame.columns if n not in used and n != encoding.target]
-    dates = {} if options.order == "none" else dates_in(table.frame[others].take(rows))
+    seeks_dates = options.order == "time" or (options.order == "auto" and cells is None)
+    dates = dates_in(table.frame[others].take(rows)) if seeks_dates else {}
     return with_dependence(dataset, options, dates)
 
 
 def _check_values(
-    X: Array,
+    X: Matrix,
     features: list[str],
     target: Target | None,
     place: Callable[[int], str],
     options: ReadOptions,
     notes: list[str],
+    are_cells: bool,
 ) -> None:
     extremes = check_matrix(X, options.metric, features, place, imputed=options.missing == "median")
+    if options.missing_values is None and target is not None and not target.classes:
+        y = target.y[:, None]
+        check_sentinels(y, np.array([y.min(axis=0), y.max(axis=0)]), [target.name], place)
+    if extremes is None or isinstance(X, SparseRows) or are_cells:
+        return
     if options.missing_values is None:
         check_sentinels(X, extremes, features, place)
-        if target is not None and not target.classes:
-            y = target.y[:, None]
-            check_sentinels(y, np.array([y.min(axis=0), y.max(axis=0)]), [target.name], place)
     if constant := [features[j] for j in np.flatnonzero(extremes[0] == extremes[1])]:
         notes.append(f"Constant, so they add no component: {listing(constant)}.")

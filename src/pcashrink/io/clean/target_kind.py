@@ -7,6 +7,7 @@ import numpy as np
 from pcashrink.arrays import Array, sample_rows, sums_by
 from pcashrink.io import limits
 from pcashrink.sequences import starts_a_numbering
+from pcashrink.sparse import Matrix, take_columns
 
 MOST_FRACTIONAL_CLASSES = 10
 MOST_WHOLE_CLASSES = 30
@@ -16,7 +17,7 @@ DRIFT_ROWS, DRIFT_COLUMNS = 50_000, 200  # the most on which a drift is judged
 Z_DRIFT = 4.0  # standard errors
 
 
-def is_quantity(y: Array, features: Callable[[], Array]) -> bool:
+def is_quantity(y: Array, features: Callable[[], Matrix]) -> bool:
     """Whether to predict these numbers by regression.
 
     `y` is NaN where it is missing. `features` gives the numeric columns, where it comes to them.
@@ -38,7 +39,7 @@ def is_quantity(y: Array, features: Callable[[], Array]) -> bool:
         return False
     rows = np.flatnonzero(~np.isnan(y))
     rows = rows[sample_rows(len(rows), DRIFT_ROWS, seed=0)]
-    return _change_gradually(features()[:, :DRIFT_COLUMNS][rows], y[rows])
+    return _change_gradually(take_columns(features(), slice(DRIFT_COLUMNS))[rows], y[rows])
 
 
 def _change_gradually(X: Array, y: Array) -> bool:

@@ -3,6 +3,7 @@
 from pcashrink.config.dataset import Source
 from pcashrink.digests import file_digest, shards_digest
 from pcashrink.errors import InputError
+from pcashrink.io.sparse.layout import sparse_format, tenx_files
 from pcashrink.io.vectors.shards import shard_files
 
 
@@ -14,10 +15,12 @@ def file_digests(config: Source) -> dict[str, str]:
     for key, path in files.items():
         others = [files[other] for other in files if other != key]
         try:
-            is_folder = path.is_dir()
-            digests[key] = (
-                shards_digest(shard_files(path, others)) if is_folder else file_digest(path)
-            )
+            if sparse_format(path) == "10x folder":
+                digests[key] = shards_digest(tenx_files(path))
+            elif path.is_dir():
+                digests[key] = shards_digest(shard_files(path, others))
+            else:
+                digests[key] = file_digest(path)
         except OSError as error:
             cause = f"{str(error.filename)!r} cannot be read ({error.strerror})"
             raise InputError(f"{cause}; correct its permissions, or `{key}`") from None

@@ -19,6 +19,7 @@ from pcashrink.io.load import load_files
 from pcashrink.io.sources.builtin import bundled, control
 from pcashrink.io.sources.checksums import file_digests
 from pcashrink.io.sources.uci import read_uci
+from pcashrink.sparse import Matrix, SparseRows
 
 Download = tuple[Path, Mapping[str, Any]]  # a UCI dataset's table, and its record
 CITED = ("uci_id", "title", "creators", "year", "doi", "url")
@@ -35,10 +36,18 @@ class Loaded:
     @cached_property
     def description(self) -> dict[str, object]:
         """The contents of dataset.json."""
-        sha256 = (
-            self.sha256 or hashlib.sha256(np.ascontiguousarray(self.dataset.X).data).hexdigest()
-        )
+        sha256 = self.sha256 or _content_digest(self.dataset.X)
         return {"source": self.source, "sha256": sha256} | self.dataset.describe()
+
+
+def _content_digest(X: Matrix) -> str:
+    parts = (
+        (X.matrix.data, X.matrix.indices, X.matrix.indptr) if isinstance(X, SparseRows) else (X,)
+    )
+    content = hashlib.sha256()
+    for part in parts:
+        content.update(np.ascontiguousarray(part).data)
+    return content.hexdigest()
 
 
 @one_blas_thread()

@@ -1,15 +1,17 @@
 """For each query, the row of another label that keeps the least share of its distance."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from pcashrink.arrays import Array
+from pcashrink.arrays import Array, blocks
 from pcashrink.compiled import kernel
+from pcashrink.core.projected import resolution
+from pcashrink.core.sparse.projected import QUERIES_AT_ONCE, SparseProjected
 from pcashrink.kernels.knn.nearest import add_term
 from pcashrink.kernels.knn.tiles import NeighborSearch, plain, sweep
-from pcashrink.kernels.work import resolution
-from pcashrink.parallel import with_progress
+from pcashrink.parallel import ordered_map, with_progress
 
 RUN = 256  # rows that are ruled out together
 MARGIN = 1 + 1e-9  # for the round-off in a bound on a distance
@@ -51,6 +53,29 @@ def most_collapsed(search: NeighborSearch, labels: Array, k: int) -> tuple[Array
     tiles = sweep(search, read, visit)
     for _ in with_progress(tiles, [1] * len(search.tiles), "collapsed pairs"):
         pass
+    return partners, least
+
+
+def most_collapsed_sparse(
+    rows: SparseProjected, queries: Array, labels: Array, k: int, threads: int
+) -> tuple[Array, Array]:
+    """The same from every true distance of the queries, which sparse products give at once."""
+    plane, everyone = rows.coordinates[:][:, :k], np.arange(len(rows))
+    partners, least = np.full(len(queries), -1), np.full(len(queries), np.inf)
+
+    def best(task: tuple[slice, slice]) -> tuple[Array, Array]:
+        few, others = queries[task[0]], everyone[task[1]]
+        full = rows.squared_distances(few, others)
+        counts = (full > 0) & (labels[few, None] != labels[others])
+        kept = sum(np.subtract.outer(axis[few], axis[others]) ** 2 for axis in plane.T)
+        ratios = np.divide(kept, full, out=np.full(full.shape, np.inf), where=counts)
+        return others[ratios.argmin(axis=1)], ratios.min(axis=1)
+
+    tasks = list(product(blocks(len(queries), QUERIES_AT_ONCE), blocks(len(rows), 4096)))
+    found = with_progress(ordered_map(best, tasks, threads), [1] * len(tasks), "collapsed pairs")
+    for (part, _), (partner, ratio) in zip(tasks, found, strict=True):
+        partners[part] = np.where(ratio < least[part], partner, partners[part])
+        least[part] = np.minimum(ratio, least[part])
     return partners, least
 
 

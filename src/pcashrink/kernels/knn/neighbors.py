@@ -38,16 +38,18 @@ def neighbor_sums(
     In order: queries, neighbours kept, their square, and the two rank penalties, which are left
     out beyond `MOST_RANKED_CELLS`.
     """
-    points, rows, rank = projected.coordinates, len(projected), projected.rank
+    rows, rank = len(projected), projected.rank
     count, everyone = min(neighbors, rows - 1), work.query_rows(rows, rank, exact, seed)
     mine = np.arange(len(everyone)) % shards == shard
-    # Every shard reads the same blocks, because computed rows may round by their block.
-    parts = [points[everyone[part]][mine[part]] for part in blocks(len(mine), BATCH_QUERIES)]
-    queries, own = np.concatenate(parts), everyone[mine]
-    search = NeighborSearch.of(projected, queries, own, dot=dot, threads=threads)
+    queries, own = projected.take(everyone, mine), everyone[mine]
+    searches = (s for _, s in NeighborSearch.each(projected, queries, own, None, dot, threads))
     if rows * rank > MOST_RANKED_CELLS:
-        return recall_sums(query_recall(search, count), count)
+        return recall_sums(np.vstack([query_recall(each, count) for each in searches]), count)
+    return np.asarray(sum(_ranked_sums(each, count) for each in searches))
 
+
+def _ranked_sums(search: NeighborSearch, count: int) -> Array:
+    projected = search.projected
     batches = _batches(search, count, RANKED_ENTRIES)
     sums = np.zeros((5, projected.depths), dtype=np.int64)
     tiles = len(search.tiles)
@@ -177,7 +179,7 @@ def _find(
 def _apply(
     function: OfNeighbors, search: NeighborSearch, found: Array, batch: slice
 ) -> Iterator[Array]:
-    listed = search.projected.n_components
+    listed = search.projected.n_components or 1  # with no component, the true neighbours
 
     def apply(part: slice) -> Array:
         block = slice(batch.start + part.start, batch.start + part.stop)

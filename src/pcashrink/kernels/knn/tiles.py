@@ -9,8 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from pcashrink.arrays import Array, Rows, blocks
-from pcashrink.core.projected import Projected
-from pcashrink.kernels.work import longest_row
+from pcashrink.core.projected import Projected, longest_row
 from pcashrink.parallel import ordered_map
 
 TILE_CELLS = 2**20  # a tile stays in the processor's last cache
@@ -46,6 +45,21 @@ class NeighborSearch:
     ) -> "NeighborSearch":
         own = np.full(len(queries), -1) if own is None else np.array(own, dtype=np.int64)
         return cls(projected, plain(queries), own, owners, bool(dot), threads)
+
+    @classmethod
+    def each(
+        cls,
+        projected: Projected,
+        queries: Projected,
+        own: Array | None = None,
+        owners: Array | None = None,
+        dot: bool = False,
+        threads: int = 1,
+    ) -> Iterator[tuple[slice, "NeighborSearch"]]:
+        """The searches that cover the queries, each with the places of its own."""
+        for part, searched, points in projected.facing(queries):
+            mine = None if own is None else own[part]
+            yield part, cls.of(searched, points, mine, owners, dot, threads)
 
     def part(self, which: slice | Array) -> "NeighborSearch":
         """The search of some of the queries."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcashrink.arrays import Array, Rows, blocks
+from pcashrink.arrays import Array, blocks
 from pcashrink.core.projected import Projected
-from pcashrink.kernels.work import resolution, sample_pairs
+from pcashrink.kernels.work import sample_pairs
 from pcashrink.parallel import ordered_map
 
 QUANTILE_PAIRS = 50_000
@@ -43,26 +43,32 @@ class Pairs:
     distances: Array
 
 
-def differing_pairs(table: Rows, count: int, seed: int) -> Pairs:
+def true_distances(rows: Projected, first: Array, second: Array) -> tuple[Array, Array]:
+    """Within each pair, and whether that is more than round-off."""
+    full, floor = np.empty(len(first)), 0.0
+    for block in blocks(len(first), max(1, 2**16 // max(16, rows.coordinates.shape[1]))):
+        differences, resolution = rows.differences(first[block], second[block])
+        full[block] = np.sqrt(np.einsum("ij,ij->i", differences, differences))
+        floor = max(floor, resolution)
+    return full, full > floor
+
+
+def differing_pairs(table: Projected, count: int, seed: int) -> Pairs:
     """A sample of the pairs of rows that differ."""
     rows, places = np.unique(sample_pairs(len(table), count, seed), return_inverse=True)
     first, second = places.reshape(2, -1)
-    points = table[rows]
-    full = distances(points, first, second)
-    differ = full > (resolution(points) if len(rows) else 0.0)
+    full, differ = true_distances(table.take(rows), first, second)
     return Pairs(rows, first[differ], second[differ], full[differ])
 
 
 def relative_quantiles(projected: Projected, levels: list[float], seed: int, threads: int) -> Array:
     """Quantiles of relative shrinkage: one row a level, one column a depth."""
-    points, depths = projected.coordinates, projected.depths
-    first, second = sample_pairs(len(points), QUANTILE_PAIRS, seed)
+    depths = projected.depths
+    first, second = sample_pairs(len(projected), QUANTILE_PAIRS, seed)
     squared = np.empty((depths, len(first)))
 
     def fill(block: slice) -> float:
-        differences = points[first[block]]
-        floor = resolution(differences)
-        differences -= points[second[block]]
+        differences, floor = projected.differences(first[block], second[block])
         np.square(differences.T[:depths], out=squared[:, block])
         squared[-1, block] += np.square(differences[:, depths:]).sum(axis=1)
         return floor

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array, blocks, row_blocks, sums_beyond
-from pcashrink.core.projected import Projected
+from pcashrink.core.projected import Projected, resolution
+from pcashrink.core.sparse.projected import SparseProjected
 from pcashrink.kernels import work
 from pcashrink.kernels.pairs import sums as kernels
 from pcashrink.kernels.pairs.distances import QUANTILE_PAIRS, relative_quantiles
@@ -32,16 +33,20 @@ def pair_sums(
     labels = np.zeros(rows, dtype=np.int64) if y is None else y
     if work.is_exact(rows, projected.rank, exact):
         order = np.argsort(labels, kind="stable")
-        columns = np.empty((width, rows))
+        columns = np.zeros((max(width, depths), rows))
         for block in row_blocks(points):
-            columns[:, block] = points[order[block]].T
-        floor = work.resolution(columns.T)
+            columns[:width, block] = points[order[block]].T
+        floor = resolution(columns.T)
         class_end = np.searchsorted(labels[order], labels[order], side="right")
         parts = blocks(rows, 128 * max(1, rows // 200_000))[shard::shards]
         weights = [rows - part.start for part in parts]
 
         def measure(part: slice) -> Array:
-            return kernels.strip_sums(columns, depths, class_end, part.start, part.stop, floor)
+            true = np.empty((0, 0))
+            if isinstance(projected, SparseProjected):
+                true = projected.squared_distances(order[part], order[part.start :])
+            strip = part.start, part.stop
+            return kernels.strip_sums(columns, depths, class_end, *strip, floor, true)
 
     else:
         first, second = work.sample_pairs(rows, work.SAMPLED_PAIRS, seed)
@@ -49,8 +54,7 @@ def pair_sums(
         weights = [1] * len(parts)
 
         def measure(part: slice) -> Array:
-            one, other = points[first[part]], points[second[part]]
-            differences, floor = one - other, work.resolution(one)
+            differences, floor = projected.differences(first[part], second[part])
             same = labels[first[part]] == labels[second[part]]
             kinds = {kernels.WITHIN: same, kernels.BETWEEN: ~same}
             by_kind = [

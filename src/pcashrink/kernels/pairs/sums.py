@@ -90,11 +90,12 @@ def _add_pairs(
 
 @kernel
 def strip_sums(
-    columns: Array, depths: int, class_end: Array, first: int, last: int, floor: float
+    columns: Array, depths: int, class_end: Array, first: int, last: int, floor: float, true: Array
 ) -> Array:
     """Sums over the pairs of rows first..last with every later row.
 
-    Rows are sorted by class, and row i's class ends before `class_end[i]`.
+    Rows are sorted by class, and row i's class ends before `class_end[i]`. If the columns leave
+    something of the rows, `true` has the pairs' D^2, with both rows counted from `first`.
     """
     rows = columns.shape[1]
     sums = np.zeros((LARGEST + 1, depths))
@@ -104,6 +105,14 @@ def strip_sums(
         squared = _squared_distances(points[0], columns, tile, stop)
         for i in range(first, last):
             start, two = max(tile, i + 1), points[i - first : i - first + 2]
+            if len(true):
+                known, unknown = (
+                    true[i - first, start - first : stop - first],
+                    squared[start - tile :],
+                )
+                for j in range(len(known)):
+                    sums[COMPONENT, depths - 1] += known[j] - unknown[j]
+                    unknown[j] = known[j]
             border = min(max(class_end[i], start), stop)
             within, between = squared[start - tile : border - tile], squared[border - tile :]
             _add_pairs(two, columns, start, within, np.int64(WITHIN), floor, sums)

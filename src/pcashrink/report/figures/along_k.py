@@ -190,6 +190,13 @@ def _plot_measure(axes: Axes, measure: MeasureCurves) -> None:
     if measure.goal is not None:
         name = "Goal" if measure.name == "accuracy" else f"Goal, {as_percent(measure.goal)}"
         axes.axhline(measure.goal, label=name, **GOAL)
+    if measure.plateau:
+        first, last = measure.plateau
+        name = f"Plateau, k = {first} to {last}"
+        axes.axvspan(first - 0.4, last + 0.4, color=GREY, alpha=0.15, linewidth=0, label=name)
+    for (name, k), dashes in zip(measure.habits.items(), ("-.", ":"), strict=False):
+        label_with_k = name if name.endswith(f" {k}") else f"{name}, k = {k}"
+        axes.axvline(k, color=GREY, ls=dashes, lw=0.8, label=label_with_k)
     if (floor := measure.floor) is not None:
         axes.set_ylim(floor, 1)
     _y_axis(axes, measure.label, percent=measure.kind == "share")
@@ -216,10 +223,10 @@ def _k_axis(
     name: str = "Components kept, k",
 ) -> None:
     """With the recommended k, and any other that is certified for this measure."""
-    answer, rank = report.answer, report.rank(scaling)
+    answer, rank = report.answer, report.listed(scaling)
     recommended = answer["k"] if scaling == answer["scaling"] else None
     if recommended:
-        if answer["use_pca"]:
+        if answer["use_pca"] and (answer["informative"] or answer["aim"] != "signal"):
             axes.axvline(recommended, color=INK, lw=0.7, label=f"Recommended, k = {recommended}")
         if fallback := answer["fallback"]:
             axes.axvline(fallback["k"], color=INK, ls=":", label=f"Fallback, k = {fallback['k']}")

@@ -90,7 +90,7 @@ def _plot_indexes(axes: Axes, rows: pd.DataFrame, style: LineStyle) -> None:
 
 def _costs(report: DatasetReport, scaling: str) -> dict[str, Array]:
     """At each k below the rank."""
-    below = report.rank(scaling) - 1
+    below = report.listed(scaling) - 1
     return {
         ERROR: numbers(report.rows("spectrum", scaling), ERROR)[:below],
         SHRINKAGE: numbers(report.rows("shrinkage", scaling), SHRINKAGE)[:below],

@@ -6,6 +6,7 @@ const readout = document.querySelector("#readout");
 const INK = "#222222", GREY = "#777777", PICKED = "#0072B2";
 const LIMITS = { share: [0, 1], score: [-Infinity, 1], distance: [0, Infinity] };
 const MOST_LINEAR = 40;
+const isRecommended = answer.use_pca && (answer.informative || answer.aim !== "signal");
 let k = answer.k, scaling = answer.scaling, charts = [];
 
 // Zeros at the end of a list were left out.
@@ -59,16 +60,16 @@ function readingRow(measure, curve) {
 
 function standing() {
   if (scaling !== answer.scaling) return `${scaling} columns`;
-  if (k === answer.k) return answer.use_pca ? "the recommendation" : "all components";
+  if (k === answer.k) return isRecommended ? "the recommendation" : answer.max_k ? "the cap" : "all components";
   if (k === answer.fallback?.k) return "the fallback";
-  return `${Math.abs(k - answer.k)} ${k < answer.k ? "fewer" : "more"} than ${answer.use_pca ? "recommended" : "all"}`;
+  return `${Math.abs(k - answer.k)} ${k < answer.k ? "fewer" : "more"} than ${isRecommended ? "recommended" : answer.max_k ? "the cap" : "all"}`;
 }
 
 function pick(wanted) {
   k = Math.min(Math.max(Math.round(wanted), 1), ranks[scaling]);
   slider.value = k;
   if (document.activeElement !== field) field.value = k;
-  readout.caption.textContent = `k = ${k} of ${ranks[scaling]}: ${standing()}`;
+  readout.caption.textContent = `k = ${k} of ${answer.max_k ? "the first " : ""}${ranks[scaling]}: ${standing()}`;
   const rows = measures[scaling].flatMap((each) => each.curves.map((curve) => readingRow(each, curve)));
   readout.tBodies[0].replaceChildren(...rows);
   for (const chart of charts) chart.draw();
@@ -100,6 +101,14 @@ function marks(measure, labelled) {
       ctx.font = `12px ${Chart.defaults.font.family}`;
       // The labels keep to the side that the curves leave free.
       const [first, second] = measure.name === "shrinkage" ? [top + 12, top + 28] : [bottom - 8, bottom - 24];
+      if (measure.plateau) {
+        const [from, to] = measure.plateau.map((at) => scales.x.getPixelForValue(at));
+        ctx.fillStyle = `${GREY}22`;
+        ctx.fillRect(from, top, to - from, bottom - top);
+      }
+      Object.entries(measure.habits).forEach(([name, at], place) => {
+        if (at <= ranks[scaling]) upright(at, name, second - 16 * place, GREY, [2, 3]);
+      });
       upright(k, "", 0, `${PICKED}55`, [], 6);
       if (measure.goal !== null) {
         const y = scales.y.getPixelForValue(measure.goal);
@@ -109,7 +118,7 @@ function marks(measure, labelled) {
       }
       if (scaling === answer.scaling) {
         if (answer.fallback) upright(answer.fallback.k, `Fallback, k = ${answer.fallback.k}`, second, INK, [2, 3]);
-        if (answer.use_pca) upright(answer.k, `Recommended, k = ${answer.k}`, first, INK, [], 1.5);
+        if (isRecommended) upright(answer.k, `Recommended, k = ${answer.k}`, first, INK, [], 1.5);
       } else if (measure.certified_k) {
         upright(measure.certified_k, `Certified, k = ${measure.certified_k}`, first, GREY, [6, 3, 1, 3]);
       }

@@ -1,0 +1,1 @@
+"""Sparse matrices and single cells, from files and from memory."""
