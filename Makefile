@@ -30,6 +30,7 @@ calibrate: .venv/development
 	$(BIN)/python benchmarks/calibrate.py
 	$(BIN)/python benchmarks/calibrate_cases.py
 	$(BIN)/python benchmarks/calibrate_study.py
+	$(BIN)/python benchmarks/calibrate_signal.py
 
 bench: .venv/development
 	$(BIN)/python benchmarks/peers.py $(addprefix --optdigits ,$(wildcard downloads/uci-80.csv))
@@ -41,6 +42,7 @@ bench-scale: .venv/development
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/embeddings.py
+	$(BIN)/python benchmarks/cells.py
 
 .venv/runtime: envs/requirements.txt pyproject.toml $(wildcard src/snakemake_executor_*/*.py)
 	$(PYTHON) -m venv .venv

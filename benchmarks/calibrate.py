@@ -25,7 +25,7 @@ from pcashrink.core.folds import Split
 from pcashrink.kernels.knn.neighbors import query_recall
 from pcashrink.kernels.knn.tiles import NeighborSearch
 from pcashrink.kernels.pairs.distances import distances, distances_by_k
-from pcashrink.measures.predictions import score_models, baselines
+from pcashrink.measures.predictions import baselines, score_models
 from pcashrink.measures.tally import Tally
 from pcashrink.steps.choose import outcome
 

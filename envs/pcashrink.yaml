@@ -6,9 +6,11 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - anndata==0.12.6
       - certifi==2026.10.19.post1
       - chartkick==1.2.0
       - filelock==4.7.0
+      - h5py==3.16.0
       - jinja2==3.1.6
       - joblib==1.6.0
       - liac-arff==2.5.0

@@ -113,16 +113,17 @@ def test_the_env_the_pins_and_pyproject_agree():
         return dict(line.split("==") for line in lines if not line.startswith("#"))
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    runtime = pins("requirements.txt")
+    runtime, extras = pins("requirements.txt"), project["optional-dependencies"]
+    every_pin = runtime | pins("requirements-dev.txt")
     for wanted, pinned in (
         (project["dependencies"], runtime),
-        (project["optional-dependencies"]["dev"], runtime | pins("requirements-dev.txt")),
+        (extras["dev"] + extras["cells"], every_pin),
     ):
         for requirement in map(Requirement, wanted):
             assert pinned[requirement.name] in requirement.specifier
-    names = {Requirement(each).name for each in project["dependencies"]}
+    names = {Requirement(each).name for each in project["dependencies"] + extras["cells"]}
     launcher = {"click", "pygments", "pyyaml"}
-    expected = [f"{n}=={runtime[n]}" for n in sorted(names - launcher) if "snakemake" not in n]
+    expected = [f"{n}=={every_pin[n]}" for n in sorted(names - launcher) if "snakemake" not in n]
     environment = yaml.safe_load((ROOT / "envs/pcashrink.yaml").read_text())
     assert environment["dependencies"][-1]["pip"] == expected
 

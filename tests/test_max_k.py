@@ -1,44 +1,41 @@
 """A list of components that stops early is measured against the rows in their own columns."""
 
-from dataclasses import asdict
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import ndcg_score
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 from support import blobs, rng
 
-from pcashrink import InputError, analyze, neighbor_curve, shrinkage_curve
-from pcashrink.certify.classic_rules import classic_rules
-from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
-from pcashrink.certify.refitting import search_accuracy
-from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink import BudgetPCA, InputError, analyze, neighbor_curve, shrinkage_curve
+from pcashrink.certify.geometry_goals import recall_goal
 from pcashrink.config.settings import Settings
 from pcashrink.core import analysis as analysis_module
 from pcashrink.core.analysis import Analysis, Folds
 from pcashrink.core.dataset import Dataset
 from pcashrink.core.folds import Split
 from pcashrink.core.measure import Shard
-from pcashrink.core.pca import PCA, fit_pca
-from pcashrink.folder.store import read_arrays, write_arrays
+from pcashrink.core.pca import fit_pca
 from pcashrink.kernels import work
 from pcashrink.kernels.example_pairs import collapsed_pairs, sampled_pairs, shown_k
 from pcashrink.kernels.knn import neighbors
 from pcashrink.measures.likelihood import Likelihood
-from pcashrink.measures.methods import Methods
 from pcashrink.measures.neighbors import Neighbors
 from pcashrink.measures.new_rows import NewPairs, NewRecall
-from pcashrink.measures.predictions import score_models
-from pcashrink.measures.search import Search
 from pcashrink.measures.shrinkage import Shrinkage
 from pcashrink.measures.spectrum import spectrum_table
-from pcashrink.measures.views import plane_table
 
 MAX_K = 3
+SOME_MODELS = ["knn", "lda", "naive_bayes", "svm"]
 X, y = blobs(90, 7)
 TABLES = {
     "tall": X + 2,
@@ -95,16 +92,12 @@ def assert_is_the_start(capped, whole):
     assert_allclose(short.scores, long.scores[:, : capped.max_k], atol=1e-9)
 
 
-def test_the_library_stops_its_curves_early_and_gives_no_answer_from_them():
+def test_the_library_stops_its_curves_early():
     X = load_digits().data
     shrinkage, recall = shrinkage_curve(X, max_k=10), neighbor_curve(X, max_k=10)["recall"]
     assert_frame_equal(shrinkage, shrinkage_curve(X).head(10), rtol=1e-9)
     assert (round(shrinkage["explained_variance"][9], 3), round(recall[9], 3)) == (0.738, 0.668)
-    result = analyze(X, max_k=10)
-    assert result.tables["theorems"]["holds"].all()
-    with pytest.raises(InputError, match="need all 61 components"):
-        assert result.k
-    with pytest.raises(InputError, match=r"`max_k` is 2\.5"):
+    with pytest.raises(InputError, match=r"max_k=2\.5 is refused"):
         shrinkage_curve(X, max_k=2.5)
 
 
@@ -213,16 +206,6 @@ def test_example_pairs_are_those_of_the_whole_list(name):
         )
 
 
-def test_a_saved_projection_that_stops_early_caps_the_folds_too(tmp_path):
-    capped = analysis_of("tall")
-    write_arrays(tmp_path / "pca.npz", asdict(capped.projection))
-    pca = PCA.from_arrays(read_arrays(tmp_path / "pca.npz"))
-    for max_k in None, MAX_K + 1:
-        again = Analysis(capped.data, capped.settings, projection=pca, max_k=max_k)
-        assert again.fold(0).pca.n_components == MAX_K
-        assert all(map(lambda a, b: a.equals(b), curves(again), curves(capped)))
-
-
 @pytest.mark.parametrize("measure", [Shrinkage, Neighbors])
 def test_shards_and_threads_change_no_digit(measure):
     data = Dataset(*blobs(300, 9))
@@ -239,23 +222,78 @@ def test_a_cap_that_reaches_the_rank_changes_nothing(max_k):
     assert recall_goal(capped).answer == recall_goal(whole).answer
 
 
-@pytest.mark.parametrize(
-    "run",
-    [
-        recall_goal,
-        lambda analysis: recall_goal(analysis, np.ones((5, MAX_K))),
-        shrinkage_goal,
-        lambda analysis: search_accuracy(analysis, [CLASSIFIERS["lda"]], {}),
-        lambda analysis: score_models(analysis, [CLASSIFIERS["knn"]]),
-        lambda analysis: classic_rules(analysis, np.zeros(MAX_K)),
-        lambda analysis: Methods(analysis, None),
-        plane_table,
-        Search,
-    ],
-)
-def test_what_needs_every_component_refuses_a_cap(run):
-    with pytest.raises(InputError, match="need all 7 components, but the list stops at 3"):
-        run(analysis_of("tall", "cosine"))
+@pytest.mark.parametrize("continuous", [False, True])
+@pytest.mark.parametrize("name", ["tall", "wide", "gaps"])
+def test_every_capped_table_is_the_start_of_the_whole(name, continuous):
+    rows = TABLES[name]
+    target = np.nansum(rows[:, :3], axis=1) if continuous else y[: len(rows)]
+    keys = {"missing": "median", "cv": {"folds": 3, "repeats": 1}, "classifiers": SOME_MODELS}
+    capped, whole = (analyze(rows, target, max_k=k, **keys) for k in (MAX_K, None))
+    for table in "accuracy", "regression", "methods", "spectrum":
+        start = whole.tables[table].query("k <= @MAX_K").reset_index(drop=True)
+        # The error of R² has an allowance from the best score among the listed ks.
+        tables = (
+            each.drop(columns="r2_se", errors="ignore") for each in (capped.tables[table], start)
+        )
+        assert_frame_equal(*tables, rtol=1e-7, atol=1e-10)
+    assert capped.tables["theorems"]["holds"].all()
+    assert_frame_equal(capped.tables["plane"], whole.tables["plane"])
+
+
+@pytest.fixture(scope="module")
+def digits():
+    return load_digits(return_X_y=True)
+
+
+@pytest.mark.parametrize("aim", ["accuracy", "recall", "shrinkage"])
+def test_a_goal_within_the_cap_gets_the_k_that_it_gets_without(digits, aim):
+    keys = {"aim": aim, "scalings": "raw", "classifiers": "knn"}
+    whole = analyze(*digits, **keys)
+    for max_k in whole.k, whole.k + 5:
+        capped = analyze(*digits, max_k=max_k, **keys)
+        assert (capped.k, capped.certified, capped.use_pca) == (whole.k, True, True)
+    short = analyze(*digits, max_k=whole.k - 1, **keys)
+    assert (short.k, short.certified, short.use_pca) == (whole.k - 1, False, False)
+    assert f"not met within the cap of {whole.k - 1}." in short.sentence
+
+
+@pytest.mark.parametrize("model", ["knn", "lda", "naive_bayes", "svm"])
+def test_a_cap_is_scored_against_the_columns_and_not_its_own_last_k(digits, model):
+    X, labels = (each[:600] for each in digits)
+    references = {"knn": KNeighborsClassifier(), "lda": LinearDiscriminantAnalysis()}
+    references |= {"naive_bayes": GaussianNB(), "svm": SVC(gamma=1 / X.var(axis=0).sum())}
+    result = analyze(
+        X, labels, max_k=3, classifiers=model, cv=KFold(3), scalings="raw", order="none"
+    )
+    on_columns = cross_val_score(references[model], X, labels, cv=KFold(3)).mean()
+    assert result.answer["costs"]["score_on_columns"] == pytest.approx(on_columns, abs=0.004)
+    assert (result.answer["max_k"], result.answer["rank"]) == (3, np.linalg.matrix_rank(X - X[0]))
+    assert not result.certified
+    with pytest.raises(InputError, match="k = 4 is beyond `max_k`"):
+        result.transform(X, k=4)
+
+
+def test_budget_pca_passes_the_columns_through_rather_than_miss_its_budget(digits):
+    X, _ = digits
+    for budgets in {"max_shrinkage": 0.05}, {"max_shrinkage": 0.9, "min_recall": 0.9}:
+        pca = BudgetPCA(**budgets, max_k=8).fit(X)
+        assert (pca.certified_, pca.use_pca_) == (False, False)
+        assert pca.sentence_.startswith("Do not reduce")
+        assert_array_equal(pca.transform(X), X)
+    within = BudgetPCA(max_k=45).fit(X)
+    assert within.n_components_ == BudgetPCA().fit(X).n_components_
+    expected = PCA(within.n_components_).fit(X).explained_variance_ratio_
+    assert_allclose(within.explained_variance_ratio_, expected)
+
+
+def test_no_index_takes_more_components_than_the_cap():
+    vectors = rng(0).normal(size=(300, 12)) @ rng(1).normal(size=(12, 40))
+    capped, whole = (
+        analyze(vectors, metric="cosine", scalings="raw", max_k=k).tables["search"]
+        for k in (6, None)
+    )
+    assert capped.query("pca")["k"].max() == 6
+    assert_frame_equal(capped.merge(whole), capped)
 
 
 def test_a_cap_must_leave_a_component():

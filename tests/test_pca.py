@@ -115,7 +115,8 @@ def test_a_column_that_varies_only_in_held_out_rows_is_constant_in_training():
 def test_medians_come_from_the_training_rows():
     data = Dataset(np.array([[1, 0], [2, 1], [9, 0], [np.nan, 1], [1000, 0], [2000, 1]]), gaps=True)
     folds = Folds(data, Settings(), [Split(np.arange(3, 6), repeat=0)])
-    assert Analysis(data, Settings(), folds=folds).fold(0).scaled(np.array([3]))[:][0, 0] == 2 - 4
+    fold = Analysis(data, Settings(), folds=folds).fold(0)
+    assert fold.unprojected(np.array([3])).coordinates[:][0, 0] == 2 - 4
 
 
 def test_one_choice_of_k_decomposes_each_projection_once(monkeypatch):

@@ -54,7 +54,7 @@ def test_only_the_steps_that_read_a_changed_key_are_redone(empty):
         changed = [file for file, now in state(empty).items() if now != before.get(file)]
         return {file.stem for file in changed if file.suffix == ".csv"}
 
-    assert len(rewritten()) == 16
+    assert len(rewritten()) == 18
     before = state(empty)
     assert rewritten() == set()
     assert state(empty) == before

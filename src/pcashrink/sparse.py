@@ -1,13 +1,20 @@
-"""A sparse matrix as rows, which are made dense only a few at a time, or never."""
+"""A sparse matrix as rows, which are made dense only a few at a time, or never.
+
+Importing this does not load SciPy, which `pcashrink transform` does without for dense rows.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeGuard
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, Rows, blocks
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MOST_TILED_COLUMNS = 512  # up to here, dense tiles are quicker than sparse products, and finer
 BLOCK_VALUES = 2**19
@@ -25,10 +32,10 @@ class SparseRows:
     implicit: bool
 
     @classmethod
-    def of(cls, matrix: csr_array) -> "SparseRows":
+    def of(cls, matrix: csr_array) -> SparseRows:
         return cls(matrix, implicit=matrix.shape[1] > MOST_TILED_COLUMNS)
 
-    def like(self, matrix: csr_array) -> "SparseRows":
+    def like(self, matrix: csr_array) -> SparseRows:
         """Rows that were made from these, and so are read in the same way."""
         return replace(self, matrix=matrix)
 
@@ -63,6 +70,11 @@ class SparseRows:
 Matrix = Array | SparseRows
 
 
+def is_sparse(values: object) -> bool:
+    """Whether it is one of SciPy's matrices."""
+    return hasattr(type(values), "tocsr")
+
+
 def is_implicit(X: Rows) -> TypeGuard[SparseRows]:
     return isinstance(X, SparseRows) and X.implicit
 
@@ -87,13 +99,13 @@ def columns_of(X: Matrix) -> Iterator[Array]:
 def moved_columns(matrix: csr_array, places: Array, width: int) -> csr_array:
     """Each column goes to its place among `width`, or is left out if that is -1."""
     kept = np.flatnonzero(places >= 0)
-    moves = csr_array((np.ones(len(kept)), (kept, places[kept])), (len(places), width))
+    moves = type(matrix)((np.ones(len(kept)), (kept, places[kept])), (len(places), width))
     return (matrix @ moves).sorted_indices()
 
 
 def with_values(matrix: csr_array, values: Array) -> csr_array:
     """Other values in the same places, which the two matrices then share."""
-    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+    return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def times_by_row(matrix: csr_array, factors: Array) -> csr_array:

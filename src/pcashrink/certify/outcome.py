@@ -19,3 +19,4 @@ class Outcome:
     evaluation: Evaluation | None = None  # of the model that the accuracy goal follows
     losses: Losses | None = None  # of a goal that needs no target, at each k that can be tested
     k_range: tuple[int, int] | None = None  # under `signal`: the first and last k that do as well
+    overruled: bool = False  # and whether held-out genes ruled out a k that seemed better

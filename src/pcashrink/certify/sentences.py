@@ -26,7 +26,7 @@ def sentence(analysis: Analysis, outcome: Outcome) -> str:
     """What to keep, and what is promised for it."""
     answer = outcome.answer
     if outcome.k_range:
-        return _of_signal(analysis, answer, *outcome.k_range)
+        return _of_signal(analysis, outcome, *outcome.k_range)
     goal = _goal_clause(analysis, outcome, analysis.settings.goals.tolerance(outcome.aim))
     components = f"{answer.baseline_k:,} {analysis.scaling} components"
     if answer.certified:
@@ -153,8 +153,8 @@ def _over_cap(analysis: Analysis, outcome: Outcome, goal: str) -> str:
     return text
 
 
-def _of_signal(analysis: Analysis, answer: Answer, first: int, last: int) -> str:
-    data = analysis.data
+def _of_signal(analysis: Analysis, outcome: Outcome, first: int, last: int) -> str:
+    data, answer = analysis.data, outcome.answer
     row, columns = ("cell", "genes") if data.cells else ("row", "columns")
     if not answer.informative:
         depth = ", beyond what its depth explains" if data.cells else ""
@@ -169,6 +169,8 @@ def _of_signal(analysis: Analysis, answer: Answer, first: int, last: int) -> str
     )
     if first < last:
         text += f" Any k from {first:,} to {last:,} predicts them about as well."
+    if outcome.overruled:
+        text += " Some k seem to do better, but predict held-out genes worse, and so are ruled out."
     if analysis.is_capped and first > NEAR_THE_CAP * analysis.n_components:
         text += f" That is near {_cap(analysis)}, so raise max_k to see whether more do better."
     return f"{text} This is an estimate, not a promise."

@@ -64,4 +64,5 @@ SYNTHETIC_CONTRAST = 20.0  # and how many times that of another class
 # The aim `signal`.
 PLATEAU = 0.01  # of the best score: a k that loses no more does as well
 Z_SIGNAL = 3.5  # standard errors, for columns to predict others at the best of many k
-LEAST_SIGNAL = 0.0007  # of R², as well: between that of noise and that of real cells
+LEAST_SIGNAL = 0.0002  # of R², as well, which noise stays below however many rows it has
+GENES_MARGIN = 0.05  # of the held-out genes' best score: a k that loses more is ruled out

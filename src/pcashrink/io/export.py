@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, blocks
-from pcashrink.core.recipe import Recipe, log_normalized
 from pcashrink.errors import InputError
-from pcashrink.sparse import squared_lengths, times_by_row, with_values
+from pcashrink.sparse import is_sparse, squared_lengths, times_by_row, with_values
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from pcashrink.core.dataset import Dataset
     from pcashrink.core.pca import PCA
+    from pcashrink.core.recipe import Recipe
 
 FORMAT_VERSION = 1
 WITH_RECIPE = 2  # a reader of the first would skip the recipe, and give wrong scores
@@ -63,7 +64,7 @@ def exported_arrays(pca: "PCA", k: int, dataset: "Dataset") -> dict[str, Array]:
     return arrays if pca.recipe is None else arrays | _with_recipe(arrays, pca.recipe)
 
 
-def _with_recipe(arrays: Mapping[str, Array], recipe: Recipe) -> dict[str, Array]:
+def _with_recipe(arrays: Mapping[str, Array], recipe: "Recipe") -> dict[str, Array]:
     """Over all genes, which a cell's total needs. One that was not chosen has a ceiling of 0."""
 
     def over_all_genes(values: Array, otherwise: float) -> Array:
@@ -127,14 +128,14 @@ def fill_values(arrays: Mapping[str, Array]) -> Array:
     return np.where(np.isnan(arrays["median"]), typical, arrays["median"])
 
 
-def exported_scores(arrays: Mapping[str, Array], X: Array | csr_array) -> Array:
+def exported_scores(arrays: Mapping[str, Array], X: "Array | csr_array") -> Array:
     """The scores of rows of features under an export.
 
     BLAS rounds by the shape of a product. Here each has one shape, so on one BLAS thread a row
     gets the same digits whichever rows come with it.
     """
-    if has_recipe(arrays) or isinstance(X, csr_array):
-        return _sparse_scores(arrays, csr_array(X, dtype=float))
+    if has_recipe(arrays) or is_sparse(X):
+        return _sparse_scores(arrays, X)
     mean, scale, median = arrays["mean"], arrays["scale"], arrays["median"]
     loadings = np.ascontiguousarray(arrays["components"].T)
     scores = np.empty((len(X), loadings.shape[1]))
@@ -152,7 +153,12 @@ def exported_scores(arrays: Mapping[str, Array], X: Array | csr_array) -> Array:
     return scores
 
 
-def _sparse_scores(arrays: Mapping[str, Array], rows: csr_array) -> Array:
+def _sparse_scores(arrays: Mapping[str, Array], X: "Array | csr_array") -> Array:
+    from scipy.sparse import csr_array  # dense rows do without these
+
+    from pcashrink.core.recipe import log_normalized
+
+    rows = csr_array(X, dtype=float)
     used = np.flatnonzero(arrays["ceiling"]) if has_recipe(arrays) else slice(None)
     mean, scale, loadings = (arrays[key].T[used] for key in ("mean", "scale", "components"))
     if has_recipe(arrays):

@@ -73,7 +73,6 @@ def _transform(
     path: Path, file: Path, out: Path, k: int | None, reading: Mapping[str, object]
 ) -> None:
     from pcashrink.io.encoding import Substitutions
-    from pcashrink.transform.annotated import write_h5ad
     from pcashrink.transform.projection import load_projection
     from pcashrink.transform.writers import WRITERS, write_scores
 
@@ -82,6 +81,8 @@ def _transform(
     projection, substitutions = load_projection(path), Substitutions()
     k = len(projection.score_names(k))
     if suffix == ".h5ad":
+        from pcashrink.transform.annotated import write_h5ad
+
         written = write_h5ad(out, projection, file, substitutions, k, reading)
     else:
         written = write_scores(out, projection.transform_file(file, substitutions, k, reading), k)

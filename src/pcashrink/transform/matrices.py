@@ -5,13 +5,12 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, row_blocks
 from pcashrink.errors import InputError, listing
 from pcashrink.io.export import are_of_cells, has_recipe
 from pcashrink.io.matrix import check_finite
-from pcashrink.io.sparse.named import NamedMatrix
+from pcashrink.io.sparse.named import NamedMatrix, sparse_rows
 from pcashrink.sparse import SparseRows, are_counts, moved_columns
 
 MOST_ABSENT = 0.05  # of the run's molecules, and of the variance of its scores
@@ -40,16 +39,16 @@ def places_of(matrix: NamedMatrix, arrays: Mapping[str, Array], notes: list[str]
 
 def aligned_blocks(
     matrix: NamedMatrix, places: Array, arrays: Mapping[str, Array]
-) -> Iterator[csr_array]:
+) -> Iterator[SparseRows]:
     X, width = matrix.X, len(arrays["features"])
     stored = X.matrix if isinstance(X, SparseRows) else X
     values = X.matrix.data if isinstance(X, SparseRows) else X.ravel(order="K")
     if np.isfinite(values.sum()):  # or the better message comes below
         check_like_the_run(values, arrays, matrix.layers)
     for block in (X.blocks() if isinstance(X, SparseRows) else row_blocks(X)) or [slice(0, 0)]:
-        rows = csr_array(stored[block].astype(float))
-        check_finite(SparseRows.of(rows), matrix.features, partial(_place, block.start))
-        yield moved_columns(rows, places, width)
+        rows = sparse_rows(stored[block], copy=False)
+        check_finite(rows, matrix.features, partial(_place, block.start))
+        yield rows.like(moved_columns(rows.matrix, places, width))
 
 
 def _place(start: int, row: int) -> str:

@@ -153,7 +153,9 @@ class Projection:
         places = places_of(matrix, arrays, substitutions.remarks)
         blocks = aligned_blocks(matrix, places, arrays)
         with one_blas_thread():
-            return np.vstack([exported_scores(arrays, block)[:, :k] for block in blocks]), places
+            return np.vstack(
+                [exported_scores(arrays, each.matrix)[:, :k] for each in blocks]
+            ), places
 
     def score_names(self, k: int | None = None) -> list[str]:
         """The names of the first `k` scores, or of all."""

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 
 from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError, listing
@@ -18,6 +17,7 @@ from pcashrink.io import limits
 from pcashrink.io.matrix import numeric_matrix
 from pcashrink.io.sparse.named import NamedMatrix, gene_names, sparse_rows
 from pcashrink.io.table import first_match
+from pcashrink.sparse import is_sparse
 
 ALIASES = ("gene_ids", "gene_symbols", "symbol", "gene_symbol", "feature_name", "gene_name")
 RAW = "raw"
@@ -52,7 +52,7 @@ def from_anndata(data: Any, options: ReadOptions, if_present: bool = False) -> N
         X, var = data.layers[layer], data.var
     else:
         X, var = (data.X, data.var) if layer is None else (data.raw.X, data.raw.var)
-    if X is not None and not (issparse(X) or isinstance(X, np.ndarray)):  # left on the disk
+    if X is not None and not (is_sparse(X) or isinstance(X, np.ndarray)):  # left on the disk
         X = X.to_memory() if hasattr(X, "to_memory") else np.asarray(X)
     return _named(X, data.obs.copy(), var, layer, layers, options, copy=True)
 
@@ -103,9 +103,9 @@ def _named(
         X, obs, var = X.T, var, obs
     if X.shape != (len(obs), len(var)):
         raise InputError(f"X has shape {X.shape}, for {len(obs):,} cells and {len(var):,} genes")
-    is_sparse = issparse(X) or 2 * np.count_nonzero(X) < X.size
+    is_mostly_zero = is_sparse(X) or 2 * np.count_nonzero(X) < X.size
     return NamedMatrix(
-        sparse_rows(X, copy) if is_sparse else numeric_matrix(np.array(X, copy=copy or None)),
+        sparse_rows(X, copy) if is_mostly_zero else numeric_matrix(np.array(X, copy=copy or None)),
         features=gene_names(var.index),
         aliases=_aliases({str(name): column for name, column in var.items()}),
         beside=obs.rename(columns=str),

@@ -21,6 +21,7 @@ NEVER_LIBSVM = (".csv", ".tsv", ".xlsx", ".parquet", ".arff", ".npy", ".safetens
 # An index with a leading zero would be a time of day.
 LIBSVM_LINE = re.compile(rb"[-+\d.,eE]+(\s+qid:\d+)?(\s+(0|[1-9]\d*):[-+\d.eE]+)*")
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
+ALL_THREE = "put all three of Cell Ranger's files in one folder, packed or not"
 
 
 class TenXFiles(NamedTuple):
@@ -31,7 +32,8 @@ class TenXFiles(NamedTuple):
 
 def sparse_format(path: Path) -> Format | None:
     if path.is_dir():
-        return "10x folder" if _matrices_in(path) else None
+        has_barcodes = any(_plain_name(file).endswith("barcodes.tsv") for file in path.iterdir())
+        return "10x folder" if has_barcodes or _matrices_in(path) else None
     suffix = Path(_plain_name(path)).suffix
     if suffix == ".mtx":
         has_names = _beside(path, "barcodes") or _beside(path, "features", "genes")
@@ -47,7 +49,11 @@ def sparse_format(path: Path) -> Format | None:
 
 def tenx_files(path: Path) -> TenXFiles:
     """Of Cell Ranger's folder, old or new, or of the matrix in one. GEO's prefixes are allowed."""
-    matrix, *others = _matrices_in(path) if path.is_dir() else [path]
+    if not (matrices := _matrices_in(path) if path.is_dir() else [path]):
+        raise InputError(
+            f"there is no matrix.mtx beside the barcodes in {path.name!r}; {ALL_THREE}"
+        )
+    matrix, *others = matrices
     if others:
         names = (each.relative_to(path) for each in (matrix, *others))
         raise InputError(f"the folder {path.name!r} holds {listing(names)}; name one of them")
@@ -55,8 +61,7 @@ def tenx_files(path: Path) -> TenXFiles:
     if features is None or barcodes is None:
         lacking = "features.tsv (or genes.tsv)" if barcodes else "barcodes.tsv"
         raise InputError(
-            f"there is no {_prefix(matrix)}{lacking} beside {matrix.name}, packed or not; put "
-            "all three of Cell Ranger's files in one folder"
+            f"there is no {_prefix(matrix)}{lacking} beside {matrix.name}; {ALL_THREE}"
         )
     return TenXFiles(matrix, features, barcodes)
 

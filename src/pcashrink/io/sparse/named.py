@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from pcashrink.errors import InputError
 from pcashrink.io import limits
@@ -32,6 +31,8 @@ class NamedMatrix:
 
 def sparse_rows(values: Any, copy: bool = True) -> SparseRows:
     """From any sparse matrix, or a dense one. Without `copy`, it may be rearranged in place."""
+    from scipy.sparse import csr_array  # dense rows do without it
+
     if values.ndim != 2 or values.dtype.kind not in "fiub":
         raise InputError(
             f"the matrix has shape {values.shape} and type {values.dtype}; give real numbers in "

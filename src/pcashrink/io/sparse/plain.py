@@ -50,6 +50,8 @@ def read_libsvm(path: Path, options: ReadOptions) -> NamedMatrix:
     limits.check_sparse((matrix.shape[0], matrix.shape[1] - first), matrix.nnz)
     features = [str(index) for index in range(first, matrix.shape[1])]
     is_whole = np.all(np.abs(labels) < 2**53) and not np.any(labels % 1)
-    beside = pd.DataFrame({LABEL: labels.astype(np.int64) if is_whole else labels})
+    # The file names nothing, so `target` may call its labels anything but an index.
+    name = LABEL if options.target is None or options.target.isdecimal() else options.target
+    beside = pd.DataFrame({name: labels.astype(np.int64) if is_whole else labels})
     X = sparse_rows(matrix[:, first:], copy=False)
     return NamedMatrix(X, features, beside=beside, numbered=True)

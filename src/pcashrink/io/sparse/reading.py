@@ -1,22 +1,22 @@
 """A sparse matrix or cells, from wherever they are."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
-
-from scipy.sparse import issparse
 
 from pcashrink.config.reading import ReadOptions
 from pcashrink.io.read.files import explained
-from pcashrink.io.sparse import annotated, plain, tenx
+from pcashrink.io.sparse import annotated
 from pcashrink.io.sparse.layout import sparse_format
 from pcashrink.io.sparse.named import NamedMatrix, sparse_rows
+from pcashrink.sparse import is_sparse
 
-READERS = {
-    "10x h5": tenx.read_h5,
-    "10x folder": tenx.read_folder,
-    "mtx": plain.read_mtx,
-    "npz": plain.read_npz,
-    "libsvm": plain.read_libsvm,
+READERS = {  # each is imported when it is needed, with SciPy
+    "10x h5": "tenx:read_h5",
+    "10x folder": "tenx:read_folder",
+    "mtx": "plain:read_mtx",
+    "npz": "plain:read_npz",
+    "libsvm": "plain:read_libsvm",
 }
 
 
@@ -28,7 +28,8 @@ def read_named(path: Path, options: ReadOptions, if_present: bool = False) -> Na
         try:
             if kind == "h5ad":
                 return annotated.read_h5ad(path, options, if_present)
-            return READERS[kind](path, options)
+            named: NamedMatrix = resolve_name(f"{__package__}.{READERS[kind]}")(path, options)
+            return named
         except (KeyError, OverflowError) as error:  # a part is missing, or an index is too large
             raise ValueError(error) from None
 
@@ -37,4 +38,4 @@ def as_named(data: Any, options: ReadOptions, if_present: bool = False) -> Named
     """The same for a caller's object, of which it takes a copy."""
     if annotated.is_anndata(data):
         return annotated.from_anndata(data, options, if_present)
-    return NamedMatrix(sparse_rows(data)) if issparse(data) else None
+    return NamedMatrix(sparse_rows(data)) if is_sparse(data) else None

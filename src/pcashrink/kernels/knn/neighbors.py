@@ -55,7 +55,8 @@ def _ranked_sums(search: NeighborSearch, count: int) -> Array:
     tiles = len(search.tiles)
     progress = _progress(([1] * tiles + [RANKING_COST] * tiles) * len(batches))
     for batch in map(search.part, batches):
-        nearest, longest = _find(batch, count, progress)
+        # Among rows that tie, round-off must not decide whose later rank is counted.
+        nearest, longest = _find(batch, count, progress, rounded=not search.dot)
         changed = changes(batch, nearest.found, nearest.distances, longest)
         ranking = Ranking(batch, changed)
         for _ in ranking.count():

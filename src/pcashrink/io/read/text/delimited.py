@@ -64,8 +64,8 @@ def open_text(opener: Opener, options: ReadOptions, limited: bool = True) -> Ite
     head = _head(opener)
     if holds_index_value_pairs(head):
         raise InputError(
-            "the cells are index:value pairs, as in libsvm, which is not read; load it with "
-            "sklearn.datasets.load_svmlight_file, and save it as a dense .npy with `labels`"
+            "the cells are index:value pairs, but not as libsvm has them; start each line with its "
+            "label, part the pairs by spaces, and end the file's name in .svm"
         )
     if (found := repair_for(head)) is None:
         yield _examined(opener, head, options, limited)
