@@ -133,9 +133,9 @@ def test_held_out_molecules_against_brute_force():
     result = analyze(cells_of(counts), scalings="raw", max_k=8)
     splits = []
     for turn in range(5):
-        held_out = signal._thinned(result.outputs.dataset.X, (0, turn), 1)[:].astype(float)
+        kept = signal._thinned(result.outputs.dataset.X, (0, turn), 1)[:].astype(float)
+        held_out = counts.toarray() - kept
         assert held_out.sum() / counts.sum() == pytest.approx(0.2, abs=0.005)
-        kept = counts.toarray() - held_out
         shares = ((kept, 1), (held_out, 1 / 4))
         target = np.median(kept.sum(axis=1))
         splits.append([np.log1p(e * s * target / e.sum(axis=1, keepdims=True)) for e, s in shares])
@@ -314,6 +314,17 @@ def test_a_table_and_a_10x_folder_go_to_h5ad_too(finished, run, tmp_path):
     pcashrink("transform", run / "projection.npz", folder, "--out", "c.h5ad", cwd=tmp_path)
     cells = scanpy.read_h5ad(tmp_path / "c.h5ad")
     assert (cells.X != COUNTS).nnz == 0 and cells.obs_names.tolist() == CELLS.obs_names.tolist()
+
+
+def test_a_run_on_genes_in_rows_takes_cells_either_way(fitted, tmp_path):
+    with using_anndata():
+        turned = write_h5ad(tmp_path / "turned.h5ad", CELLS.T)
+    result, expected = analyze(turned, transpose=True, **RAW), fitted[1]
+    for cells in turned, write_h5ad(tmp_path / "c.h5ad", CELLS), CELLS:
+        assert_allclose(result.transform(cells, k=4), expected)
+    np.savez(tmp_path / "k4.npz", **result.outputs.answered.export(4))
+    pcashrink("transform", "k4.npz", turned, "--out", "r.h5ad", cwd=tmp_path)
+    assert_allclose(scanpy.read_h5ad(tmp_path / "r.h5ad").obsm["X_pca"], expected, atol=1e-5)
 
 
 def test_real_cells_keep_their_types_at_our_k(test_data):

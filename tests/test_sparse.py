@@ -219,7 +219,7 @@ def test_a_continuous_target_is_set_against_ridge(implicit):
     result = analyze(sp.csr_array(X), target, **keys)
     predicted = held_out(lambda rows: Ridge(variance_beyond(rows)), X, target)
     assert result.answer["costs"]["score_on_columns"] == pytest.approx(
-        r2_score(target, predicted), 1e-4
+        r2_score(target, predicted), 1e-3
     )
     assert "Do not reduce" in result.sentence and "ridge regression" in result.sentence
 

@@ -108,3 +108,8 @@ def sums_by(codes: Array, values: Array, size: int) -> Array:
     if len(present):
         sums[present] = np.add.reduceat(values[order], starts, dtype=np.float64)
     return sums
+
+
+def compact_counts(counts: Array) -> Array:
+    """Whole numbers from 0, in the smallest type that holds them."""
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))), copy=False)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MOST_TILED_COLUMNS = 512  # up to here, dense tiles are quicker than sparse products, and finer
-BLOCK_VALUES = 2**19
+BLOCK_VALUES = 2**20
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ class SparseRows:
         if not isinstance(rows, slice) and rows.ndim > 1:
             return self[rows.ravel()].reshape(*rows.shape, self.shape[1])
         return np.asarray(self.matrix[rows].astype(self.dtype, copy=False).toarray())
+
+    @cached_property
+    def row_sums(self) -> Array:
+        ones = np.ones(self.shape[1])
+        return np.concatenate([[], *(self.matrix[block] @ ones for block in self.blocks())])
 
     def blocks(self, rows: int | None = None) -> list[slice]:
         """Slices of so many of its rows, or of all. Each repays a vector as long as a row."""

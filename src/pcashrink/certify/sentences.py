@@ -125,10 +125,11 @@ def note(analysis: Analysis, outcome: Outcome) -> str:
 
 
 def _kept(analysis: Analysis, k: int) -> str:
-    """The rank of capped sparse rows is not known."""
+    """The rank of capped sparse rows is not known. Of cells, "raw" would suggest raw counts."""
+    kind = "" if analysis.data.cells and analysis.scaling == "raw" else f"{analysis.scaling} "
     if not analysis.computed.is_complete:
-        return f"{k:,} {analysis.scaling} {'component' if k == 1 else 'components'}"
-    return f"{k:,} of the {analysis.baseline_k:,} {analysis.scaling} components"
+        return f"{k:,} {kind}{'component' if k == 1 else 'components'}"
+    return f"{k:,} of the {analysis.baseline_k:,} {kind}components"
 
 
 def _cap(analysis: Analysis) -> str:
@@ -141,9 +142,9 @@ def _over_cap(analysis: Analysis, outcome: Outcome, goal: str) -> str:
         return (
             f"Do not reduce: {_no_signal(analysis)}. So no k up to {_cap(analysis)} is certified."
         )
-    lacking = "there is no k" if answer.all_needed else "no k is certified"
-    text = f"Do not reduce, or raise max_k: the goal is not met within {_cap(analysis)}."
-    text += f" Up to there, {lacking} at which {goal}."
+    verdict = "not met" if answer.all_needed else "not surely met"
+    text = f"Do not reduce, or raise max_k: the goal is {verdict} within {_cap(analysis)}."
+    text += f" The goal is that {goal}."
     if evaluation:
         form, rival = _number_format(evaluation.scoring), _rival(analysis, evaluation)
         text += (

@@ -31,8 +31,12 @@ class Recipe:
         return cls(target_sum, genes, np.full(len(genes), np.inf), np.ones(len(genes)))
 
     def apply(self, counts: SparseRows, threads: int = 1) -> SparseRows:
+        totals = counts.row_sums
+
         def of_block(block: slice) -> csr_array:
-            values = log_normalized(counts.matrix[block], self.target_sum, self.genes)
+            values = log_normalized(
+                counts.matrix[block][:, self.genes], totals[block], self.target_sum
+            )
             clipped = np.minimum(values.data, self.ceiling[values.indices])
             return with_values(values, (clipped / self.scale[values.indices]).astype(np.float32))
 
@@ -41,7 +45,7 @@ class Recipe:
 
 def fit_recipe(counts: SparseRows, rows: Array, scaling: str, threads: int = 1) -> Recipe:
     """It sees only `rows`, so that no other cell helps to choose the genes."""
-    totals = cell_totals(counts, threads)[rows]
+    totals = counts.row_sums[rows]
     target_sum = float(np.median(totals[totals > 0])) if totals.any() else 1.0
     factors = np.zeros(len(counts))
     factors[rows] = np.divide(target_sum, totals, where=totals > 0, out=0 * totals)
@@ -53,18 +57,11 @@ def fit_recipe(counts: SparseRows, rows: Array, scaling: str, threads: int = 1) 
     return replace(recipe, ceiling=moments.mean + CLIP * scale, scale=scale)
 
 
-def log_normalized(counts: csr_array, target_sum: float, genes: Array | slice) -> csr_array:
-    """Of these genes, with each cell's total taken over all. An empty cell stays empty."""
-    totals = counts @ np.ones(counts.shape[1])
-    values = times_by_row(counts[:, genes], target_sum / np.where(totals > 0, totals, 1))
+def log_normalized(counts: csr_array, totals: Array, target_sum: float) -> csr_array:
+    """`totals` are over all genes, and not only over these. An empty cell stays empty."""
+    values = times_by_row(counts, target_sum / np.where(totals > 0, totals, 1))
     np.log1p(values.data, out=values.data)
     return values
-
-
-def cell_totals(counts: SparseRows, threads: int = 1) -> Array:
-    ones = np.ones(counts.shape[1])
-    totals = ordered_map(lambda block: counts.matrix[block] @ ones, counts.blocks(), threads)
-    return np.concatenate([[], *totals])
 
 
 def _variable_genes(counts: SparseRows, factors: Array, cells: int, threads: int) -> Array:

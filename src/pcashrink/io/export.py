@@ -162,7 +162,7 @@ def _sparse_scores(arrays: Mapping[str, Array], X: "Array | csr_array") -> Array
     used = np.flatnonzero(arrays["ceiling"]) if has_recipe(arrays) else slice(None)
     mean, scale, loadings = (arrays[key].T[used] for key in ("mean", "scale", "components"))
     if has_recipe(arrays):
-        rows = log_normalized(rows, float(arrays["target_sum"]), used)
+        rows = log_normalized(rows[:, used], rows.sum(axis=1), float(arrays["target_sum"]))
         rows = with_values(rows, np.minimum(rows.data, arrays["ceiling"][used][rows.indices]))
     rows = with_values(rows, rows.data / scale[rows.indices])
     if arrays["metric"] == "cosine":

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from pcashrink.arrays import Array, at_components, sample_rows, sums_by
+from pcashrink.arrays import Array, at_components, compact_counts, sample_rows, sums_by
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.fold import Columns, Fold, SparseColumns
@@ -77,6 +77,8 @@ class Scorer:
         real_rows = np.bincount(self.labels, self.analysis.data.is_real)
         weight = np.bincount(self.labels)[label] / real_rows[label].clip(min=1)
         totals["sums"] *= weight[:, None]
+        if spread is None and np.all(weight == 1):  # counts of hits, in an eighth of the room
+            totals["sums"] = compact_counts(totals["sums"])
         every_row = not model.quadratic or self._sampled.all()
         largest_training = max(len(split.train(self.analysis.rows)) for split in splits)
         return Tally(
@@ -105,7 +107,7 @@ class Scorer:
             part = {"sums": sums_by(cells, (predicted - self.y[rows, None]) ** 2, len(present))}
         else:
             hits = count_hits(predicted, self.y[rows], cells, len(present))
-            part = {"sums": hits.astype(np.min_scalar_type(hits.max()))}
+            part = {"sums": compact_counts(hits)}
             if self.ranks and onto is None:
                 counted = ~(self._top_up[rows] & model.quadratic)
                 part |= _ranked(fitted, rows, self.y[rows], counted, cells)

@@ -16,7 +16,7 @@ from pcashrink.arrays import Array, Computed, Rows, blocks, sample_rows, sums_by
 from pcashrink.core.analysis import Analysis, fit_projection
 from pcashrink.core.pca import fit_to_rows
 from pcashrink.core.projected import Projected
-from pcashrink.core.recipe import Recipe, cell_totals
+from pcashrink.core.recipe import Recipe
 from pcashrink.core.scaling import fit_scaler
 from pcashrink.core.sparse.scaled import ScaledSparse
 from pcashrink.errors import InputError
@@ -71,16 +71,13 @@ def held_out_molecules(analysis: Analysis) -> Signal:
     assert isinstance(counts, SparseRows)
 
     def one_split(turn: int) -> Array:
-        held_out = _thinned(counts, (analysis.settings.seed, turn), threads)
-        kept = counts.like(with_values(counts.matrix, counts.matrix.data - held_out.matrix.data))
-        pca = fit_projection(
-            replace(data, X=kept),
-            analysis.scaling,
-            analysis.settings.metric,
-            threads,
-            analysis.max_k,
-        )
-        scores = pca.first(analysis.max_k).transform(pca.preprocessed(kept, threads), threads)
+        kept = _thinned(counts, (analysis.settings.seed, turn), threads)
+        metric, max_k = analysis.settings.metric, analysis.max_k
+        pca = fit_projection(replace(data, X=kept), analysis.scaling, metric, threads, max_k)
+        scores = pca.first(max_k).transform(pca.preprocessed(kept, threads), threads)
+        values = kept.matrix.data  # the other molecules take their place in memory
+        np.subtract(counts.matrix.data, values, out=values)
+        held_out = counts.like(kept.matrix)
         assert pca.recipe is not None
         plain = Recipe.unscaled(pca.recipe.target_sum / (PARTS - 1), pca.recipe.genes)
         return _predict(analysis, scores, plain.apply(held_out, threads), analysis.scaling)
@@ -111,7 +108,7 @@ def from_depth_alone(analysis: Analysis) -> Signal:
     """
     X = analysis.data.X
     assert isinstance(X, SparseRows)
-    depth = cell_totals(X) if analysis.data.counts else np.diff(X.matrix.indptr)
+    depth = X.row_sums if analysis.data.counts else np.diff(X.matrix.indptr)
     places, parts = np.log1p(depth.astype(float))[:, None], _column_parts(analysis)
     targets = (_some_columns(analysis.X, part) for part in parts)
     splits = (_predict(analysis, places, each, _own_scaling(analysis), False) for each in targets)
@@ -142,17 +139,17 @@ def _some_columns(X: Matrix, columns: Array) -> Rows:
 
 
 def _thinned(counts: SparseRows, seed: tuple[int, int], threads: int) -> SparseRows:
-    """Each molecule with a chance of one in `PARTS`. A fractional count is split in proportion."""
+    """Each molecule is held out with a chance of one in `PARTS`. A fraction is split likewise."""
     values = counts.matrix.data
-    held_out = np.empty(len(values), dtype=np.float32)
+    kept = np.empty_like(values)
 
     def fill(block: slice) -> None:
         molecules = np.ceil(values[block]).astype(np.int64)
         drawn = np.random.default_rng([*seed, block.start]).binomial(molecules, 1 / PARTS)
-        held_out[block] = drawn * (values[block] / molecules.clip(min=1))
+        kept[block] = (molecules - drawn) * (values[block] / molecules.clip(min=1))
 
     list(ordered_map(fill, blocks(len(values), 2**18), threads))
-    return counts.like(with_values(counts.matrix, held_out))
+    return counts.like(with_values(counts.matrix, kept))
 
 
 def _over_splits(analysis: Analysis, splits: Iterator[Array], count: int) -> Signal:

@@ -58,7 +58,7 @@ class Tally:
         mine = self.label == label
         predictions = self.predictions[mine]
         rows = predictions.sum() * self.scored_rows / (self.counted @ self.predictions)
-        return Score(self.ks, self.sums[mine], predictions, 1 / max(rows, 1))
+        return Score(self.ks, self.sums[mine].astype(float), predictions, 1 / max(rows, 1))
 
     @property
     def labels(self) -> Array:

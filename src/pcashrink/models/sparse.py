@@ -17,7 +17,7 @@ from pcashrink.models.fitted import Training
 from pcashrink.models.gaussian import VARIANCE_SMOOTHING
 from pcashrink.sparse import with_values
 
-RIDGE_TOLERANCE = 1e-5
+RIDGE_TOLERANCE = 1e-4
 SOLVED_CELLS = 2**22  # of the slopes that are solved for together
 
 

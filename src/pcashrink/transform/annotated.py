@@ -42,7 +42,7 @@ def write_h5ad(
             data = anndata.AnnData(scores, obs.set_axis(obs["row"].astype(str).to_numpy(object)))
             data.var_names = projection.score_names(k)
         else:
-            data = _whole(anndata, file, matrix, reading)
+            data = _whole(anndata, file, matrix)
             loadings = np.where(places[:, None] >= 0, arrays["components"][:k, places].T, 0.0)
             by_name = pd.DataFrame(loadings, matrix.features)
             # `raw` may have more genes than X has.
@@ -56,10 +56,10 @@ def write_h5ad(
     return Written(len(scores))
 
 
-def _whole(anndata: Any, file: Path, matrix: NamedMatrix, reading: Mapping[str, object]) -> Any:
+def _whole(anndata: Any, file: Path, matrix: NamedMatrix) -> Any:
     if sparse_format(file) == "h5ad":
         data = anndata.read_h5ad(file)
-        return data.T if reading.get("transpose") else data
+        return data if data.obs_names.equals(matrix.beside.index) else data.T
     assert isinstance(matrix.X, SparseRows)
     var = pd.DataFrame({"gene_ids": matrix.aliases} if matrix.aliases else {}, matrix.features)
     named = {"obs": matrix.beside, "var": var} if matrix.features else {}

@@ -106,7 +106,9 @@ class Projection:
         elif isinstance(rows, pd.DataFrame):
             scores = self._scores(frame_piece(rows, self._encoding), substitutions, k)
             result = pd.DataFrame(scores, rows.index, names)
-        elif (matrix := as_named(rows, self._matrix_options({}), if_present=True)) is not None:
+        elif (
+            matrix := as_named(rows, self._matrix_options({"transpose": False}), if_present=True)
+        ) is not None:
             result, _ = self.transform_matrix(matrix, substitutions, k)
         else:
             pieces = array_pieces(rows, self._encoding)
@@ -143,7 +145,13 @@ class Projection:
     def read_matrix(self, path: Path, reading: Mapping[str, object]) -> NamedMatrix | None:
         """A file of sparse rows or cells, from the run's layer if it has that. None for a table."""
         options, if_present = self._matrix_options(reading), "layer" not in reading
-        return read_named(path, options, if_present) if path.exists() else None
+        if not path.exists() or (matrix := read_named(path, options, if_present)) is None:
+            return None
+        # The run's file may have had its genes in rows, and this one has them in columns.
+        is_upright = options.transpose and matrix.beside.index.isin(self.arrays["features"]).any()
+        if matrix.cells and is_upright and "transpose" not in reading:
+            return read_named(path, options.replace(transpose=False), if_present)
+        return matrix
 
     def transform_matrix(
         self, matrix: NamedMatrix, substitutions: Substitutions, k: int | None

@@ -13,7 +13,7 @@ from pcashrink.arrays import Array
 from pcashrink.parallel import with_progress
 
 BLOCK = 16
-TOLERANCE = 1e-6  # of each residual, over its eigenvalue
+TOLERANCE = 2e-6  # of each residual, over its eigenvalue
 ROUND_OFF = 1e-13  # over the largest eigenvalue
 MOST_RESTARTS = 200
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcashrink.arrays import Array, row_blocks
+from pcashrink.arrays import Array, compact_counts, row_blocks
 from pcashrink.config.reading import ReadOptions
 from pcashrink.core.recipe import VARIABLE_GENES
 from pcashrink.errors import InputError, listing
 from pcashrink.io.matrix import first_stored
 from pcashrink.io.sparse.named import sparse_rows
-from pcashrink.sparse import Matrix, SparseRows, are_counts
+from pcashrink.sparse import Matrix, SparseRows, are_counts, with_values
 
 LARGEST_LOG = 30.0  # no log of a count comes near this
 
@@ -40,6 +40,8 @@ def as_cells(X: Matrix, options: ReadOptions, layers: Sequence[str], notes: list
     if counts and not isinstance(X, SparseRows):
         X = sparse_rows(X)
     if isinstance(X, SparseRows):
+        if is_whole and X.matrix.data.max(initial=0) < 2**32:
+            X = X.like(with_values(X.matrix, compact_counts(X.matrix.data)))
         is_filled, largest = np.diff(X.matrix.indptr) > 0, X.matrix.data.max(initial=0)
     else:
         is_filled = np.concatenate([X[block].any(axis=1) for block in row_blocks(X)])

@@ -24,7 +24,7 @@ def shard_files(path: Path, leave_out: Iterable[Path] = ()) -> list[Path]:
     if not shards:
         raise InputError(
             f"the folder {path.name!r} holds no file of vectors ({', '.join(SUFFIXES)}); "
-            "name the folder that holds the shards themselves"
+            "name the folder that holds the shards themselves, or Cell Ranger's matrix.mtx"
         )
     shards = natsorted(sorted(shards), key=lambda file: file.name)
     if len(formats := sorted({file.suffix.lower() for file in shards})) > 1:
