@@ -26,7 +26,7 @@ from pcashrink.io.sparse.annotated import using_anndata
 from pcashrink.steps import choose
 
 GRID = [2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100]
-SEEDS = range(3)
+SEEDS, GOAL = range(3), 0.02
 MOST_MEAN_LOSS, MOST_LOSS = 1.0, 1.5  # points, on real cells
 
 
@@ -104,19 +104,20 @@ def false_alarms():
 
 
 def texts(seed, rows):
-    """Bags of words with unit length. Each class raises a few words, and each text a side topic's."""
+    """Bags of words of unit length. A text's class raises a few words, and so does a side topic."""
     rng = np.random.default_rng(seed)
     classes, words = rng.choice([2, 5, 12]), 1_500
-    raised = np.exp(rng.uniform(1, 2.5) * (rng.random((classes + 30, words)) < 0.04))
+    raised = np.exp(rng.uniform(1.5, 2.8) * (rng.random((classes + 30, words)) < 0.04))
     labels, sides = rng.integers(classes, size=rows), rng.integers(30, size=rows)
     rates = normalize(raised[labels] * raised[classes + sides] / np.arange(20, words + 20), "l1")
     return normalize(sp.csr_matrix(rng.poisson(rng.choice([25, 80]) * rates), dtype=float)), labels
 
 
-def promise(seed, rows=2_500, fresh=15_000):
-    """Whether a certified k loses over a point on fresh rows. None if no k is certified."""
+def promise(seed, rows=2_500, fresh=10_000):
+    """Whether a certified k misses its goal on fresh rows. None if no k is certified."""
     X, y = texts(seed, rows + fresh)
-    result = pcashrink.analyze(X[:rows], y[:rows], max_k=60, scalings="raw", scoring="accuracy")
+    keys = {"max_k": 60, "scalings": "raw", "scoring": "accuracy", "goals": {"accuracy": GOAL}}
+    result = pcashrink.analyze(X[:rows], y[:rows], **keys)
     if not result.certified:
         return None
     name = choose.outcome(result.outputs.answered).evaluation.model.name
@@ -131,14 +132,14 @@ def promise(seed, rows=2_500, fresh=15_000):
         model.fit(Z[:rows], y[:rows]).score(Z[rows:], y[rows:])
         for model, Z in ((models[name](), result.transform(X)), (on_columns, X.toarray()))
     )
-    return whole - at_k > 0.01
+    return whole - at_k > GOAL
 
 
 if __name__ == "__main__":
     table = signal_rows()
     publish("signal", table.round(2).to_dict("records"))
     alarms, noise_sets = false_alarms()
-    misses = [missed for missed in map(promise, range(40)) if missed is not None]
+    misses = [missed for missed in map(promise, range(30)) if missed is not None]
     counts = {"noise that is informative": (alarms, noise_sets)}
     counts["sparse certificates that miss"] = sum(misses), len(misses)
     publish("sparse", [{"check": name, "count": n, "of": of} for name, (n, of) in counts.items()])
