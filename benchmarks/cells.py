@@ -4,7 +4,6 @@ python benchmarks/cells.py [pca] [memory] [growth] [--keep FOLDER]
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -22,11 +21,11 @@ from pcashrink.io.sparse.annotated import using_anndata
 GENES, TYPES, STATES = 17_000, 20, 200
 # Imports and compiles all that a run needs, on a few cells, and then runs on the file.
 WHOLE_RUN = """
-import resource, sys, psutil, pcashrink
+import sys, psutil, pcashrink
 pcashrink.analyze(sys.argv[1], "cell_type", max_k=3, cv={"repeats": 1}).save(sys.argv[3] + "/few")
 before = psutil.Process().memory_info().rss
 pcashrink.analyze(sys.argv[2], *sys.argv[4:]).save(sys.argv[3] + "/all")
-print(1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+print(1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) - before)
 """
 
 
@@ -93,7 +92,7 @@ def pca(folder):
 
 
 def memory(folder):
-    for cells, target in (50_000, []), (50_000, ["cell_type"]), (200_000, []):
+    for cells, target in (50_000, []), (50_000, ["cell_type"]), (500_000, []):
         files = file_of(600, folder), file_of(cells, folder)
         with using_anndata() as anndata:
             X = anndata.read_h5ad(files[1]).X
@@ -113,26 +112,25 @@ def memory(folder):
 
 def growth(folder):
     runs = [command(file_of(cells, folder)) for cells in (600, 50_000, 500_000)]
-    _, (small, _, _), (large, silence, peak) = runs
+    _, (small, _), (large, silence) = runs
     yield {
         "work": "The command on 500,000 cells, beside 50,000",
         "ours": f"{large:.0f} s",
         "beside": f"{small:.0f} s",
         "ratio": large / small,
-        "note": f"silent for at most {silence:.0f} s; {peak / 1e9:.1f} GB",
+        "note": f"silent for at most {silence:.0f} s",
     }
 
 
 def command(file):
-    """Its seconds, the most of them between two lines, and its peak memory."""
+    """Its seconds, and the most of them between two lines."""
     with tempfile.TemporaryDirectory(dir=file.parent) as out:
         arguments = [Path(sys.executable).with_name("pcashrink"), "analyze", file, "--out", out]
         times = [time.perf_counter()]
         process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         times += [time.perf_counter() for _ in process.stdout]
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-    return times[-1] - times[0], np.diff(times).max(), 1024 * usage.ru_maxrss
+        assert process.wait() == 0
+    return times[-1] - times[0], np.diff(times).max()
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.neighbors import NearestNeighbors
-from support import Project, pcashrink, rng
+from support import Project, code_blocks, pcashrink, rng
 
 from pcashrink import InputError, analyze, load_projection
 from pcashrink.core import recipe
@@ -173,6 +173,13 @@ def test_noise_is_not_informative_however_it_is_dispersed(dispersion, depth_spre
     assert result.answer["informative"] is False
 
 
+def test_copies_of_noise_are_not_each_others_neighbours_but_a_donors_cells_are():
+    noise = counts_of(100, 600, 1)[0][np.arange(600) % 100]
+    assert not analyze(cells_of(noise), **RAW).answer["informative"]
+    by_donor = analyze(CELLS, groups=LABELS % 2, **RAW)
+    assert by_donor.tables["signal"].equals(analyze(CELLS, **RAW).tables["signal"])
+
+
 def test_tables_can_seek_the_signal_too():
     assert not analyze(rng(0).normal(size=(300, 12)), aim="signal").answer["informative"]
     digits = analyze(load_digits().data[:600], aim="signal", scalings="raw")
@@ -325,6 +332,12 @@ def test_a_run_on_genes_in_rows_takes_cells_either_way(fitted, tmp_path):
     np.savez(tmp_path / "k4.npz", **result.outputs.answered.export(4))
     pcashrink("transform", "k4.npz", turned, "--out", "r.h5ad", cwd=tmp_path)
     assert_allclose(scanpy.read_h5ad(tmp_path / "r.h5ad").obsm["X_pca"], expected, atol=1e-5)
+
+
+def test_the_manuals_example_runs():
+    variables = {"adata": CELLS[:150, :100].copy()}
+    exec(*code_blocks("docs/cells.md", "python"), variables)
+    assert variables["adata"].obsm["X_pca"].shape == (150, variables["result"].k)
 
 
 def test_real_cells_keep_their_types_at_our_k(test_data):

@@ -183,6 +183,12 @@ def test_lanczos_copes_with_ties_low_rank_and_skew(values):
     assert_allclose(vectors @ vectors.T, np.eye(40), atol=1e-10)
 
 
+@pytest.mark.parametrize("size", [530, 700, 1_000])
+def test_levels_of_one_size_tie_across_the_cap(size):
+    curve = analyze(sp.eye_array(size), max_k=20, scalings="raw").tables["spectrum"]
+    assert_allclose(curve["explained_variance"], np.arange(1, 21) / (size - 1))
+
+
 def held_out(model_of, rows, target):
     predicted = np.empty_like(target)
     for train, test in KFold(3).split(rows):
@@ -293,6 +299,7 @@ def damaged():
         (sp.eye_array(3_000), {"max_k": 2_500}, "at most 2,000 components, and `max_k` is 2,500"),
         (sp.csr_array(X), {"target": "kind"}, "no column 'kind' beside it; give `labels`"),
         (sp.csr_array(X), {"layer": "counts"}, "`layer` is for AnnData"),
+        (sp.csr_array(X), {"missing_values": [-999]}, "'missing_values' has no use"),
         (damaged(), {}, "damaged"),
     ],
 )

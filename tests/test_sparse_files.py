@@ -4,6 +4,7 @@ import bz2
 import gzip
 import sys
 
+import anndata
 import h5py
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import scipy.sparse as sp
 from cell_support import cells_of, counts_of, write_10x_h5, write_folder, write_h5ad
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import dump_svmlight_file
+from support import Project
 
 from pcashrink import InputError, analyze
 
@@ -40,6 +42,8 @@ OF_CELLS = {
     "old folder": lambda at: write_folder(at / "c/hg19", CELLS, old=True).parent,
     "from GEO": lambda at: write_folder(at, CELLS, prefix="GSM1_a_") / "GSM1_a_matrix.mtx.gz",
     "unpacked too": unpacked_too,
+    "half precision": lambda at: cells_of(COUNTS.toarray().astype(np.float16)),
+    "left on disk": lambda at: anndata.read_h5ad(write_h5ad(at / "c.h5ad", CELLS), backed="r"),
     "in memory": lambda at: CELLS,
     "a view": lambda at: CELLS[:, :],
 }
@@ -203,6 +207,26 @@ def test_without_the_extra_the_error_gives_its_command(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r'need anndata.*pip install "\.\[cells\]"'):
         read(file)
     assert read(write_folder(tmp_path / "c", CELLS)).counts
+
+
+def test_shards_stay_vectors_beside_a_file_of_barcodes(tmp_path):
+    np.save(tmp_path / "part_1.npy", COUNTS.toarray())
+    (tmp_path / "barcodes.tsv").write_text("\n".join(CELLS.obs_names))
+    assert not read(tmp_path).cells
+
+
+def test_sparse_queries_from_a_file_pass_through_the_workflow(tmp_path):
+    rows = counts_of(120, 600, depth=90)[0]
+    dump_svmlight_file(rows[:100], np.zeros(100), str(tmp_path / "docs.svm"), zero_based=False)
+    dump_svmlight_file(rows[100:], np.zeros(20), str(tmp_path / "asked.svm"), zero_based=False)
+    keys = {"metric": "cosine", "max_k": 5, "scalings": ["raw"]}
+    project = Project(tmp_path)
+    project.configure({"name": "a", "path": "docs.svm", "queries": "asked.svm", **keys})
+    project.run("results/datasets/a/report.html")
+    expected = analyze(rows[:100].toarray(), queries=rows[100:].toarray(), **keys).tables[
+        "neighbors"
+    ]
+    assert_allclose(project.table("a", "neighbors")["recall"], expected["recall"])
 
 
 def test_a_table_of_times_is_no_libsvm(tmp_path):

@@ -19,8 +19,8 @@ from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.dataset import FILES, SOURCES, DatasetConfig
 from pcashrink.config.keys import types_of
 from pcashrink.config.resolve import checked
-from pcashrink.core.analysis import cap_on_k
 from pcashrink.core.dataset import Dataset
+from pcashrink.core.fitting import cap_on_k
 from pcashrink.dependence.detection import with_dependence
 from pcashrink.errors import InputError
 from pcashrink.folder.downloads import kept_copy

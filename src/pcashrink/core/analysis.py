@@ -10,6 +10,7 @@ from pcashrink.arrays import Array, at_components, held
 from pcashrink.config.settings import Scaling, Scoring, Settings
 from pcashrink.core.calibration import LONE_COLUMN_VARIANCE
 from pcashrink.core.dataset import Dataset
+from pcashrink.core.fitting import cap_on_k, fit_projection, preprocess
 from pcashrink.core.fold import Fold, fit_fold
 from pcashrink.core.folds import (
     Split,
@@ -20,9 +21,8 @@ from pcashrink.core.folds import (
     without_offspring,
 )
 from pcashrink.core.moments import Moments, moments_of, precision_of
-from pcashrink.core.pca import PCA, fit_pca, fit_to_rows
+from pcashrink.core.pca import PCA, fit_to_rows
 from pcashrink.core.projected import Projected
-from pcashrink.core.recipe import Recipe, fit_recipe
 from pcashrink.core.scaling import (
     Scaler,
     draft_scaler,
@@ -36,8 +36,6 @@ from pcashrink.sparse import Matrix, SparseRows, is_implicit
 MOST_HELD_CELLS = 2**27  # of scores, or of all the folds' fits: a gigabyte
 QUICK_COLUMNS = 128  # scores of so few are soon computed again, and get half of that
 FEWEST_HELD_CELLS = 2**22  # of sparse tiles' scores, which otherwise get the room of the matrix
-DEFAULT_MAX_K = 100  # for cells, and for sparse rows that are too wide for dense tiles
-MOST_SPARSE_K, MOST_LOADINGS = 2_000, 250_000_000  # of the second; loadings are columns times k
 
 
 class Folds:
@@ -86,42 +84,6 @@ class Folds:
         """The other folds of this fold's repeat, which make up its training rows."""
         repeat = self.splits[index].repeat
         return [i for i, each in enumerate(self.splits) if each.repeat == repeat and i != index]
-
-
-def cap_on_k(data: Dataset, max_k: int | None) -> int | None:
-    """The most components that are listed. None is all."""
-    if max_k is None and (data.cells or is_implicit(data.X)):
-        max_k = DEFAULT_MAX_K
-    if max_k is not None and max_k < 1:
-        raise InputError(f"`max_k` is {max_k}; give 1 or more, or leave it out")
-    if max_k and is_implicit(data.X):
-        rows, columns = data.X.shape
-        most = min(MOST_SPARSE_K, MOST_LOADINGS // columns)
-        if min(max_k, rows, columns) > most:
-            raise InputError(
-                f"{columns:,} sparse columns allow at most {most:,} components, and `max_k` is "
-                f"{max_k:,}; lower it"
-            )
-    return max_k
-
-
-def fit_projection(
-    data: Dataset, scaling: Scaling, metric: str, threads: int, max_k: int | None
-) -> PCA:
-    """To all rows."""
-    X, recipe, scaling = preprocess(data, np.arange(len(data.X)), scaling, threads)
-    return replace(fit_pca(X, scaling, metric, threads, data.gaps, max_k), recipe=recipe)
-
-
-def preprocess(
-    data: Dataset, rows: Array, scaling: Scaling, threads: int
-) -> tuple[Matrix, Recipe | None, Scaling]:
-    """All rows under the recipe that `rows` give, and the scaling that it leaves to PCA."""
-    if not data.counts:
-        return data.X, None, scaling
-    assert isinstance(data.X, SparseRows)
-    recipe = fit_recipe(data.X, rows, scaling, threads)
-    return recipe.apply(data.X, threads), recipe, "raw"
 
 
 class Analysis:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, row_blocks
 from pcashrink.config.reading import ReadOptions
@@ -29,14 +28,14 @@ from pcashrink.io.read.files import (
 from pcashrink.io.read.label_files import read_labels
 from pcashrink.io.read.lists import unpack_cells
 from pcashrink.io.read.typed import frame_as_table
-from pcashrink.io.sparse.named import BARCODE, NamedMatrix
-from pcashrink.io.sparse.plain import LABEL
+from pcashrink.io.sparse.columns import table_beside, with_columns
+from pcashrink.io.sparse.named import NamedMatrix
 from pcashrink.io.sparse.reading import as_named, read_named
 from pcashrink.io.table import Table, column_names, matching
 from pcashrink.io.vectors.collection import Vectors, holds_vectors, mapped_copy, open_vectors
 from pcashrink.io.vectors.judgments import Judged, read_relevance
 from pcashrink.io.vectors.queries import read_queries
-from pcashrink.sparse import SparseRows, moved_columns, take_columns
+from pcashrink.sparse import SparseRows
 
 
 class _Matrix(NamedTuple):
@@ -56,7 +55,7 @@ def load_files(
     labelled = "labels" in files or given.target is not None
     named = read_named(files["path"], options) if given.data is None else given.data
     if isinstance(named, NamedMatrix):
-        table, named, options = _of_named(named, options, labelled)
+        table, named, options = table_beside(named, options, labelled)
         matrix: _Matrix | None = _Matrix(named)
     elif given.data is None:
         table, matrix = _read(files, options, scratch, labelled)
@@ -112,33 +111,6 @@ def _read(
             np.save(scratch / "X.npy", np.ascontiguousarray(X))
             return _nothing_beside(map_array(scratch / "X.npy"))
     return read_table(path, options), None
-
-
-def _of_named(
-    named: NamedMatrix, options: ReadOptions, labelled: bool
-) -> tuple[Table, NamedMatrix, ReadOptions]:
-    """The columns beside a sparse matrix or cells. `drop` names the matrix's own."""
-    features = named.features or column_names([""] * named.X.shape[1])
-    frame, notes = named.beside.reset_index(drop=True).reindex(range(len(named))), list(named.notes)
-    identifiers = column_names([*frame.columns, BARCODE])[-1:] if named.cells else []
-    for name in identifiers:
-        frame.insert(0, name, named.beside.index.astype(str))
-    if named.numbered and not (labelled or options.target) and frame[LABEL].nunique() > 1:
-        options = options.replace(target=LABEL)
-    if options.target and not labelled and frame.columns.empty:
-        raise InputError(f"the matrix has no column {options.target!r} beside it; give `labels`")
-    if options.drop:
-        dropped = Table(pd.DataFrame(np.zeros((0, len(features))), columns=features)).find_all(
-            options.drop, "drop"
-        )
-        kept = np.flatnonzero(~np.isin(features, dropped))
-        features, aliases = (
-            [names[j] for j in kept if names] for names in (features, named.aliases)
-        )
-        named = replace(named, X=take_columns(named.X, kept), aliases=aliases)
-        notes.append(f"Left out {listing(dropped, 1000)}: named in `drop`.")
-    table = Table(frame, notes, identifiers=identifiers)
-    return table, replace(named, features=features), options.replace(drop=())
 
 
 def _needs_no_cleaning(X: Array, options: ReadOptions, labelled: bool) -> bool:
@@ -217,22 +189,12 @@ def _with_given_queries(
         queries = dataset.queries
     else:
         named = queries if isinstance(queries, NamedMatrix) else as_named(queries, options, True)
-        queries, query_ids = queries if named is None else _aligned(named, dataset), pd.DataFrame()
+        queries, query_ids = (
+            queries if named is None else with_columns(named, dataset.features),
+            pd.DataFrame(),
+        )
     checked = checked_queries(queries, dataset.X, options.metric)
     return replace(dataset, queries=checked), query_ids
-
-
-def _aligned(queries: NamedMatrix, dataset: Dataset) -> object:
-    """With the data's columns. libsvm lists only those that a file uses."""
-    X, theirs, ours = queries.X, queries.features, list(dataset.features)
-    if theirs is None or theirs == ours:
-        return X
-    places = pd.Index(ours).get_indexer(pd.Index(theirs))
-    if (places < 0).all() or not (queries.numbered or np.sum(places >= 0) == len(ours)):
-        raise InputError(
-            f"the queries lack {listing(sorted({*ours} - {*theirs}))}; give every column"
-        )
-    return moved_columns(X.matrix if isinstance(X, SparseRows) else csr_array(X), places, len(ours))
 
 
 def _with_encoded(dataset: Dataset, pieces: list[Table]) -> tuple[Dataset, pd.DataFrame]:

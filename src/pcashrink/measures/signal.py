@@ -13,7 +13,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, Computed, Rows, blocks, sample_rows, sums_by
-from pcashrink.core.analysis import Analysis, fit_projection
+from pcashrink.core.analysis import Analysis
+from pcashrink.core.fitting import fit_projection
 from pcashrink.core.pca import fit_to_rows
 from pcashrink.core.projected import Projected
 from pcashrink.core.recipe import Recipe
@@ -31,6 +32,7 @@ NEIGHBORS = 15  # scanpy's default
 PARTS = 5  # one of which is held out
 MOST_QUERIES = 3_000  # fewer rows are split several times, up to `PARTS`
 FEW_COLUMNS = 100  # of which each takes a turn, as one fifth would be a poor sample
+FEWEST_UNITS = 20
 POOLED_QUERIES = 64  # whose neighbours' targets are read together
 
 
@@ -156,9 +158,15 @@ def _over_splits(analysis: Analysis, splits: Iterator[Array], count: int) -> Sig
     by_split = list(with_progress(splits, [1] * count, f"{analysis.scaling} signal"))
     ks = analysis.ks[: max(each.shape[1] for each in by_split)]
     sums = np.sum([each.take(ks - 1, axis=1, mode="clip") for each in by_split], axis=0)
-    queries, units = _queries(analysis), analysis.data.units
+    queries, units = _queries(analysis), _units(analysis)
     codes = np.unique(queries if units is None else units[queries], return_inverse=True)[1]
     return Signal(sums_by(codes, sums, codes.max() + 1))
+
+
+def _units(analysis: Analysis) -> Array | None:
+    """Groups, such as a row's copies. A few large ones are batches, and could give no error."""
+    units = analysis.data.units
+    return units if units is not None and units.max() + 1 >= FEWEST_UNITS else None
 
 
 def _queries(analysis: Analysis) -> Array:
@@ -170,7 +178,7 @@ def _predict(
     analysis: Analysis, scores: Rows, held_out: Rows, scaling: str, by_metric: bool = True
 ) -> Array:
     """A row's neighbours are of other groups, since a copy would know its held-out values."""
-    queries, units, threads = _queries(analysis), analysis.data.units, analysis.threads
+    queries, units, threads = _queries(analysis), _units(analysis), analysis.threads
     everyone, gaps = np.arange(analysis.rows), analysis.data.gaps
     scaler, _ = fit_scaler(held_out, everyone, scaling, "euclidean", gaps, threads)
     scaled = ScaledSparse.of(held_out, scaler) if isinstance(held_out, SparseRows) else None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
-from pcashrink.core.analysis import cap_on_k, fit_projection
+from pcashrink.core.fitting import cap_on_k, fit_projection
 from pcashrink.measures.spectrum import spectrum_table
 from pcashrink.measures.views import (
     correlation_matrices,

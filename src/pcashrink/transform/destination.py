@@ -12,13 +12,14 @@ from platformdirs import user_cache_path
 
 from pcashrink.digests import digest, sha256
 from pcashrink.errors import InputError
+from pcashrink.io.sparse.layout import sparse_format
 
 
 def check_destination(out: Path, projection: Path, file: Path, force: bool) -> None:
     shards = filter(Path.is_file, file.iterdir()) if file.is_dir() else []
     if out.exists() and any(map(out.samefile, [projection, file, *shards])):
         raise InputError(f"--out would overwrite its input, {out.name}; give another name")
-    if out.resolve().is_relative_to(file.resolve()):
+    if out.resolve().is_relative_to(file.resolve()) and not sparse_format(file):
         raise InputError(f"--out lies among the shards of {file.name}; give another folder")
     if os.path.lexists(out) and not force and not _is_ours(out):
         raise InputError(

@@ -71,4 +71,7 @@ def _gram_eigenpairs(rows: ScaledSparse, k: int) -> tuple[Array, Array]:
     lower = dsyr2(-1.0, one, other, lower=True, a=gram.T, overwrite_a=True)
     wanted = None if k == size else (size - k, size - 1)
     values, vectors = eigh(lower, overwrite_a=True, check_finite=False, subset_by_index=wanted)
+    if len(values) < k:  # LAPACK's search by index loses some where a tie spans the cut
+        values, vectors = _gram_eigenpairs(rows, size)
+        return values[:k], vectors[:k]
     return values[::-1], vectors.T[::-1]

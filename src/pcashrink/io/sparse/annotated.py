@@ -103,9 +103,9 @@ def _named(
         X, obs, var = X.T, var, obs
     if X.shape != (len(obs), len(var)):
         raise InputError(f"X has shape {X.shape}, for {len(obs):,} cells and {len(var):,} genes")
-    is_mostly_zero = is_sparse(X) or 2 * np.count_nonzero(X) < X.size
+    stays_dense = not is_sparse(X) and _suits_a_table(X)
     return NamedMatrix(
-        sparse_rows(X, copy) if is_mostly_zero else numeric_matrix(np.array(X, copy=copy or None)),
+        numeric_matrix(np.array(X, copy=copy or None)) if stays_dense else sparse_rows(X, copy),
         features=gene_names(var.index),
         aliases=_aliases({str(name): column for name, column in var.items()}),
         beside=obs.rename(columns=str),
@@ -113,6 +113,11 @@ def _named(
         notes=[] if layer is None else [f"Read the layer {layer!r}."],
         layers=[name for name in layers if name != layer],
     )
+
+
+def _suits_a_table(X: Any) -> bool:
+    """As scaled genes do. Counts are stored dense too, and are mostly zeros or too many."""
+    return bool(2 * np.count_nonzero(X) >= X.size and min(X.shape) <= limits.COMPONENTS)
 
 
 def _aliases(var: Mapping[str, pd.Series]) -> list[str]:

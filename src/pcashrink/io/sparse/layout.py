@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pcashrink.errors import InputError, listing
+from pcashrink.io.vectors.shards import SUFFIXES
 
 Format = Literal["h5ad", "10x h5", "10x folder", "mtx", "npz", "libsvm"]
 BY_SUFFIX: dict[str, Format] = {
@@ -32,8 +33,13 @@ class TenXFiles(NamedTuple):
 
 def sparse_format(path: Path) -> Format | None:
     if path.is_dir():
-        has_barcodes = any(_plain_name(file).endswith("barcodes.tsv") for file in path.iterdir())
-        return "10x folder" if has_barcodes or _matrices_in(path) else None
+        names = [_plain_name(file) for file in path.iterdir()]
+        has_barcodes = any(name.endswith("barcodes.tsv") for name in names)
+        if any(name.endswith(SUFFIXES) for name in names):  # shards, unless both of these are here
+            is_cells = has_barcodes and any(name.endswith(".mtx") for name in names)
+        else:
+            is_cells = has_barcodes or bool(_matrices_in(path))
+        return "10x folder" if is_cells else None
     suffix = Path(_plain_name(path)).suffix
     if suffix == ".mtx":
         has_names = _beside(path, "barcodes") or _beside(path, "features", "genes")
