@@ -194,6 +194,7 @@ def run(tmp_path_factory):
     cells = cells_of(COUNTS.log1p(), LABELS, layers={"counts": COUNTS})
     marked_up = cells.var_names.map(lambda name: f"=<b>{name}" if name[-1] in "05" else name)
     cells.var_names = marked_up.astype(object)
+    cells.obs["donor"] = pd.array([f"d{i}" for i in range(360)], "string[python]")
     write_h5ad(folder / "cells.h5ad", cells)
     options = "--layer", "counts", "--target", "cell_type", "--max-k", "35", "--export", "3"
     said = pcashrink("analyze", "cells.h5ad", "--out", ".", *options, cwd=folder)
@@ -277,6 +278,18 @@ def test_genes_are_matched_by_name_or_by_identifier(fitted, tmp_path):
     assert from_file.index.get_level_values("barcode").tolist() == CELLS.obs_names.tolist()
     more.var_names = more.var.pop("gene_ids").tolist()
     assert_array_equal(result.transform(more, k=4), expected)
+
+
+@pytest.mark.parametrize("named_by", ["symbol", "identifier"])
+def test_genes_that_share_a_symbol_are_told_apart_in_any_order(fitted, named_by):
+    cells, symbols = CELLS.copy(), [f"Gene{j // 2}" for j in range(900)]
+    if named_by == "symbol":
+        cells.var_names = symbols
+    else:
+        cells.var = pd.DataFrame({"symbol": symbols}, cells.var["gene_ids"].tolist())
+    with using_anndata():
+        reversed_genes = cells[:, ::-1].copy()
+    assert_array_equal(analyze(cells, **RAW).transform(reversed_genes, k=4), fitted[1])
 
 
 def test_a_few_genes_that_a_filter_dropped_count_as_zero(fitted):

@@ -32,6 +32,10 @@ def unpacked_too(folder):
     return folder
 
 
+def with_commas(lines):
+    return [*(line.replace("\t", ",").replace("\n", "\r\n") for line in lines), ",\r\n"]
+
+
 OF_CELLS = {
     "h5ad": lambda at: write_h5ad(at / "c.h5ad", CELLS),
     "dense h5ad": lambda at: write_h5ad(at / "C.H5AD", cells_of(COUNTS.toarray().astype(int))),
@@ -41,6 +45,7 @@ OF_CELLS = {
     "folder": lambda at: write_folder(at / "c", CELLS),
     "old folder": lambda at: write_folder(at / "c/hg19", CELLS, old=True).parent,
     "from GEO": lambda at: write_folder(at, CELLS, prefix="GSM1_a_") / "GSM1_a_matrix.mtx.gz",
+    "saved again": lambda at: with_lines("genes.tsv", with_commas)(at),
     "unpacked too": unpacked_too,
     "half precision": lambda at: cells_of(COUNTS.toarray().astype(np.float16)),
     "left on disk": lambda at: anndata.read_h5ad(write_h5ad(at / "c.h5ad", CELLS), backed="r"),

@@ -21,7 +21,7 @@ def places_of(matrix: NamedMatrix, arrays: Mapping[str, Array], notes: list[str]
     features, width = arrays["features"], matrix.X.shape[1]
     if matrix.numbered:
         return _by_index(np.array(matrix.features, dtype=int), features, notes)
-    if matrix.features is None or (features[0] == "column_1" and not are_of_cells(arrays)):
+    if matrix.features is None or features[0] == "column_1":
         if width != len(features):
             raise InputError(
                 f"the rows have {width:,} columns with no names, and the projection takes "
@@ -30,9 +30,10 @@ def places_of(matrix: NamedMatrix, arrays: Mapping[str, Array], notes: list[str]
         return np.arange(width)
     ours = [pd.Index(names) for names in (features, arrays.get("aliases", ())) if len(names)]
     theirs = [pd.Index(names) for names in (matrix.features, matrix.aliases) if names]
-    # Two genes may share a symbol, so where as many match, the identifiers are tried last and win.
-    matches = [known.get_indexer(given) for known in ours for given in theirs]
-    places = max(reversed(matches), key=lambda found: np.count_nonzero(found >= 0))
+    # A repeated symbol is numbered by its order, so identifiers win where they match as many.
+    ours.sort(key=lambda names: names.str.contains(r"-\d+$").sum())
+    matches = (known.get_indexer(given) for known in ours for given in theirs)
+    places = max(matches, key=lambda found: np.count_nonzero(found >= 0))
     _check_absent(~np.isin(np.arange(len(features)), places), matrix.features, arrays, notes)
     return places
 

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -35,9 +36,11 @@ def cells_library(name: str) -> ModuleType:
 @contextmanager
 def using_anndata() -> Iterator[Any]:
     """It cannot write the strings of pandas 3, and it warns of every old file."""
-    with pd.option_context("future.infer_string", False), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        yield cells_library("anndata")
+    strings = {"future.infer_string": False, "mode.string_storage": "python"}
+    with pd.option_context(*chain(*strings.items())), warnings.catch_warnings(action="ignore"):
+        anndata = cells_library("anndata")
+        with anndata.settings.override(allow_write_nullable_strings=True):
+            yield anndata
 
 
 def is_anndata(data: object) -> bool:

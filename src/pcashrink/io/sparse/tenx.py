@@ -66,7 +66,10 @@ def _lines(file: Path, options: ReadOptions) -> pd.DataFrame:
     with explained(file, options):
         plain: dict[str, Any] = {"dtype": str, "na_filter": False, "quoting": csv.QUOTE_NONE}
         table: pd.DataFrame = pd.read_csv(file, sep="\t", header=None, **plain)
-    return table.replace('^[" ]+|[" ]+$', "", regex=True)  # R quotes what it writes
+    if table.shape[1] == 1:  # a spreadsheet may have saved it again
+        table = table[0].str.split("[,;]", expand=True).fillna("")
+    table = table.replace('^[" ]+|[" ]+$', "", regex=True)  # R quotes what it writes
+    return table[(table != "").any(axis=1)]
 
 
 def _named(
