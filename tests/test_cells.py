@@ -105,6 +105,12 @@ def test_empty_cells_take_no_part_and_still_get_scores():
     assert_array_equal(scores[7:], clean.transform(CELLS, k=3))
 
 
+def test_empty_droplets_need_no_label():
+    droplets = cells_of(sp.vstack([COUNTS, 0 * COUNTS], "csr"))
+    data = analyze(droplets, [*LABELS, *[None] * 360]).outputs.dataset
+    assert data.y.tolist() == LABELS.tolist()
+
+
 def reference_curve(splits, ks):
     """From each split's kept and held-out values, by brute force."""
     sums = np.zeros((len(ks), 3))

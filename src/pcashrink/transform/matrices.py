@@ -1,5 +1,6 @@
 """New sparse rows or cells, with their columns put in the run's order."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -28,11 +29,11 @@ def places_of(matrix: NamedMatrix, arrays: Mapping[str, Array], notes: list[str]
                 f"{len(features):,}; give those, in the run's order"
             )
         return np.arange(width)
-    ours = [pd.Index(names) for names in (features, arrays.get("aliases", ())) if len(names)]
+    ours = [list(names) for names in (features, arrays.get("aliases", ())) if len(names)]
     theirs = [pd.Index(names) for names in (matrix.features, matrix.aliases) if names]
     # A repeated symbol is numbered by its order, so identifiers win where they match as many.
-    ours.sort(key=lambda names: names.str.contains(r"-\d+$").sum())
-    matches = (known.get_indexer(given) for known in ours for given in theirs)
+    ours.sort(key=lambda names: sum(bool(re.search(r"-\d+$", name)) for name in names))
+    matches = (pd.Index(known).get_indexer(given) for known in ours for given in theirs)
     places = max(matches, key=lambda found: np.count_nonzero(found >= 0))
     _check_absent(~np.isin(np.arange(len(features)), places), matrix.features, arrays, notes)
     return places

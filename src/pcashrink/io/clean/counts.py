@@ -39,13 +39,10 @@ def as_cells(X: Matrix, options: ReadOptions, layers: Sequence[str], notes: list
     counts = options.preprocess == "counts" or (options.preprocess == "auto" and is_whole)
     if counts and not isinstance(X, SparseRows):
         X = sparse_rows(X)
-    if isinstance(X, SparseRows):
-        if is_whole and X.matrix.data.max(initial=0) < 2**32:
-            X = X.like(with_values(X.matrix, compact_counts(X.matrix.data)))
-        is_filled, largest = np.diff(X.matrix.indptr) > 0, X.matrix.data.max(initial=0)
-    else:
-        is_filled = np.concatenate([X[block].any(axis=1) for block in row_blocks(X)])
-        largest = X.max(initial=0)
+    largest = (X.matrix.data if isinstance(X, SparseRows) else X).max(initial=0)
+    if isinstance(X, SparseRows) and is_whole and largest < 2**32:
+        X = X.like(with_values(X.matrix, compact_counts(X.matrix.data)))
+    is_filled = filled_rows(X)
     if is_filled.sum() < 3:
         raise InputError(f"{is_filled.sum()} of the cells have any counts; give at least 3 that do")
     notes.append(_recipe_note(X.shape[1]) if counts else _left_alone(options, layers, largest))
@@ -54,6 +51,12 @@ def as_cells(X: Matrix, options: ReadOptions, layers: Sequence[str], notes: list
             f"Cells with no counts: {empty:,} of {len(X):,}. They take no part in the fit."
         )
     return Cells(X, is_filled, counts, is_whole)
+
+
+def filled_rows(X: Matrix) -> Array:
+    if isinstance(X, SparseRows):
+        return np.asarray(np.diff(X.matrix.indptr) > 0)
+    return np.concatenate([X[block].any(axis=1) for block in row_blocks(X)])
 
 
 def check_not_negative(X: Matrix, names: Sequence[str], row: Callable[[int], str]) -> None:

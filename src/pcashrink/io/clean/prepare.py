@@ -11,7 +11,7 @@ from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.core.dataset import Dataset
 from pcashrink.dependence.detection import with_dependence
 from pcashrink.errors import InputError, listing
-from pcashrink.io.clean.counts import as_cells, check_not_negative
+from pcashrink.io.clean.counts import as_cells, check_not_negative, filled_rows
 from pcashrink.io.clean.dates import dates_in
 from pcashrink.io.clean.features import build_matrix, select_columns
 from pcashrink.io.clean.groups import repeated_identifier, stated_groups
@@ -95,7 +95,9 @@ def prepare_matrix(
     X, notes = matrix.X, list(beside.notes)
     assert matrix.features is not None
     roles = _roles(beside, X, options, labels, notes)
-    rows = _complete_rows(roles.gaps(), len(X), options, notes)
+    needs_a_label = filled_rows(X) if matrix.cells else True  # an empty cell goes anyway
+    gaps = {name: gap & needs_a_label for name, gap in roles.gaps().items()}
+    rows = _complete_rows(gaps, len(X), options, notes)
     X = X if len(rows) == len(X) else take_rows(X, rows)
     identifiers = [n for n in beside.frame.columns if is_id_name(n) or n in beside.identifiers]
     identifiers = [name for name in identifiers if name not in roles.taken]

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
-from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -36,8 +35,8 @@ def cells_library(name: str) -> ModuleType:
 @contextmanager
 def using_anndata() -> Iterator[Any]:
     """It cannot write the strings of pandas 3, and it warns of every old file."""
-    strings = {"future.infer_string": False, "mode.string_storage": "python"}
-    with pd.option_context(*chain(*strings.items())), warnings.catch_warnings(action="ignore"):
+    plain_strings = pd.option_context("future.infer_string", False, "mode.string_storage", "python")
+    with plain_strings, warnings.catch_warnings(action="ignore"):
         anndata = cells_library("anndata")
         with anndata.settings.override(allow_write_nullable_strings=True):
             yield anndata
