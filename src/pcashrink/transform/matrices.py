@@ -34,7 +34,7 @@ def places_of(matrix: NamedMatrix, arrays: Mapping[str, Array], notes: list[str]
     # A repeated symbol is numbered by its order, so identifiers win where they match as many.
     ours.sort(key=lambda names: sum(bool(re.search(r"-\d+$", name)) for name in names))
     matches = (pd.Index(known).get_indexer(given) for known in ours for given in theirs)
-    places = max(matches, key=lambda found: np.count_nonzero(found >= 0))
+    places: Array = max(matches, key=lambda found: np.count_nonzero(found >= 0))
     _check_absent(~np.isin(np.arange(len(features)), places), matrix.features, arrays, notes)
     return places
 
