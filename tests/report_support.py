@@ -93,7 +93,7 @@ def made_up_dataset(rank=3, classes=("a", "b"), features=("x", "y", "z"), name="
     dataset = {"classes": dict.fromkeys(classes, 4), "target_is": "classes"}
     dataset["feature_names"] = list(features)
     answer = {"aim": "accuracy", "scaling": "raw", "k": rank, "rank": rank, "fallback": {"k": 1}}
-    answer["max_k"] = None
+    answer |= {"max_k": None, "informative": True}
     answer["use_pca"] = True
     return DatasetReport(
         name, dataset, answer, GOALS, SCALINGS, lambda stem, _: tables.get(stem, pd.DataFrame())

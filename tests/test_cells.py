@@ -224,6 +224,7 @@ def test_the_page_shows_the_habits_and_the_top_genes(run):
     assert not top["feature"].str.startswith("=").any()
 
 
+@pytest.mark.system
 def test_the_workflow_writes_what_the_command_wrote(run, tmp_path):
     project = Project(tmp_path)
     keys = {"layer": "counts", "target": "cell_type", "max_k": 35, "shards": 2}
@@ -331,6 +332,7 @@ def test_the_export_is_plain_arithmetic(run, scaling):
     assert_allclose(ours, scores, atol=1e-9)
 
 
+@pytest.mark.system
 def test_a_table_and_a_10x_folder_go_to_h5ad_too(finished, run, tmp_path):
     export = finished.results / "datasets/a/projections/raw/k2.npz"
     pcashrink("transform", export, finished.folder / "a.csv", "--out", "a.h5ad", cwd=tmp_path)

@@ -58,7 +58,7 @@ def test_only_the_steps_that_read_a_changed_key_are_redone(empty):
     before = state(empty)
     assert rewritten() == set()
     assert state(empty) == before
-    assert rewritten(neighbors=5) == {"neighbors", "choices"}
+    assert rewritten(neighbors=5) == {"neighbors", "signal", "choices"}
     assert rewritten(neighbors=5, export=3) == {"k3"}
     fresh = analyze(empty.folder.parent / "t.csv", "kind", neighbors=5, **QUICK)
     assert json.loads((empty.folder / DATASET / "answer.json").read_text()) == fresh.answer

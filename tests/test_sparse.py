@@ -263,6 +263,7 @@ def test_copies_of_wide_rows_share_a_fold():
     assert folds.groupby([folds["row"] % 100, "repeat"])["fold"].nunique().max() == 1
 
 
+@pytest.mark.system
 def test_a_wide_matrix_is_never_made_dense():
     rows = sp.random_array((3_000, 40_000), density=3e-4, rng=0, format="csr")
     rows = sp.hstack([rows, sp.csr_array(topics(3_000, 30)[0])])

@@ -220,6 +220,7 @@ def test_shards_stay_vectors_beside_a_file_of_barcodes(tmp_path):
     assert not read(tmp_path).cells
 
 
+@pytest.mark.system
 def test_sparse_queries_from_a_file_pass_through_the_workflow(tmp_path):
     rows = counts_of(120, 600, depth=90)[0]
     dump_svmlight_file(rows[:100], np.zeros(100), str(tmp_path / "docs.svm"), zero_based=False)
