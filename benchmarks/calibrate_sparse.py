@@ -103,19 +103,25 @@ def false_alarms():
     return sum(choose.outcome(r.outputs.answered).answer.informative for r in results), len(noise)
 
 
-def texts(seed, rows):
+def texts(seed, rows, more):
     """Bags of words of unit length. A text's class raises a few words, and so does a side topic."""
     rng = np.random.default_rng(seed)
     classes, words = rng.choice([2, 5, 12]), 1_500
     raised = np.exp(rng.uniform(1.5, 2.8) * (rng.random((classes + 30, words)) < 0.04))
-    labels, sides = rng.integers(classes, size=rows), rng.integers(30, size=rows)
-    rates = normalize(raised[labels] * raised[classes + sides] / np.arange(20, words + 20), "l1")
-    return normalize(sp.csr_matrix(rng.poisson(rng.choice([25, 80]) * rates), dtype=float)), labels
+    length, blocks, targets = rng.choice([25, 80]), [], []
+    for count in rows, *[10_000] * (more // 10_000):
+        labels, sides = rng.integers(classes, size=count), rng.integers(30, size=count)
+        rates = normalize(
+            raised[labels] * raised[classes + sides] / np.arange(20, words + 20), "l1"
+        )
+        blocks.append(sp.csr_matrix(rng.poisson(length * rates), dtype=float))
+        targets.append(labels)
+    return normalize(sp.vstack(blocks, "csr")), np.concatenate(targets)
 
 
-def promise(seed, rows=2_500, fresh=10_000):
+def promise(seed, rows=2_500, fresh=60_000):
     """Whether a certified k misses its goal on fresh rows. None if no k is certified."""
-    X, y = texts(seed, rows + fresh)
+    X, y = texts(seed, rows, fresh)
     keys = {"max_k": 60, "scalings": "raw", "scoring": "accuracy", "goals": {"accuracy": GOAL}}
     result = pcashrink.analyze(X[:rows], y[:rows], **keys)
     if not result.certified:
@@ -130,7 +136,10 @@ def promise(seed, rows=2_500, fresh=10_000):
     on_columns = RidgeClassifier(penalty) if name == "lda" else models[name]()
     at_k, whole = (
         model.fit(Z[:rows], y[:rows]).score(Z[rows:], y[rows:])
-        for model, Z in ((models[name](), result.transform(X)), (on_columns, X.toarray()))
+        for model, Z in (
+            (models[name](), result.transform(X)),
+            (on_columns, X if name == "lda" else X.toarray()),
+        )
     )
     return whole - at_k > GOAL
 

@@ -19,6 +19,7 @@ from pcashrink.core.calibration import (
     Z_AT_THE_ANSWER,
     Z_FIXED_SEQUENCE,
     Z_FOR_CLASSES,
+    Z_FOR_SPARSE,
 )
 from pcashrink.errors import InputError
 from pcashrink.measures.predictions import tally_at
@@ -125,7 +126,7 @@ def _paired_losses(
 ) -> Losses:
     score = evaluation.with_columns
     loss = score.loss_from(reference)
-    error, z = loss.error, Z_FOR_CLASSES
+    error, z = loss.error, Z_FOR_CLASSES if analysis.computed.is_complete else Z_FOR_SPARSE
     if analysis.scoring == "r2":
         # A fold overfits more with more components, which hides some of what they are worth.
         overfit = HELD_OUT_SHARE * overfit_ratio(score.ks, evaluation.tally.fitted_units)

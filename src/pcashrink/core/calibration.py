@@ -3,6 +3,7 @@
 # Margins, in standard errors.
 Z_FIXED_SEQUENCE = 2.0  # for the next k in the sequence
 Z_FOR_CLASSES = 1.7  # the same for hits, which are bounded and so need less than squares
+Z_FOR_SPARSE = 2.3  # for hits on capped sparse rows, whose noisy components vary with the fit
 Z_AFTER_SELECTION = 3.0  # for a k that is picked by looking at the losses, which flatters it
 MARGIN_OF_A_DIP = 1.2  # times that, for a fallback far below a certified k, which luck favours
 Z_OVERFITTED = 1.3  # for such a k to beat all components, given another sign that those overfit
