@@ -1,6 +1,6 @@
 """The dense Gram matrix of sparse rows.
 
-SciPy's product builds a sparse one, both halves of it, and takes five times as long.
+SciPy's product builds a sparse one, and both halves of it.
 """
 
 from collections.abc import Iterable

@@ -1,7 +1,7 @@
 """The largest eigenvalues of a symmetric operator, by block Lanczos with thick restarts.
 
-SciPy's ARPACK multiplies one vector at a time. A block of them costs a sparse matrix a third as
-much for each, and is worth sharing between threads.
+SciPy's ARPACK multiplies one vector at a time. A block of them reads the sparse matrix once for
+all, and is worth sharing between threads.
 """
 
 from collections.abc import Callable

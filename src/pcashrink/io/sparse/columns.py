@@ -9,8 +9,7 @@ from scipy.sparse import csr_array
 
 from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError, listing
-from pcashrink.io.sparse.named import BARCODE, NamedMatrix
-from pcashrink.io.sparse.plain import LABEL
+from pcashrink.io.sparse.named import BARCODE, LABEL, NamedMatrix
 from pcashrink.io.table import Table, column_names
 from pcashrink.sparse import Matrix, SparseRows, moved_columns, take_columns
 

@@ -12,6 +12,7 @@ from pcashrink.io import limits
 from pcashrink.sparse import Matrix, SparseRows
 
 BARCODE = "barcode"  # the column for the names of cells
+LABEL = "label"  # the column for libsvm's first value
 
 
 @dataclass(frozen=True)

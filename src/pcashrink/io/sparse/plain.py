@@ -10,10 +10,8 @@ from scipy.sparse import load_npz
 
 from pcashrink.config.reading import ReadOptions
 from pcashrink.io import limits
-from pcashrink.io.sparse.named import NamedMatrix, sparse_rows
+from pcashrink.io.sparse.named import LABEL, NamedMatrix, sparse_rows
 from pcashrink.io.vectors.formats import open_arrays
-
-LABEL = "label"  # the column for libsvm's first value
 
 
 def read_market(path: Path, transpose: bool) -> Any:
