@@ -9,6 +9,7 @@ dependencies:
       - anndata==0.12.6
       - certifi==2026.10.19.post1
       - chartkick==1.2.0
+      - faiss-cpu==1.16.1
       - filelock==4.7.0
       - h5py==3.16.0
       - jinja2==3.1.6

@@ -24,6 +24,7 @@ from pcashrink.core.fitting import cap_on_k
 from pcashrink.dependence.detection import with_dependence
 from pcashrink.errors import InputError
 from pcashrink.folder.downloads import kept_copy
+from pcashrink.io.implied import with_implied
 from pcashrink.io.in_memory import InMemory, as_data
 from pcashrink.io.sources.checksums import file_digests
 from pcashrink.io.sources.dataset import Loaded, load_dataset
@@ -88,6 +89,8 @@ def analyze(
     own_models, own_cv = _take_own_models(keys), _take_own_cv(keys)
     if own_cv is not None and not is_count(own_cv):  # which could not keep near copies together
         keys.setdefault("duplicates", "exact")
+    if "queries" in values:
+        keys.setdefault("engine", "faiss")
     config = _config(keys, in_memory=[*values, *([] if data is None else ["data"])])
 
     threads = effective_n_jobs(n_jobs)
@@ -133,6 +136,7 @@ def _config(keys: dict[str, Any], in_memory: list[str]) -> DatasetConfig:
     lists = {key: [keys[key]] for key in LIST_KEYS if isinstance(keys.get(key), str)}
     paths = {key: _absolute(keys[key], key) for key in FILES if key in keys}
     config = checked(DatasetConfig, keys | lists | paths, "analyze")
+    config = with_implied(config, has_target="target" in in_memory)
     if cause := config.misfit(in_memory):
         raise InputError(f"analyze: {cause}")
     return config

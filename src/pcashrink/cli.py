@@ -36,6 +36,7 @@ Examples:
   pcashrink analyze plants.csv --target species
   pcashrink analyze survey.xlsx --target outcome --drop site --missing median
   pcashrink analyze shards/ --metric cosine --queries queries.npy --goal recall=0.95
+  pcashrink analyze glove-100-angular.hdf5 --engine qdrant --shortlist 100
   pcashrink analyze vectors.npy --metric cosine --export 128
   pcashrink analyze cells.h5ad --layer counts
 """
@@ -138,8 +139,9 @@ def analyze(
     """Recommend how many components of FILE to keep, and write a report.
 
     FILE is a table (CSV or other delimited text, xlsx, Parquet or ARFF), a file of vectors (.npy,
-    .npz, .safetensors or .fvecs), a folder of shards, single cells (.h5ad, or a 10x .h5 file or
-    folder), or a sparse matrix (.mtx, SciPy's .npz or libsvm).
+    .npz, .safetensors, .fvecs, .fbin, JSON Lines or HDF5), a folder of shards or one of BEIR's,
+    single cells (.h5ad, or a 10x .h5 file or folder), or a sparse matrix (.mtx, SciPy's .npz or
+    libsvm).
     """
     keys = _keys(options, _pairs(goal, "--goal"))
     with _one_line_errors():

@@ -14,7 +14,7 @@ from pcashrink.folder.analyze_config import default_name
 from pcashrink.folder.documents import as_json
 from pcashrink.io.sources.dataset import Loaded
 from pcashrink.steps import choose
-from pcashrink.steps.outline import TABLES, suits_metric
+from pcashrink.steps.outline import TABLES, applies
 from pcashrink.steps.outputs import Outputs
 from pcashrink.transform.projection import Projection
 
@@ -149,7 +149,7 @@ class Tables(Mapping[str, pd.DataFrame]):
 
     def __init__(self, outputs: Outputs) -> None:
         self._outputs = outputs
-        self._names = [name for name in TABLES if suits_metric(name, outputs.settings.metric)]
+        self._names = [name for name in TABLES if applies(name, outputs.settings.engine)]
         self._read: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, name: str) -> pd.DataFrame:

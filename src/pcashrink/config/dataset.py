@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from pcashrink.config.engines import unusable
 from pcashrink.config.keys import Integer, Keys, Name, key
 from pcashrink.config.reading import ReadOptions
 from pcashrink.config.settings import Settings
@@ -54,7 +55,8 @@ class Source(Keys):
     queries: Name | None = key(None, "A file of query vectors.")
     relevance: Name | None = key(
         None,
-        "A file of judgments: the query, the row and perhaps a grade, by identifier or from 0.",
+        "A file of judgments: the query, the row and perhaps a grade, by identifier or from 0. Or "
+        "one of BEIR's folders.",
     )
 
     @property
@@ -88,4 +90,6 @@ class DatasetConfig(StudyConfig, ReadOptions, Source):
             return f"with `uci`, {listing(in_memory)} takes the name of a column"
         if "relevance" in given and not given & {"queries", "query_vectors"}:
             return "`relevance` judges queries; give their file as `queries`"
-        return None
+        if self.shortlist and self.shortlist < self.neighbors:
+            return f"`shortlist` must hold the {self.neighbors} `neighbors`; give more, or 0 for none"
+        return unusable(self.engine or "faiss", self.precisions or ())

@@ -53,7 +53,7 @@ def _dataset(entry: object, number: int, study: StudyConfig) -> DatasetConfig:
         raise InputError(f"config, dataset {number}: write it as a mapping, such as {EXAMPLE}")
     if (name := entry.get("name")) is None:
         raise InputError(f"config, dataset {number}: it has no `name`; write it as in {EXAMPLE}")
-    values = study.model_dump()
+    values = study.model_dump(exclude_unset=True)
     for key, value in entry.items():
         if isinstance(value, Mapping) and isinstance(values.get(key), dict):
             values[key] |= value

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink.config.engines import Engine, Precision
 from pcashrink.config.keys import Choices, Integer, Keys, Number, key
 
 Scaling = Literal["raw", "standardized"]
@@ -14,6 +15,7 @@ Order = Literal["auto", "time", "none"]
 Scoring = Literal["accuracy", "balanced_accuracy", "roc_auc", "r2"]
 
 MOST_NEIGHBORS = 1_000  # the kernels keep each list sorted by insertion
+LONGEST_SHORTLIST = 10_000
 
 
 class CrossValidation(Keys):
@@ -67,6 +69,19 @@ class Settings(Keys):
         "euclidean",
         "How neighbours are searched: `euclidean`, `cosine` or `dot`. It also decides the "
         "projection.",
+    )
+    engine: Engine | None = key(
+        None,
+        "Where the vectors will be stored: `faiss`, `qdrant` or `pgvector`. By default `faiss` for "
+        "a collection of vectors, while a table gets no index.",
+    )
+    precisions: Choices[Precision] | None = key(
+        None, "Those that the cheapest index may have. By default all that the engine has."
+    )
+    shortlist: Annotated[Integer, Field(ge=0, le=LONGEST_SHORTLIST)] | None = key(
+        None,
+        "How many results of an index are ranked again by the full vectors. 0 is none, and the "
+        "default is four times `neighbors`.",
     )
     goals: Goals = key(Goals.model_construct(), "Thresholds for the choice of k.")
     aim: Aim | None = key(

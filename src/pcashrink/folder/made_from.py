@@ -8,6 +8,7 @@ from typing import Any
 
 from pcashrink.config.dataset import DatasetConfig
 from pcashrink.digests import digest, sha256
+from pcashrink.extras import is_installed, require
 from pcashrink.folder.layout import workflow_root
 from pcashrink.steps.outline import ALL_STEPS, Stage
 
@@ -31,9 +32,10 @@ def step_settings(name: str, config: DatasetConfig, **more: object) -> dict[str,
     """Only the keys that the step reads, so that no other makes it run again."""
     step = ALL_STEPS[name]
     script = "figures" if name == "figure" else name
-    return with_code(
-        script, step.stage, config.model_dump(mode="json", include={*step.keys}) | more
-    )
+    settings = config.model_dump(mode="json", include={*step.keys}) | more
+    if "engine" in step.keys and config.engine == "faiss":  # an extra, which may come later
+        settings["faiss"] = _faiss_version()
+    return with_code(script, step.stage, settings)
 
 
 def reading_settings(config: DatasetConfig, file_digests: Mapping[str, str]) -> dict[str, Any]:
@@ -48,6 +50,11 @@ def with_code(script: str, stage: Stage, settings: Mapping[str, Any]) -> dict[st
 
 
 @cache
+def _faiss_version() -> str | None:
+    return str(require("faiss", "embeddings").__version__) if is_installed("faiss") else None
+
+
+@cache
 def _code_digest(script: str, stage: Stage) -> str:
     return digest([sha256(workflow_root() / "scripts" / f"{script}.py"), _package_digest(stage)])
 
@@ -57,7 +64,7 @@ def _package_digest(stage: Stage) -> str:
     files = {
         file.relative_to(PACKAGE).as_posix(): sha256(file)
         for file in PACKAGE.rglob("[!.]*")
-        if file.suffix in (".py", ".html", ".js", ".css")
+        if file.suffix in (".py", ".html", ".js", ".css", ".j2")
         and file.relative_to(PACKAGE).parts[0] not in LATER_CODE[stage] | {"bundle"}
     }
     libraries = LIBRARIES + DRAWING_LIBRARIES if stage == "draw" else LIBRARIES

@@ -28,7 +28,7 @@ from pcashrink.io.sources.dataset import Loaded
 from pcashrink.parallel import logger
 from pcashrink.report.availability import does_not_apply
 from pcashrink.report.captions import DATASET_CAPTIONS, drawn_by_default, drawn_on_request
-from pcashrink.steps.outline import ALL_STEPS, STEPS, file_of, suits_metric
+from pcashrink.steps.outline import ALL_STEPS, STEPS, applies, file_of
 from pcashrink.steps.outputs import Outputs
 
 # Stands for the settings of results that no config could give, so that they never pass as current.
@@ -99,7 +99,7 @@ class _Saver:
 
     def _tasks(self, exports: Sequence[int], figures: Sequence[str]) -> Iterator[_Task]:
         config = self.config
-        yield from (self._task(step) for step in STEPS if suits_metric(step, config.metric))
+        yield from (self._task(step) for step in STEPS if applies(step, config.engine))
         for k in dict.fromkeys(exports):
             yield from (self._task("export", scaling=scaling, k=k) for scaling in config.scalings)
         on_request = (name for name in drawn_on_request(DATASET_CAPTIONS) if name in figures)
@@ -113,7 +113,7 @@ class _Saver:
             settings = step_settings(name, config, out=self.results.root.resolve().name)
         else:
             settings = step_settings(name, config)
-        inputs = {each: self._path(each) for each in step.inputs(config.metric)}
+        inputs = {each: self._path(each) for each in step.inputs(config.engine)}
         outputs = {each: self._path(each, **wildcards) for each in step.gives}
         return _Task(name, settings, inputs, outputs, wildcards)
 

@@ -7,6 +7,7 @@ from textwrap import shorten
 from typing import Any
 
 from pcashrink.folder.documents import read_json
+from pcashrink.report.index_code import index_code
 from pcashrink.report.words import scores_file
 
 
@@ -21,11 +22,13 @@ def what_was_read(description: Mapping[str, Any]) -> str:
 def last_lines(folder: Path, here: Path | None = None) -> Iterator[str]:
     """Of a dataset whose page is written. They end with its answer."""
     projection = shlex.quote(shown(folder / "projection.npz", here))
-    answer = read_json(folder / "answer.json")
+    answer, dataset = (read_json(folder / f"{name}.json") for name in ("answer", "dataset"))
     yield f"\nReport: {shown(folder / 'report.html', here)}"
     if answer["use_pca"]:
-        out = scores_file(read_json(folder / "dataset.json"))
-        yield f"To apply it: pcashrink transform {projection} FILE --out {out}"
+        yield f"To apply it: pcashrink transform {projection} FILE --out {scores_file(dataset)}"
+    if answer["aim"] == "recall" and answer.get("cheapest"):
+        yield "\nTo build the cheapest index and search it, in Python:\n"
+        yield index_code(answer, dataset, Path(shown(folder, here))).rstrip()
     yield f"\n{answer['sentence']}"
 
 

@@ -1,39 +1,65 @@
-"""Recall and nDCG of what the indexes found, as it is and after rescoring."""
+"""Recall and nDCG of what the indexes found, as it is and after rescoring.
+
+`found` holds rows by query, index and nearness, and `depths` how many of them each search takes.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from pcashrink.arrays import EPSILON, Array, Rows
+from pcashrink.arrays import EPSILON, Array
+from pcashrink.index.collection import Collection
 from pcashrink.index.ndcg import Judgments
 
-TIED = 64 * EPSILON  # of the product of the lengths; copies of a row may round differently
+TIED = 64 * EPSILON  # of the vectors' size; copies of a row may round differently
 
 
-def recall(shortlists: Array, query: Array, vectors: Rows, count: int) -> Array:
-    """One query's recall by index, without and with rescoring.
+def true_neighbors(candidates: Array, queries: Array, collection: Collection, count: int) -> Array:
+    """Each query's candidates, with -1 for all but the nearest and those that tie with the last."""
+    true = np.full_like(candidates, -1)
+    for rows, query, kept in zip(candidates, queries, true, strict=True):
+        if len(rows := rows[rows >= 0]):
+            vectors = collection.vectors[rows]
+            nearness, last = _nearness(vectors, query, collection), min(count, len(rows))
+            lengths, length = np.linalg.norm(vectors, axis=1), np.linalg.norm(query)
+            slack = TIED * (lengths + length if collection.euclidean else lengths * length)
+            kept[: len(rows)] = np.where(nearness + slack >= np.sort(nearness)[-last], rows, -1)
+    return true
 
-    `shortlists` holds rows by index and nearness, and its first index is the vectors as they are.
-    A row that ties with the last true neighbour is as good as that one.
-    """
-    candidates = shortlists[0][shortlists[0] >= 0]
-    if (count := min(count, len(candidates))) == 0:
-        return np.ones((len(shortlists), 2))
-    rows = vectors[candidates]
-    scores = rows @ query
-    slack = TIED * np.linalg.norm(query) * np.linalg.norm(rows, axis=1)
-    true = np.isin(shortlists, candidates[scores + slack >= np.sort(scores)[-count]], kind="sort")
-    # Rescoring brings every true neighbour of the shortlist to its front.
-    kept = np.column_stack([true[:, :count].sum(axis=1), true.sum(axis=1).clip(max=count)])
-    return np.asarray(kept / count)
+
+def recall(found: Array, true: Array, count: int, depths: Sequence[int]) -> Array:
+    """By query, index and depth. Rescoring brings every true neighbour of a list to its front."""
+    apart = np.arange(len(true))[:, None] << 32  # so that one look-up serves all queries
+    wanted = np.sort((true + apart)[true >= 0], axis=None)
+    keys = found + apart[:, None]
+    hits = np.append(wanted, -2)[np.searchsorted(wanted, keys)] == keys
+    most = np.count_nonzero(true >= 0, axis=1).clip(max=count)[:, None, None]
+    kept = np.stack([hits[..., :depth].sum(axis=-1) for depth in depths], axis=-1)
+    return np.where(most > 0, np.minimum(kept, most) / most.clip(min=1), 1.0)
 
 
 def ndcg(
-    shortlists: Array, query: Array, vectors: Rows, count: int, judgments: Judgments, number: int
+    found: Array,
+    queries: Array,
+    numbers: Array,
+    collection: Collection,
+    judgments: Judgments,
+    depths: Sequence[int],
 ) -> Array:
-    """The same for nDCG, of the query with this number. NaN if it has no relevant row."""
-    if len(judgments.of(number)[0]) == 0:
-        return np.full((len(shortlists), 2), np.nan)
-    rows, places = np.unique(shortlists, return_inverse=True)
-    scores = (vectors[rows] @ query)[places]
-    rescored = np.take_along_axis(shortlists, np.lexsort((shortlists, -scores)), axis=1)
-    found = np.stack([shortlists[:, :count], rescored[:, :count]], axis=1)
-    return np.asarray(judgments.ndcg(found[None], np.array([number]))[0])
+    """The same for the queries with these numbers. NaN for one that has no relevant row."""
+    count, ranked = depths[0], np.stack([found[..., : depths[0]]] * len(depths), axis=2)
+    for lists, query, number, results in zip(found, queries, numbers, ranked, strict=True):
+        if len(depths) > 1 and len(judgments.of(number)[0]):
+            shortlists = lists[:, : depths[1]]
+            rows, places = np.unique(shortlists, return_inverse=True)
+            nearness = _nearness(collection.vectors[rows], query, collection)[places]
+            order = np.lexsort((shortlists, -nearness))[:, :count]
+            results[:, 1] = np.take_along_axis(shortlists, order, axis=1)
+    return judgments.ndcg(ranked, numbers)
+
+
+def _nearness(vectors: Array, query: Array, collection: Collection) -> Array:
+    """In double precision. The greater, the nearer."""
+    if collection.euclidean:
+        return np.asarray(-np.linalg.norm(vectors - query, axis=1))
+    return np.asarray(vectors @ query)

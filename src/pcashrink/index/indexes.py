@@ -1,64 +1,95 @@
-"""The indexes that are tried: which k, at which precision."""
+"""The indexes that may be tried: a fixed grid, and families within which the search narrows."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from math import ceil
 
-from pcashrink.index.quantizers import BITS
+from pcashrink.index.codes.faiss import ROWS_A_CENTROID
+from pcashrink.index.engines import CENTRED, PLAIN, SPARING, Code, Layout
 
-ROTATED = ("int4", "binary")  # after PCA; finer codes lose next to nothing without a rotation
 NEAR_CERTIFIED = (1.0, 1.05, 1.1, 1.2)  # a quantizer, and the wider bound, need a little more
+GRID_ORDER = ("float32", "float16", "int8", "int4", "int2", "int1", "binary")
+ROWS_FOR_256_CENTROIDS = 500_000  # in fewer, training them would take most of a run
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Index:
     """One way to store the vectors. Without `pca`, k is their width."""
 
     pca: bool
     k: int
-    precision: str
+    code: Code
+    layout: Layout = PLAIN
     renormalized: bool = False  # searched as by a database that makes the scores unit vectors
 
     @property
     def bytes(self) -> int:
-        return ceil(self.k * BITS[self.precision] / 8)
+        return self.code.bytes(self.k)
 
     @property
-    def rotated(self) -> bool:
-        return self.pca and self.precision in ROTATED
+    def factory(self) -> str | None:
+        return self.code.factory and self.code.factory.format(groups=self.k // self.code.group)
+
+    def total_bytes(self, rows: int) -> float:
+        """With a vector's share of the codebooks."""
+        return self.bytes + self.code.codebook_bytes(self.k) / rows
+
+    def describe(self, rows: int, seed: int) -> dict[str, object]:
+        """Its cells of search.csv."""
+        return {
+            "pca": self.pca,
+            "k": self.k,
+            "precision": self.code.precision,
+            "bytes": self.bytes,
+            "total_bytes": float(self.total_bytes(rows)),
+            "rotation_seed": seed if self.layout == SPARING else None,
+            **self.layout._asdict(),
+            "factory": self.factory,
+        }
 
 
-def indexes_to_try(
-    width: int, rank: int, certified_k: int | None, *, coarse: bool, cosine: bool
+def grid(
+    codes: Sequence[Code], width: int, rank: int, certified_k: int | None, coarse: bool, metric: str
 ) -> list[Index]:
-    """Each precision without PCA, and on a grid of k. The first is the vectors as they are."""
+    """Each simple code without PCA, and at some k. The first is the vectors as they are."""
     near = [min(rank, round(certified_k * more)) for more in NEAR_CERTIFIED] if certified_k else []
-    fine = {precision: {*ladder(rank, 4), *near} for precision in BITS}
-    ks = _coarse_grid(rank, near) if coarse else fine
-    indexes = [Index(False, width, precision) for precision in BITS]
-    indexes += [Index(True, k, precision) for precision in BITS for k in sorted(ks[precision])]
-    if cosine:
-        indexes += [Index(True, k, "float32", renormalized=True) for k in sorted(ks["float32"])]
+    simple = [code for name in GRID_ORDER for code in codes if code.precision == name]
+    indexes = [Index(False, width, code) for code in simple]
+    if metric != "euclidean":  # which is centred as it is
+        indexes += [Index(False, width, c, CENTRED) for c in simple if c.precision == "binary"]
+    for code in simple:
+        ks = sorted(_coarse_ks(code, rank, near) if coarse else {*ladder(rank, 4), *near})
+        indexes += [Index(True, k, code, code.layouts[0]) for k in ks]
+        if metric == "cosine" and code.precision == "float32":
+            indexes += [Index(True, k, code, renormalized=True) for k in ks]
     return indexes
 
 
-def _coarse_grid(rank: int, near: list[int]) -> dict[str, set[int]]:
-    """Each precision's k in a large collection, without those that can hardly be the cheapest.
+def families(
+    codes: Sequence[Code], precisions: Collection[str], rank: int, rows: int, metric: str
+) -> list[list[Index]]:
+    """For each code and layout, its indexes by rising size, each with the most k for its bytes."""
+    found = []
+    for code in codes:
+        if code.precision not in precisions or not _can_be_trained(code, rows):
+            continue
+        ks = {code.bytes(k): k for k in range(code.takes, rank + 1, code.takes)}.values()
+        layouts = (Layout(turn, centred and metric != "euclidean") for turn, centred in code.layouts)
+        found += [[Index(True, k, code, layout) for k in ks] for layout in dict.fromkeys(layouts)]
+    return found
 
-    Floats lose to int8, which keeps nearly as much. 4 bits pay at a small k, with rescoring, or
-    without PCA. int8 needs little more than the certified k.
-    """
+
+def _can_be_trained(code: Code, rows: int) -> bool:
+    if code.precision != "pq":
+        return True
+    return rows >= (ROWS_FOR_256_CENTROIDS if code.bits == 8 else 2 * ROWS_A_CENTROID << code.bits)
+
+
+def _coarse_ks(code: Code, rank: int, near: list[int]) -> set[int]:
+    """In a large collection: enough float32 to guide the search, and a sketch of the others."""
     steps = [k for k in ladder(rank, 2) if 32 * k >= rank]
-
-    def up_to(most: float) -> set[int]:
-        return {steps[0], *(k for k in steps if k <= most)}
-
-    return {
-        "float32": up_to(rank / 3).union(near[:1]),
-        "float16": up_to(rank / 8),
-        "int8": up_to(1.5 * near[0] if near else rank).union(near),
-        "int4": up_to(rank / 3),
-        "binary": up_to(rank),
-    }
+    if code.precision == "float32":
+        return {*(k for k in steps if k <= (near[0] if near else rank)), *near}
+    return {steps[0], *(k for k in steps[::2] if k <= rank / 4)}
 
 
 def ladder(rank: int, steps: int) -> list[int]:

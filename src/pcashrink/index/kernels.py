@@ -11,15 +11,16 @@ CHUNK = 64  # scores that are screened together, in vector instructions
 
 @kernel
 def keep_best(
-    products: Array, first_row: int, owners: Array, own: Array, scores: Array, rows: Array
+    products: Array, offered: Array, owners: Array, own: Array, scores: Array, rows: Array
 ) -> None:
     """Offer a tile of rows to each query's heap of `scores` and `rows`, whose root is its worst.
 
+    `offered` has the rows' numbers, for each query or once for all.
     Of equal scores the earlier row is better, so the order of the tiles changes nothing.
     A query passes over the rows whose owner is its `own`.
     """
     for query in range(len(products)):
-        heap_scores, heap_rows = scores[query], rows[query]
+        heap_scores, heap_rows, numbers = scores[query], rows[query], offered[query % len(offered)]
         for start in range(0, products.shape[1], CHUNK):
             chunk, worst, promising = products[query, start : start + CHUNK], heap_scores[0], False
             for place in range(len(chunk)):
@@ -27,7 +28,7 @@ def keep_best(
             if not promising:
                 continue
             for place in range(len(chunk)):
-                score, row = chunk[place], first_row + start + place
+                score, row = chunk[place], numbers[start + place]
                 if _worse(heap_scores[0], heap_rows[0], score, row) and owners[row] != own[query]:
                     _replace_worst(heap_scores, heap_rows, score, row)
 

@@ -1,161 +1,180 @@
-"""One pass over a collection, which searches every index for some blocks of queries.
+"""One pass over a collection, which searches some indexes for some blocks of queries.
 
 Vectors lie in columns here, one dimension a row, so that the first k dimensions are contiguous.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-from pcashrink.arrays import Array, Rows, blocks
+from pcashrink.arrays import Array, blocks
 from pcashrink.index import kernels
+from pcashrink.index.codes.quantizer import Quantizer, View
+from pcashrink.index.collection import Collection
+from pcashrink.index.engines import Code
 from pcashrink.index.indexes import Index
-from pcashrink.index.quantizers import Quantizer, rotation, training_rows
+from pcashrink.index.spaces import Space, Spaces
 from pcashrink.parallel import ordered_map, with_progress
 
 TILE = 1024  # rows whose products with a block of queries stay in the processor's cache
 
 
-class Space(NamedTuple):
-    """Coordinates that several indexes share: those of one k if rotated, else those of all."""
-
-    pca: bool
-    rotated_k: int = 0
-
-    @classmethod
-    def of(cls, index: Index) -> "Space":
-        return cls(index.pca, index.k if index.rotated else 0)
+class Queries(NamedTuple):
+    vectors: Array
+    own: Array  # for each, the owner of the rows that it passes over
 
 
-class Spaces:
-    """Maps scaled vectors into the space of each index."""
+class Chain(NamedTuple):
+    """Indexes that differ only in k, up to this one, and so share their codes."""
 
-    def __init__(self, indexes: Sequence[Index], components: Array, seed: int) -> None:
-        longest = max(index.k for index in indexes if index.pca)
-        self.components = components[:longest].astype(np.float32)
-        ks = sorted({index.k for index in indexes if index.rotated})
-        self.rotations = {k: rotation(k, seed) for k in ks}
-
-    def map(self, vectors: Array) -> Iterator[tuple[Space, Array]]:
-        columns = np.ascontiguousarray(vectors.astype(np.float32).T)
-        yield Space(pca=False), columns
-        scores = self.components @ columns
-        yield Space(pca=True), scores
-        for k, matrix in self.rotations.items():
-            yield Space(True, k), matrix.T @ scores[:k]
+    space: Space
+    code: Code
+    k: int
 
 
-class Block:
-    """Some queries, and the best rows so far of each index. Threads may offer rows at once."""
+@dataclass(frozen=True)
+class Encoder:
+    """A trained quantizer, and the rows that it encodes."""
 
-    def __init__(self, mapped: dict[Space, Array], own: Array, owners: Array, length: int) -> None:
-        self.mapped, self.own, self.owners = mapped, own, owners
-        shape = (len(own), length)
-        self.heaps: dict[Index, tuple[Array, Array]] = defaultdict(
-            lambda: (np.full(shape, -np.inf, np.float32), np.full(shape, -1, np.int32))
-        )
-        self.lock = Lock()
+    quantizer: Quantizer
+    rows: Array | None = None  # by default all
+    all_others: bool = False  # in place of those rows
 
-    def offer(self, index: Index, products: Array, first_row: int) -> None:
+    def takes(self, rows: Array) -> slice | Array:
+        if self.rows is None:
+            return slice(None)
+        return np.isin(rows, self.rows, assume_unique=True, invert=self.all_others)
+
+
+class Heaps:
+    """The best rows so far of one index, for a block of queries. Threads may offer at once."""
+
+    def __init__(self, own: Array, owners: Array, length: int) -> None:
+        self.own, self.owners, self.lock = own, owners, Lock()
+        self.scores = np.full((len(own), length), -np.inf, np.float32)
+        self.rows = np.full((len(own), length), -1, np.int32)
+
+    def offer(self, scores: Array, rows: Array) -> None:
         with self.lock:
-            kernels.keep_best(products, first_row, self.owners, self.own, *self.heaps[index])
+            kernels.keep_best(scores, rows, self.owners, self.own, self.scores, self.rows)
 
-    def take(self, index: Index) -> Array:
+    def best(self) -> Array:
         """Each query's rows, best first, and -1 where no row is left."""
-        scores, rows = self.heaps.pop(index)
-        return np.take_along_axis(rows, np.lexsort((rows, -scores)), axis=1)
+        return np.take_along_axis(self.rows, np.lexsort((self.rows, -self.scores)), axis=1)
 
 
 class Scan:
-    """Every index of one collection. Nothing is stored: each search quantizes the rows anew.
+    """The indexes of one collection. No code is stored: each search quantizes the rows anew.
 
     Parameters
     ----------
-    vectors : Rows
-        The collection, as it is searched by inner product.
+    collection : Collection
     components : ndarray of shape (rank, width)
         Of its PCA.
-    indexes : sequence of Index
+    owners : ndarray of shape (rows,)
+        A query passes over the rows of one owner: a document itself, or its group.
     seed : int
         Of the rotations.
-    threads : int
     """
 
-    def __init__(
-        self, vectors: Rows, components: Array, indexes: Sequence[Index], seed: int, threads: int
-    ) -> None:
-        self.vectors, self.indexes, self.threads = vectors, indexes, threads
-        self.spaces = Spaces(indexes, components, seed)
-        # A chain's indexes differ only in k, so each adds some dimensions to the last's products.
-        self.chains: dict[Space, dict[str, list[Index]]] = defaultdict(lambda: defaultdict(list))
-        for index in sorted(indexes):
-            self.chains[Space.of(index)][index.precision].append(index)
-        self.quantizers = self._train()
+    def __init__(self, collection: Collection, components: Array, owners: Array, seed: int) -> None:
+        self.collection, self.owners, self.threads = collection, owners, collection.threads
+        self.spaces = Spaces(collection, components.astype(np.float32), seed)
+        self._encoders: dict[Chain, list[Encoder]] = {}
+        self._training: dict[tuple[bytes, bool], Array] = {}
 
     def search(
-        self, queries: Sequence[tuple[Array, Array]], owners: Array, length: int, label: str
+        self,
+        indexes: Sequence[Index],
+        queries: Sequence[Queries],
+        length: int,
+        label: str,
+        among: Array | None = None,
     ) -> list[Array]:
-        """For each block of queries, its `length` best rows by query, index and nearness.
+        """For each block of queries, its `length` best rows by query, index and nearness."""
+        chains = _chains(indexes)
+        self._train([chain for chain in chains if chain not in self._encoders], label)
+        mapped = [dict(self._map(block.vectors, chains)) for block in queries]
+        asked = {
+            chain: [self._encoders[chain][0].quantizer.asked(each[chain]) for each in mapped]
+            for chain in chains
+        }
+        heaps = {i: [Heaps(block.own, self.owners, length) for block in queries] for i in indexes}
+        wanted = length + int(np.bincount(self.owners).max())
 
-        A block is its vectors and, for each, the value in `owners` of the rows that it passes over.
-        """
-        asking = [
-            Block(dict(self.spaces.map(vectors)), own, owners, length) for vectors, own in queries
-        ]
-        tiles = blocks(len(self.vectors), TILE)
-        searched = ordered_map(lambda tile: self._search_tile(tile, asking), tiles, self.threads)
-        list(with_progress(searched, [1] * len(tiles), label))
-        return [np.stack([block.take(index) for index in self.indexes], 1) for block in asking]
+        def search_tile(tile: slice) -> None:
+            rows = np.arange(tile.start, tile.stop) if among is None else among[tile]
+            vectors = self.collection.vectors[tile if among is None else rows]
+            for chain, columns in self._map(vectors, chains):
+                views = [View(index.k, index.renormalized) for index in chains[chain]]
+                for encoder in self._encoders[chain]:
+                    if not len(encoded := rows[taken := encoder.takes(rows)]):
+                        continue
+                    compared = encoder.quantizer.compare(
+                        columns[:, taken], asked[chain], views, wanted
+                    )
+                    for block, view, scores, places in compared:
+                        scored = encoded[None] if places is None else encoded[places]
+                        heaps[chains[chain][view]][block].offer(scores, scored)
 
-    def _train(self) -> dict[Space, Quantizer]:
-        rows = training_rows(len(self.vectors))
+        tiles = blocks(len(self.collection if among is None else among), TILE)
+        list(with_progress(ordered_map(search_tile, tiles, self.threads), [1] * len(tiles), label))
 
-        def train(tile: slice) -> dict[Space, Quantizer]:
-            mapped = self.spaces.map(self.vectors[rows[tile]])
-            return {space: Quantizer.trained_on(columns) for space, columns in mapped}
+        def best(block: int) -> Array:
+            return np.stack([heaps[index][block].best() for index in indexes], axis=1)
 
-        quantizers, *others = ordered_map(train, blocks(len(rows), TILE), self.threads)
-        for other in others:
-            quantizers = {space: each.joined(other[space]) for space, each in quantizers.items()}
-        return quantizers
+        return list(ordered_map(best, range(len(queries)), self.threads))
 
-    def _search_tile(self, tile: slice, asking: list[Block]) -> None:
-        for space, columns in self.spaces.map(self.vectors[tile]):
-            for precision, chain in self.chains[space].items():
-                if precision == "binary":
-                    found = _by_hamming(columns, chain[0], asking)
-                else:
-                    stored = self.quantizers[space].decoded(columns[: chain[-1].k], precision)
-                    found = _by_inner_product(stored, chain, asking)
-                for block, index, products in found:
-                    block.offer(index, products, tile.start)
+    def _map(self, vectors: Array, chains: Iterable[Chain]) -> Iterable[tuple[Chain, Array]]:
+        for pca in False, True:
+            if mine := [chain for chain in chains if chain.space.pca == pca]:
+                columns = self.spaces.start(vectors, pca, max(chain.k for chain in mine))
+                for chain in mine:
+                    yield chain, self.spaces.map(columns[: chain.k], chain.space)
+
+    def _train(self, chains: Sequence[Chain], label: str) -> None:
+        tasks = []
+        for chain in chains:
+            code, euclidean = chain.code, self.collection.euclidean
+            sets = code.quantizer.training_sets(self.collection)
+            first, second = (code.quantizer(code.bits, code.group, euclidean) for _ in range(2))
+            self._encoders[chain] = (
+                [Encoder(first, sets[0], all_others=True), Encoder(second, sets[0])]
+                if len(sets) == 2
+                else [Encoder(first)]
+            )
+            tasks += [
+                (chain, quantizer, self._training_columns(rows, chain.space.pca))
+                for quantizer, rows in zip((first, second), sets, strict=False)
+            ]
+
+        def train(task: tuple[Chain, Quantizer, Array]) -> None:
+            chain, quantizer, columns = task
+            quantizer.train(self.spaces.map(columns[: chain.k], chain.space))
+
+        trained = ordered_map(train, tasks, self.threads)
+        list(with_progress(trained, [1] * len(tasks), f"{label} training"))
+        self._training = {key: each for key, each in self._training.items() if key[1]}
+
+    def _training_columns(self, rows: Array, pca: bool) -> Array:
+        def start(tile: slice) -> Array:
+            vectors = self.collection.vectors[rows[tile]]
+            return self.spaces.start(vectors, pca, len(self.spaces.components))
+
+        if (key := (rows.tobytes(), pca)) not in self._training:
+            tiles = ordered_map(start, blocks(len(rows), TILE), self.threads)
+            self._training[key] = np.hstack(list(tiles))
+        return self._training[key]
 
 
-Products = Iterator[tuple[Block, Index, Array]]
-
-
-def _by_hamming(columns: Array, index: Index, asking: list[Block]) -> Products:
-    words = kernels.sign_words(columns)
-    for block in asking:
-        queries = kernels.sign_words(block.mapped[Space.of(index)])
-        yield block, index, kernels.negative_hamming(queries, words)
-
-
-def _by_inner_product(stored: Array, chain: list[Index], asking: list[Block]) -> Products:
-    to_unit = {index: _inverse_norms(stored[: index.k]) for index in chain if index.renormalized}
-    for block in asking:
-        queries, summed = block.mapped[Space.of(chain[0])], chain[0].k
-        products = queries[:summed].T @ stored[:summed]
-        for index in chain:
-            if index.k > summed:
-                products += queries[summed : index.k].T @ stored[summed : index.k]
-                summed = index.k
-            yield block, index, products * to_unit[index] if index.renormalized else products
-
-
-def _inverse_norms(columns: Array) -> Array:
-    norms: Array = np.sqrt(np.einsum("ij,ij->j", columns, columns))
-    return 1 / np.where(norms > 0, norms, 1)
+def _chains(indexes: Sequence[Index]) -> dict[Chain, list[Index]]:
+    """Each with its indexes by rising k."""
+    members = defaultdict(list)
+    for index in sorted(indexes, key=lambda index: index.k):
+        own_k = None if index.code.quantizer.nested else index.k
+        members[Space.of(index), index.code, own_k].append(index)
+    return {Chain(space, code, each[-1].k): each for (space, code, _), each in members.items()}

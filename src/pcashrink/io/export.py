@@ -36,6 +36,7 @@ ENCODING_KEYS: dict[str, type] = {
     "target": str,
     "reading": str,
 }
+NO_INDEX = {"no_index": np.array(True)}  # all of cheapest.npz where none is certified
 TILE_ROWS = 192
 TILE_CELLS = 2**22
 
@@ -45,7 +46,7 @@ def exported_arrays(pca: "PCA", k: int, dataset: "Dataset") -> dict[str, Array]:
     if not 1 <= k <= pca.n_components:
         fault = "below 1" if k < 1 else "beyond the rank" if pca.is_complete else "beyond `max_k`"
         raise InputError(f"k = {k} is {fault}; ask for k between 1 and {pca.n_components}")
-    euclidean = pca.scaler.metric == "euclidean" or pca.scaler.mean.any()
+    euclidean = pca.scaler.metric == "euclidean"
     arrays = {
         "format_version": np.array(FORMAT_VERSION),
         "features": np.array(dataset.features, dtype=str),
@@ -55,13 +56,18 @@ def exported_arrays(pca: "PCA", k: int, dataset: "Dataset") -> dict[str, Array]:
         "scale": pca.scaler.scale,
         "components": pca.components[:k],
         "eigenvalues": pca.eigenvalues[:k],
-        # Centring changes every angle, so only an uncentred projection keeps inner products.
         "search": np.array("euclidean" if euclidean else "inner_product"),
         "total_variance": np.array(pca.eigenvalues.sum() + pca.residual_variance),
         "fitted_rows": np.array(len(dataset.X)),
         **dataset.encoding,
     }
     return arrays if pca.recipe is None else arrays | _with_recipe(arrays, pca.recipe)
+
+
+def index_arrays(pca: "PCA", dataset: "Dataset", signs: bool) -> dict[str, Array]:
+    """The contents of cheapest.npz. With `signs`, each score becomes 1 or -1."""
+    arrays = exported_arrays(pca, pca.n_components, dataset)
+    return arrays | {"signs": np.array(True)} if signs else arrays
 
 
 def _with_recipe(arrays: Mapping[str, Array], recipe: "Recipe") -> dict[str, Array]:
@@ -92,14 +98,19 @@ def open_export(path: Path) -> dict[str, Array]:
     try:
         if zipfile.is_zipfile(path):
             with np.load(path) as stored:
-                arrays = dict(stored) if REQUIRED_KEYS.issubset(stored) else {}
+                is_ours = REQUIRED_KEYS.issubset(stored) or NO_INDEX.keys() == stored.keys()
+                arrays = dict(stored) if is_ours else {}
     except (ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path.name} is damaged ({error}); export it again") from None
+    if arrays.keys() == NO_INDEX.keys():
+        raise InputError(
+            f"{path.name} is empty, as no index was certified; allow more `precisions` or a longer "
+            "`shortlist`, or lower the goal"
+        )
     if not arrays:
         raise InputError(f"{path.name} is no exported projection; {remedy}")
-    if (version := arrays["format_version"]) != (
-        WITH_RECIPE if has_recipe(arrays) else FORMAT_VERSION
-    ):
+    known_version = WITH_RECIPE if has_recipe(arrays) else FORMAT_VERSION
+    if (version := arrays["format_version"]) != known_version:
         raise InputError(f"{path.name} has a later format, {version}; update pcashrink")
     return arrays
 
@@ -129,13 +140,18 @@ def fill_values(arrays: Mapping[str, Array]) -> Array:
 
 
 def exported_scores(arrays: Mapping[str, Array], X: "Array | csr_array") -> Array:
-    """The scores of rows of features under an export.
+    """The scores of rows of features under an export."""
+    stays_sparse = has_recipe(arrays) or is_sparse(X)
+    scores = (_sparse_scores if stays_sparse else _dense_scores)(arrays, X)
+    return np.where(scores > 0, 1.0, -1.0) if "signs" in arrays else scores
 
-    BLAS rounds by the shape of a product. Here each has one shape, so on one BLAS thread a row
-    gets the same digits whichever rows come with it.
+
+def _dense_scores(arrays: Mapping[str, Array], X: Array) -> Array:
+    """BLAS rounds by the shape of a product.
+
+    Here each has one shape, so on one BLAS thread a row gets the same digits whichever rows come
+    with it.
     """
-    if has_recipe(arrays) or is_sparse(X):
-        return _sparse_scores(arrays, X)
     mean, scale, median = arrays["mean"], arrays["scale"], arrays["median"]
     loadings = np.ascontiguousarray(arrays["components"].T)
     scores = np.empty((len(X), loadings.shape[1]))

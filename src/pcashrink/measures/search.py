@@ -1,53 +1,40 @@
 """search.csv: recall against bytes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from math import ceil
+from itertools import count
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array, blocks, sample_rows
+from pcashrink.arrays import Array
+from pcashrink.config.engines import precisions_to_try
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.calibration import Z_CHEAPEST_INDEX
-from pcashrink.core.folds import assign_folds
 from pcashrink.core.measure import Measure, Part, Shard
-from pcashrink.index import grading
-from pcashrink.index.indexes import Index, indexes_to_try
-from pcashrink.index.ndcg import Judgments
-from pcashrink.index.scan import Scan
+from pcashrink.core.pca import PCA
+from pcashrink.index.collection import Collection
+from pcashrink.index.engines import Layout, codes_of
+from pcashrink.index.indexes import Index, families, grid
+from pcashrink.index.narrowing import Bounds, Narrowing
 from pcashrink.measures.score import mean_score
-from pcashrink.parallel import ordered_map
+from pcashrink.measures.search_trials import Grades, Trial, trials_of
 from pcashrink.sparse import is_implicit
 
 COLUMNS = (
     *("pca", "k", "precision", "bytes", "rescored", "recall", "recall_se", "ndcg"),
     *("recall_low", "renormalized", "rotation_seed", "queries"),
+    *("total_bytes", "rotation", "centred", "factory"),
 )
-GRADES = ("recall", "ndcg")  # of each query, by row of the table
-SHORTLIST = 4  # times the neighbours
-DOCUMENT_QUERIES = 1_000  # unless `exact`
 FINE_GRID_WORK = 5 * 10**10  # the most queries x rows x dimensions that get the fine grid of k
-FOLDS = 5
-BLOCK = 256  # queries in one matrix product. Shards take whole blocks, so they change no digit
-MOST_LISTED = 2**24  # rows in the shortlists of one pass over the collection
+MOST_PROBED_ROWS = 20_000  # in more, the search beyond the grid goes by a forecast
 FLOAT32_LENGTHS = (1e-15, 1e15)  # of vectors whose products single precision can hold
 
 
-@dataclass(frozen=True)
-class Trial:
-    """Queries, by their numbers, that are searched under one projection."""
-
-    asked: Array
-    held_out: Array | None = None  # the rows that the projection must not have seen
-
-
 class Search(Measure[pd.DataFrame]):
-    """Recall and nDCG of each index, under `cosine` or `dot`.
-
-    Without queries, documents are searched against the others. They helped to fit the PCA, as
-    new ones will not have, so they are searched again under one that never saw them, for the bound.
+    """Recall and nDCG of an engine's indexes: those of a grid, and then any that may be cheaper.
 
     Parameters
     ----------
@@ -60,98 +47,96 @@ class Search(Measure[pd.DataFrame]):
     >>> from pcashrink.core.dataset import Dataset
     >>> from pcashrink.config.settings import Settings
     >>> X = np.random.default_rng(0).normal(size=(200, 16))
-    >>> table = Search(Analysis(Dataset(X, queries=X[:50] + 1), Settings(metric="dot"))).run()
+    >>> table = Search(Analysis(Dataset(X, queries=X[:50] + 1), Settings())).run()
     >>> table.query("not pca and rescored == 0")["bytes"].tolist()
     [64, 32, 16, 8, 2]
     """
 
     def __init__(self, analysis: Analysis, certified_k: int | None = None) -> None:
         super().__init__(analysis)
-        data, settings, scaler = analysis.data, analysis.settings, analysis.projection.scaler
-        self.vectors = scaler.scaled(analysis.X)
-        self.by_document = data.queries is None
-        preprocessed = analysis.projection.preprocessed
-        self.queries = analysis.X if data.queries is None else preprocessed(data.queries)
-        self.judgments = None if data.relevance is None else Judgments(data.relevance)
-        self.count = min(settings.neighbors, analysis.rows - self.by_document)
-        self.shortlist = min(SHORTLIST * self.count, analysis.rows - self.by_document)
-        work = len(self.trials[0].asked) * analysis.X.size
-        self.indexes = indexes_to_try(
-            analysis.X.shape[1],
-            analysis.n_components,
-            certified_k,
-            coarse=work > FINE_GRID_WORK and not settings.exact,
-            cosine=settings.metric == "cosine",
-        )
+        settings, self.certified_k = analysis.settings, certified_k
+        vectors = analysis.projection.scaler.scaled(analysis.X)
+        self.collection = Collection(vectors, settings.metric, analysis.threads)
+        self.codes = codes_of(settings.engine or "faiss", self.collection.euclidean)
+
+    @cached_property
+    def precisions(self) -> list[str]:
+        """Those that may be named. A vector beyond float16's range could not even be stored."""
+        settings = self.analysis.settings
+        asked = precisions_to_try(settings.engine or "faiss", settings.precisions)
+        overflows = self.collection.greatest_length > float(np.finfo(np.float16).max)
+        return [name for name in asked if not (name == "float16" and overflows)]
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """First the one with the exported projection, then those that hold their queries out."""
-        analysis, groups = self.analysis, self.analysis.data.units
-        rows, seed = analysis.rows, analysis.settings.seed
-        if not self.by_document:
-            return [Trial(np.arange(len(self.queries)))]
-        asked = sample_rows(rows, rows if analysis.settings.exact else DOCUMENT_QUERIES, seed)
-        fold_of = assign_folds(rows, None, groups, FOLDS, 1, seed)[0]
-        trials, wanted = [Trial(asked)], len(asked)
-        for fold in np.unique(fold_of):  # as few as will do: each is a pass over the collection
-            members = np.flatnonzero(fold_of == fold)
-            chosen = members[sample_rows(len(members), wanted, seed)]
-            held_out = chosen if groups is None else np.flatnonzero(np.isin(groups, groups[chosen]))
-            trials.append(Trial(chosen, held_out))
-            wanted -= len(chosen)
-            if wanted == 0:
-                break
-        return trials
+        (floats,) = (code for code in self.codes if code.precision == "float32")
+        return trials_of(self.analysis, self.collection, Index(False, self._width, floats))
+
+    @cached_property
+    def grid(self) -> list[Index]:
+        """With float32, which guides the search even where it may not be named."""
+        analysis, settings = self.analysis, self.analysis.settings
+        codes = [code for code in self.codes if code.precision in ("float32", *self.precisions)]
+        coarse = len(self.trials[0].asked) * analysis.X.size > FINE_GRID_WORK and not settings.exact
+        rank = analysis.n_components
+        return grid(codes, self._width, rank, self.certified_k, coarse, settings.metric)
+
+    @cached_property
+    def narrowing(self) -> Narrowing:
+        analysis, settings = self.analysis, self.analysis.settings
+        rank, rows = analysis.n_components, analysis.rows
+        candidates = families(self.codes, self.precisions, rank, rows, settings.metric)
+        return Narrowing(candidates, self.precisions, settings.goals.recall, rows)
 
     def part(self, shard: Shard) -> Part:
+        """The grid's grades, for this shard's blocks of queries."""
         part: Part = {}
-        first_block = 0
-        for trial in self.trials if self._can_be_indexed else ():
-            size = min(BLOCK, ceil(len(trial.asked) / 4), self._queries_in_a_pass)
-            numbered = enumerate(blocks(len(trial.asked), size), first_block)
-            mine = {
-                str(number): trial.asked[block]
-                for number, block in numbered
-                if number % shard.count == shard.index
-            }
-            first_block += ceil(len(trial.asked) / size)
-            if mine:
-                part |= zip(mine, self._search(trial, list(mine.values())), strict=True)
+        turns = count()
+        for place, trial in enumerate(self.trials if self._can_be_indexed else ()):
+            blocks = range(len(trial.blocks))
+            mine = [block for block in blocks if next(turns) % shard.count == shard.index]
+            graded = zip(mine, trial.grade(self.grid, mine), strict=True)
+            part |= {f"{place}_{block}": grades for block, grades in graded}
         return part
 
     def total(self, parts: Sequence[Part]) -> pd.DataFrame:
-        by_number = {int(number): block for part in parts for number, block in part.items()}
-        if not by_number:
+        if not (by_block := {key: grades for part in parts for key, grades in part.items()}):
             return pd.DataFrame(columns=COLUMNS)
-        graded = [by_number[number] for number in sorted(by_number)]
-        of_all_trials, ndcg = (np.vstack([each[key] for each in graded]) for key in GRADES)
-        recall, held_out = np.split(of_all_trials, [len(self.trials[0].asked)])
-        table = pd.DataFrame([row for index in self.indexes for row in self._rows_of(index)])
-        table = table.astype({"rotation_seed": "Int64"}).assign(
-            recall=recall.mean(axis=0),
-            recall_se=recall.std(axis=0) / np.sqrt(len(recall)),
-            ndcg=pd.DataFrame(ndcg).mean(),
-            recall_low=self._bound(recall, held_out),
-            queries=len(recall),
-        )
-        return _with_renormalized(table)[list(COLUMNS)]
+        of_the_grid = [
+            [by_block[f"{place}_{block}"] for block in range(len(trial.blocks))]
+            for place, trial in enumerate(self.trials)
+        ]
+        summaries = self._summaries(self.grid, of_the_grid)
 
-    def _bound(self, recall: Array, held_out: Array) -> Array:
-        scores = [mean_score(recall)]
-        if len(held_out):
-            groups = self.analysis.data.units
-            rows = np.concatenate([trial.asked for trial in self.trials[1:]])
-            scores.append(mean_score(held_out, None if groups is None else groups[rows]))
-        bounds = [each.values - Z_CHEAPEST_INDEX * each.error for each in scores]
-        low: Array = np.min(bounds, axis=0)
-        if np.all(recall[:, :2] == 1):
-            low[:2] = 1  # the vectors as they are: any query would find its own neighbours
-        return low.clip(min=0)
+        def measure(indexes: Sequence[Index]) -> Bounds:
+            graded = [list(trial.grade(indexes, trial.pilot)) for trial in self.trials]
+            summaries.update(self._summaries(indexes, graded))
+            return {index: summaries[index]["recall_low"] for index in indexes}
+
+        known = {index: summary["recall_low"] for index, summary in summaries.items()}
+        if self.analysis.rows <= MOST_PROBED_ROWS:
+            self.narrowing.run(known, measure)
+        else:
+            self.narrowing.run_by_forecast(known, measure, self.trials[0].rough_recall)
+        return self._table(summaries)
+
+    def projection_of(self, row: Mapping[str, Any]) -> PCA:
+        """What gives the vectors that a row of the table stores."""
+        pca, layout = self.analysis.computed, Layout(row["rotation"], row["centred"])
+        index = next(
+            index
+            for index in (Index(row["pca"], row["k"], code, layout) for code in self.codes)
+            if (index.code.precision, index.factory) == (row["precision"], row["factory"])
+        )
+        axes = self.trials[0].scan.spaces.axes(index).astype(float)
+        variances = (axes @ pca.components.T) ** 2 @ pca.eigenvalues
+        mean = self.collection.mean * pca.scaler.scale if layout.centred else pca.scaler.mean
+        left = pca.eigenvalues.sum() + pca.residual_variance - variances.sum()
+        return PCA(replace(pca.scaler, mean=mean), axes, variances, pca.rank, left, pca.recipe)
 
     @property
-    def _queries_in_a_pass(self) -> int:
-        return max(1, MOST_LISTED // (len(self.indexes) * self.shortlist))
+    def _width(self) -> int:
+        return self.analysis.X.shape[1]
 
     @property
     def _can_be_indexed(self) -> bool:
@@ -159,60 +144,52 @@ class Search(Measure[pd.DataFrame]):
         length = np.sqrt(self.analysis.computed.eigenvalues.sum())
         return FLOAT32_LENGTHS[0] < length < FLOAT32_LENGTHS[1] and not is_implicit(self.analysis.X)
 
-    def _search(self, trial: Trial, asked: list[Array]) -> Iterator[Part]:
-        """The grades of each block of queries."""
-        analysis, groups = self.analysis, self.analysis.data.units
-        components, owners = analysis.computed.components, np.arange(analysis.rows)
-        if trial.held_out is not None:
-            components = _components_without(trial.held_out, analysis)
-            owners = owners if groups is None else groups.astype(np.int64)
-        own = owners if self.by_document else np.full(len(self.queries), -1)
-        seed, threads = analysis.settings.seed, analysis.threads
-        scan = Scan(self.vectors, components, self.indexes, seed, threads)
-        passes = blocks(len(asked), self._queries_in_a_pass // len(asked[0]))
-        for number, batch in enumerate(passes, 1):
-            queries = [(self._scaled(block), own[block]) for block in asked[batch]]
-            label = f"{analysis.scaling} {'indexes' if trial.held_out is None else 'held-out rows'}"
-            label += f", pass {number} of {len(passes)}," if len(passes) > 1 else ""
-            found = scan.search(queries, owners, self.shortlist, label)
-            yield from ordered_map(
-                self._grade, list(zip(asked[batch], found, strict=True)), threads
-            )
+    def _summaries(
+        self, indexes: Sequence[Index], graded: Sequence[Sequence[Grades]]
+    ) -> dict[Index, dict[str, Array]]:
+        """Each index's figures by depth, from each trial's first blocks."""
+        recall, ndcg = (_joined(graded[0], key) for key in ("recall", "ndcg"))
+        low = certified_recall(recall)
+        if held_out := [block for of_a_trial in graded[1:] for block in of_a_trial]:
+            pairs = zip(self.trials[1:], graded[1:], strict=True)
+            rows = np.concatenate([rows for t, each in pairs for rows in t.blocks[: len(each)]])
+            groups = None if (units := self.analysis.data.units) is None else units[rows]
+            low = np.minimum(low, certified_recall(_joined(held_out, "recall"), groups))
+        if indexes[0] == self.trials[0].exact_index and np.all(recall[:, 0] == 1):
+            low[0] = 1  # the vectors as they are: any query would find its own neighbours
+        judged = ndcg[~np.isnan(ndcg[:, 0, 0])]
+        figures = {
+            "recall": recall.mean(axis=0),
+            "recall_se": recall.std(axis=0) / np.sqrt(len(recall)),
+            "ndcg": judged.mean(axis=0) if len(judged) else ndcg[0],
+            "recall_low": low,
+            "queries": np.full(low.shape, len(recall)),
+        }
+        return {
+            index: {name: values[place] for name, values in figures.items()}
+            for place, index in enumerate(indexes)
+        }
 
-    def _scaled(self, numbers: Array) -> Array:
-        return self.analysis.projection.scaler.apply(self.queries[numbers])
-
-    def _grade(self, block: tuple[Array, Array]) -> Part:
-        numbers, found = block
-        recall, ndcg = np.full((2, len(numbers), 2 * len(self.indexes)), np.nan)
-        for place, query in enumerate(self._scaled(numbers)):
-            search = (found[place], query, self.vectors, self.count)
-            recall[place] = grading.recall(*search).ravel()
-            if self.judgments:
-                ndcg[place] = grading.ndcg(*search, self.judgments, numbers[place]).ravel()
-        return {"recall": recall, "ndcg": ndcg}
-
-    def _rows_of(self, index: Index) -> Iterator[dict[str, object]]:
-        for rescored in (0, self.shortlist):
-            yield vars(index) | {
-                "bytes": index.bytes,
-                "rescored": rescored,
-                "rotation_seed": self.analysis.settings.seed if index.rotated else None,
-            }
+    def _table(self, summaries: Mapping[Index, Mapping[str, Array]]) -> pd.DataFrame:
+        rows, trial = [], self.trials[0]
+        for index, summary in summaries.items():
+            if index.renormalized or index.code.precision not in self.precisions:
+                continue
+            cells = index.describe(self.analysis.rows, self.analysis.settings.seed)
+            twin = summaries.get(replace(index, renormalized=True))
+            for depth, rescored in enumerate([0, *trial.depths[1:]]):
+                again = twin["recall"][depth] if twin else np.nan
+                measured = {name: values[depth] for name, values in summary.items()}
+                rows.append(cells | measured | {"rescored": rescored, "renormalized": again})
+        return pd.DataFrame(rows, columns=COLUMNS).astype({"rotation_seed": "Int64"})
 
 
-def _components_without(rows: Array, analysis: Analysis) -> Array:
-    """The PCA of the other rows. Nothing is centred, so theirs is the whole scatter less these."""
-    pca = analysis.computed
-    scatter = np.diag(analysis.rows * pca.eigenvalues)
-    for block in blocks(len(rows), 4096):
-        scores = pca.transform(analysis.X[rows[block]])
-        scatter -= scores.T @ scores
-    return np.asarray(np.linalg.eigh(scatter).eigenvectors[:, ::-1].T @ pca.components)
+def certified_recall(recall: Array, groups: Array | None = None) -> Array:
+    """The bound, from recall by query, index and depth."""
+    score = mean_score(recall.reshape(len(recall), -1), groups)
+    low = score.values - Z_CHEAPEST_INDEX * score.error
+    return np.asarray(low.clip(min=0).reshape(recall.shape[1:]))
 
 
-def _with_renormalized(table: pd.DataFrame) -> pd.DataFrame:
-    """Turn the rows of the renormalized indexes into a column of their twins."""
-    again, keys = table.pop("renormalized"), ["pca", "k", "precision", "rescored"]
-    twins = table.loc[again, [*keys, "recall"]].rename(columns={"recall": "renormalized"})
-    return table[~again].merge(twins, on=keys, how="left")
+def _joined(blocks: Iterable[Grades], key: str) -> Array:
+    return np.concatenate([block[key] for block in blocks])

@@ -12,7 +12,7 @@ from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.settings import Settings
 from pcashrink.io.limits import CELLS
 from pcashrink.io.sparse.layout import sparse_format
-from pcashrink.io.vectors.shards import SUFFIXES
+from pcashrink.io.vectors.shards import is_of_vectors, vector_suffix
 
 BASE_MB = 700  # the interpreter, the libraries and the compiler
 STREAMING_MB = 3_000  # beyond CELLS, rows are read a block at a time
@@ -86,7 +86,7 @@ def source_cost(files: Iterable[Path]) -> tuple[int, int]:
             )
         elif path.is_dir():
             vectors += sum(file.stat().st_size for file in path.iterdir() if file.is_file()) / 1e6
-        elif path.suffix in UNPACKED or path.suffix not in SUFFIXES:
+        elif vector_suffix(path) in UNPACKED or not is_of_vectors(path):
             tables += path.stat().st_size * UNPACKED.get(path.suffix, 1) / 1e6
         else:
             vectors += path.stat().st_size / 1e6

@@ -15,6 +15,7 @@ from pcashrink.folder import layout
 from pcashrink.folder.documents import read_json
 from pcashrink.folder.made_from import reading_settings, step_settings, with_code
 from pcashrink.folder.results_folder import ResultsFolder
+from pcashrink.io.implied import with_implied
 from pcashrink.io.sources.checksums import absent_file, file_digests
 from pcashrink.pipeline import logs
 from pcashrink.pipeline.environment import stopping_cleanly
@@ -38,7 +39,8 @@ class Study:
                 "error: there is no config.yaml here; run `pcashrink init`, or give --configfile"
             )
         with stopping_cleanly():
-            self.shared, self.datasets = resolve(config)
+            self.shared, entries = resolve(config)
+            self.datasets = {name: with_implied(entry) for name, entry in entries.items()}
 
     @cached_property
     def results(self) -> ResultsFolder:
@@ -46,7 +48,7 @@ class Study:
 
     def inputs(self, step: str) -> Callable[[Wildcards], dict[str, str]]:
         def select(wildcards: Wildcards) -> dict[str, str]:
-            names = ALL_STEPS[step].inputs(self.datasets[wildcards.dataset].metric)
+            names = ALL_STEPS[step].inputs(self.datasets[wildcards.dataset].engine)
             return {name: path_of(name).format(dataset=wildcards.dataset) for name in names}
 
         return select

@@ -45,7 +45,7 @@ DATASET_CAPTIONS = {
     "frontier": Caption(
         "Recall against bytes",
         "Each line stores the first k components in one precision, for growing k. A star stores "
-        "every dimension, with no PCA.",
+        "every dimension, with no PCA. PQ and RaBitQ are tried only near the goal.",
         ("search",),
         default=True,
     ),

@@ -17,6 +17,7 @@ from pcashrink.report.figures import draw
 from pcashrink.report.figures.study import dataset_stand_ins
 from pcashrink.report.figures.style import png_bytes
 from pcashrink.report.figures.views import class_stand_ins, column_stand_ins
+from pcashrink.report.index_code import index_code
 from pcashrink.report.results import DatasetReport, StudyReport
 from pcashrink.report.words import scores_file
 from pcashrink.study.sentences import in_prose
@@ -51,6 +52,7 @@ def dataset_page(
         scoring=scoring_of(report),
         metric=metric,
         command=shlex.join(command),
+        index_code=index_code(report.answer, report.dataset, projection.parent),
         in_study=in_study,
         chart_js=re.sub(r"\n\s+", "\n", CHART_JS.read_text(encoding="utf-8")),
         images=_default_images(report, figures),

@@ -26,7 +26,11 @@ COLOURS = {
     "float16": "#56B4E9",
     "int8": "#009E73",
     "int4": "#E69F00",
+    "int2": "#D55E00",
+    "int1": "#117733",
     "binary": "#CC79A7",
+    "pq": "#D55E00",
+    "rabitq": "#117733",
 } | {name: model.colour for name, model in MODELS.items()}
 CLASS_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from math import isnan
-from typing import Any
+from typing import Any, get_args
 
 from pcashrink.config.catalog import MODELS
+from pcashrink.config.engines import ENGINE_NAMES, Precision
 
 LABELS = {
     "pca": "PCA",
@@ -21,11 +22,10 @@ LABELS = {
     "eigendecomposition_equals_svd": "Eigendecomposition equals SVD",
     "r2": "R²",
     "roc_auc": "ROC AUC",
-    "float32": "float32",
-    "float16": "float16",
-    "int8": "int8",
-    "int4": "int4",
-    "binary": "binary",
+    **{name: name for name in get_args(Precision)},
+    "pq": "PQ",
+    "rabitq": "RaBitQ",
+    **ENGINE_NAMES,
 } | {name: model.label for name, model in MODELS.items()}
 
 

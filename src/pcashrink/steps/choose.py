@@ -17,12 +17,15 @@ from pcashrink.certify.outcome import Outcome
 from pcashrink.certify.recommend import Answer
 from pcashrink.certify.refitting import search_accuracy
 from pcashrink.certify.signal_aim import signal_outcome
+from pcashrink.config.engines import TRAINED_BY_FAISS, out_of_reach
 from pcashrink.config.settings import Aim
-from pcashrink.index.cheapest import cheapest, describe
+from pcashrink.extras import how_to_install
+from pcashrink.index.cheapest import Row, cheapest, describe
+from pcashrink.index.codes.faiss import learning_step
+from pcashrink.index.collection import sampling_step
 from pcashrink.measures.signal import COLUMNS, Signal, held_out_columns, held_out_molecules
 from pcashrink.measures.tally import Tally
 from pcashrink.sparse import is_implicit
-from pcashrink.steps.outline import suits_metric
 from pcashrink.steps.outputs import Scaled, output
 
 
@@ -62,9 +65,11 @@ def choices(scaled: Scaled) -> pd.DataFrame:
 def sentence(scaled: Scaled) -> str:
     served, settings = outcome(scaled), scaled.settings
     text = sentences.sentence(scaled.analysis, served)
-    has_indexes = suits_metric("search", settings.metric) and not is_implicit(scaled.dataset.X)
-    if served.aim == "recall" and has_indexes:
-        return f"{text} {describe(_cheapest_index(scaled), settings.goals.recall)}"
+    if served.aim == "recall" and settings.engine and len(scaled["search"]):
+        text += f" {describe(_cheapest_index(scaled), settings.goals.recall, settings.engine)}"
+        if out_of_reach(settings.engine) and not settings.precisions:
+            text += f" PQ and RaBitQ may be cheaper, and need faiss: {how_to_install('embeddings')}."
+        return text
     if (trees := _boosted_trees(scaled)) and trees.clear_loss:
         return f"{text} {sentences.of_trees(trees, served.answer.k)}"
     return text
@@ -77,7 +82,7 @@ def answer(scaled: Scaled) -> dict[str, Any]:
     reason = scaled.outputs.scaling_choice[1]
     text, trees = sentence(scaled), _boosted_trees(scaled)
     document = answer_document(scaled.analysis, served, choice, text, reason, trees)
-    if suits_metric("search", scaled.settings.metric):
+    if scaled.settings.engine:
         document["cheapest"] = _cheapest_index(scaled)
     return document
 
@@ -127,5 +132,10 @@ def _boosted_trees(scaled: Scaled) -> BoostedTrees | None:
 
 
 @output
-def _cheapest_index(scaled: Scaled) -> Any:
-    return cheapest(scaled["search"], scaled.settings.goals.recall)
+def _cheapest_index(scaled: Scaled) -> Row | None:
+    """With all else that it takes to build it."""
+    settings, rows = scaled.settings, len(scaled.dataset.X)
+    if (row := cheapest(scaled["search"], settings.goals.recall)) is None:
+        return None
+    step = learning_step(rows) if row["precision"] in TRAINED_BY_FAISS else sampling_step(rows)
+    return row | {"engine": settings.engine, "neighbors": settings.neighbors, "training_step": step}

@@ -19,8 +19,8 @@ class Step:
     gives: tuple[str, ...]
     stage: Stage = "measure"
 
-    def inputs(self, metric: str) -> list[str]:
-        return [name for name in self.needs if suits_metric(name, metric)]
+    def inputs(self, engine: str | None) -> list[str]:
+        return [name for name in self.needs if applies(name, engine)]
 
 
 READING_KEYS = tuple(key for key in Source.model_fields | ReadOptions.model_fields if key != "name")
@@ -62,9 +62,9 @@ STEPS = {
     ),
     "neighbors": Step(keys=NEIGHBOR_KEYS, needs=PROJECTED, gives=("neighbors", "query_recall")),
     "search": Step(
-        keys=(*NEIGHBOR_KEYS, "goals"),
+        keys=(*NEIGHBOR_KEYS, "goals", "engine", "precisions", "shortlist"),
         needs=(*PROJECTED, "neighbors", "query_recall"),
-        gives=("search", "search_projection"),
+        gives=("search", "search_projection", "cheapest_projection"),
     ),
     "cross_validate": Step(
         keys=MODEL_KEYS,
@@ -77,7 +77,7 @@ STEPS = {
         gives=("correlations",),
     ),
     "choose": Step(
-        keys=(*MODEL_KEYS, "aim", "goals", "neighbors"),
+        keys=(*MODEL_KEYS, "aim", "goals", "neighbors", "engine", "precisions"),
         needs=(
             *PROJECTED,
             *("spectrum", "shrinkage", "neighbors", "query_recall", "search", "tallies", "ppca"),
@@ -108,6 +108,7 @@ _FILES = {
     "pca": "work/pca.npz",
     "query_recall": "work/query_recall.npz",
     "search_projection": "search.npz",
+    "cheapest_projection": "cheapest.npz",
     "tallies": "work/tallies.npz",
     "unit_scores": "work/unit_scores.npz",
     "answer": "answer.json",
@@ -121,13 +122,13 @@ _FILES = {
 }
 TABLES = [name for step in STEPS.values() for name in step.gives if name not in _FILES]
 # A dataset has these once, for its answer's scaling. It has the others for each scaling.
-ONE_A_DATASET = ("folds", "answer", "projection", "search_projection")
+ONE_A_DATASET = ("folds", "answer", "projection", "search_projection", "cheapest_projection")
 
 
 def file_of(output: str) -> str:
     return _FILES.get(output, f"{output}.csv")
 
 
-def suits_metric(name: str, metric: str) -> bool:
-    """Of a step or an output: only a search by inner product has indexes to try."""
-    return name != "search" or metric != "euclidean"
+def applies(name: str, engine: str | None) -> bool:
+    """Of a step or an output: a table has no engine, and so no indexes to try."""
+    return name != "search" or engine is not None

@@ -1,9 +1,11 @@
-"""Measure recall against bytes, and export the components that build any of its indexes."""
+"""Measure recall against bytes, and export the vectors that the cheapest index stores."""
 
 import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.certify.geometry_goals import recall_goal
+from pcashrink.index.cheapest import cheapest
+from pcashrink.io.export import NO_INDEX, index_arrays
 from pcashrink.measures.search import Search
 from pcashrink.steps.outputs import Scaled, output
 
@@ -20,6 +22,14 @@ def search(scaled: Scaled) -> pd.DataFrame:
 @output
 def search_projection(scaled: Scaled) -> dict[str, Array]:
     return scaled.export(scaled.projection.n_components)
+
+
+@output
+def cheapest_projection(scaled: Scaled) -> dict[str, Array]:
+    if (row := cheapest(scaled["search"], scaled.settings.goals.recall)) is None:
+        return NO_INDEX
+    projection = Search(scaled.analysis).projection_of(row)
+    return index_arrays(projection, scaled.dataset, signs=row["precision"] == "binary")
 
 
 def _certified_k(scaled: Scaled) -> int:

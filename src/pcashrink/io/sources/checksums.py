@@ -4,6 +4,7 @@ from pcashrink.config.dataset import Source
 from pcashrink.digests import file_digest, shards_digest
 from pcashrink.errors import InputError
 from pcashrink.io.sparse.layout import sparse_format, tenx_files
+from pcashrink.io.vectors.benchmark_layouts import judgment_files
 from pcashrink.io.vectors.shards import shard_files
 
 
@@ -15,7 +16,9 @@ def file_digests(config: Source) -> dict[str, str]:
     for key, path in files.items():
         others = [files[other] for other in files if other != key]
         try:
-            if sparse_format(path) == "10x folder":
+            if key == "relevance" and (parts := judgment_files(path)) != [path]:
+                digests[key] = shards_digest(parts)
+            elif sparse_format(path) == "10x folder":
                 digests[key] = shards_digest(tenx_files(path))
             elif path.is_dir():
                 digests[key] = shards_digest(shard_files(path, others))

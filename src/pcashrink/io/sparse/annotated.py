@@ -3,9 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ import pandas as pd
 
 from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError, listing
+from pcashrink.extras import require
 from pcashrink.io import limits
 from pcashrink.io.matrix import numeric_matrix
 from pcashrink.io.sparse.named import NamedMatrix, gene_names, sparse_rows
@@ -23,21 +22,12 @@ ALIASES = ("gene_ids", "gene_symbols", "symbol", "gene_symbol", "feature_name", 
 RAW = "raw"
 
 
-def cells_library(name: str) -> ModuleType:
-    try:
-        return import_module(name)
-    except ImportError:
-        raise InputError(
-            f'single-cell files need {name}; in the clone of pcashrink, run pip install ".[cells]"'
-        ) from None
-
-
 @contextmanager
 def using_anndata() -> Iterator[Any]:
     """It cannot write the strings of pandas 3, and it warns of every old file."""
     plain_strings = pd.option_context("future.infer_string", False, "mode.string_storage", "python")
     with plain_strings, warnings.catch_warnings(action="ignore"):
-        anndata = cells_library("anndata")
+        anndata = require("anndata", "cells")
         with anndata.settings.override(allow_write_nullable_strings=True):
             yield anndata
 
@@ -61,7 +51,7 @@ def from_anndata(data: Any, options: ReadOptions, if_present: bool = False) -> N
 
 def read_h5ad(path: Path, options: ReadOptions, if_present: bool = False) -> NamedMatrix:
     """Only the matrix that is wanted is read, and only once its size is known."""
-    with using_anndata() as anndata, cells_library("h5py").File(path, "r") as file:
+    with using_anndata() as anndata, require("h5py", "cells").File(path, "r") as file:
         if "obs" not in file or "var" not in file:
             raise ValueError("it has no obs and var")
         if "encoding-type" not in file.attrs:  # before anndata 0.8, whose parts read only together

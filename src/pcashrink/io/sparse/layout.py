@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pcashrink.errors import InputError, listing
-from pcashrink.io.vectors.shards import SUFFIXES
+from pcashrink.io.vectors.benchmark_layouts import ann_benchmark_keys
+from pcashrink.io.vectors.shards import JSON_LINES, SUFFIXES
 
 Format = Literal["h5ad", "10x h5", "10x folder", "mtx", "npz", "libsvm"]
 BY_SUFFIX: dict[str, Format] = {
@@ -18,7 +19,8 @@ BY_SUFFIX: dict[str, Format] = {
     ".h5": "10x h5",
     **dict.fromkeys((".svm", ".libsvm", ".svmlight"), "libsvm"),
 }
-NEVER_LIBSVM = (".csv", ".tsv", ".xlsx", ".parquet", ".arff", ".npy", ".safetensors", ".fvecs")
+NEVER_LIBSVM = (".csv", ".tsv", ".xlsx", ".arff", *SUFFIXES)
+SHARD_SUFFIXES = tuple(suffix for suffix in SUFFIXES if suffix not in JSON_LINES)
 # An index with a leading zero would be a time of day.
 LIBSVM_LINE = re.compile(rb"[-+\d.,eE]+(\s+qid:\d+)?(\s+(0|[1-9]\d*):[-+\d.eE]+)*")
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
@@ -35,7 +37,7 @@ def sparse_format(path: Path) -> Format | None:
     if path.is_dir():
         names = [_plain_name(file) for file in path.iterdir()]
         has_barcodes = any(name.endswith("barcodes.tsv") for name in names)
-        if any(name.endswith(SUFFIXES) for name in names):  # shards, unless both of these are here
+        if any(name.endswith(SHARD_SUFFIXES) for name in names):  # shards, unless both of these are here
             is_cells = has_barcodes and any(name.endswith(".mtx") for name in names)
         else:
             is_cells = has_barcodes or bool(_matrices_in(path))
@@ -50,7 +52,7 @@ def sparse_format(path: Path) -> Format | None:
                 return "npz" if {"format.npy", "data.npy"} <= {*archive.namelist()} else None
         if suffix not in (*BY_SUFFIX, *NEVER_LIBSVM) and _begins_as_libsvm(path):
             return "libsvm"
-    return BY_SUFFIX.get(suffix)
+    return None if ann_benchmark_keys(path) else BY_SUFFIX.get(suffix)
 
 
 def tenx_files(path: Path) -> TenXFiles:

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 
 from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError, listing
+from pcashrink.extras import require
 from pcashrink.io import limits
 from pcashrink.io.read.files import explained
-from pcashrink.io.sparse.annotated import cells_library
 from pcashrink.io.sparse.layout import tenx_files
 from pcashrink.io.sparse.named import NamedMatrix, gene_names, sparse_rows
 from pcashrink.io.sparse.plain import read_market
@@ -41,7 +41,7 @@ def read_folder(path: Path, options: ReadOptions) -> NamedMatrix:
 
 
 def read_h5(path: Path, options: ReadOptions) -> NamedMatrix:
-    with cells_library("h5py").File(path, "r") as file:
+    with require("h5py", "cells").File(path, "r") as file:
         groups = [name for name in file if f"{name}/barcodes" in file and f"{name}/indptr" in file]
         if not groups:
             raise InputError(

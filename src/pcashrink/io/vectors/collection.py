@@ -13,9 +13,10 @@ from pcashrink.config.reading import ReadOptions
 from pcashrink.errors import InputError, listing
 from pcashrink.io import limits
 from pcashrink.io.matrix import no_cosine, spelt_value
+from pcashrink.io.names import is_key_name
 from pcashrink.io.table import column_names, first_match, without_queries
 from pcashrink.io.vectors.formats import Stored, explained, open_arrays, place
-from pcashrink.io.vectors.shards import SUFFIXES, shard_files
+from pcashrink.io.vectors.shards import is_of_vectors, shard_files, vector_suffix
 from pcashrink.parallel import with_progress
 
 BLOCK_CELLS = 2**20
@@ -86,8 +87,7 @@ class Vectors:
 
 
 def is_never_a_table(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    return path.is_dir() or (suffix in SUFFIXES and suffix not in ALSO_TABLES)
+    return path.is_dir() or (is_of_vectors(path) and vector_suffix(path) not in ALSO_TABLES)
 
 
 def holds_vectors(path: Path, options: ReadOptions, searched: bool = False) -> bool:
@@ -116,7 +116,7 @@ def open_vectors(path: Path, options: ReadOptions, leave_out: Iterable[Path] = (
     Parameters
     ----------
     path : Path
-        A `.npy`, `.npz`, `.safetensors`, `.fvecs` or Parquet file, or a folder of such.
+        A file in a format of vectors, or a folder of such.
     options : ReadOptions
         `vectors` names the array or column where a file has several.
     leave_out : iterable of Path
@@ -145,6 +145,13 @@ def open_vectors(path: Path, options: ReadOptions, leave_out: Iterable[Path] = (
     vectors = Vectors(shards, options.metric, notes, name=opened[files[0]][0])
     limits.check_vectors(*vectors.shape)
     return vectors
+
+
+def identifiers_in(path: Path) -> pd.DataFrame:
+    """A file's columns that judgments may refer to."""
+    named = {name: array for name, array in open_arrays(path).items() if is_key_name(name)}
+    with explained(path):
+        return pd.DataFrame({n: np.concatenate([*a.read(BLOCK_CELLS)]) for n, a in named.items()})
 
 
 def mapped_copy(vectors: Vectors, scratch: Path) -> Array:
@@ -187,6 +194,8 @@ def _vectors_in(path: Path, options: ReadOptions) -> tuple[str, Stored]:
             )
     elif len(matrices) == 1 or len(arrays) == 1:
         name = (matrices or list(arrays))[0]
+    elif "train" in matrices and "test" in matrices:  # as ann-benchmarks names them
+        name = "train"
     elif matrices:
         raise InputError(f"{path.name} holds {listing(matrices)}; set `vectors` to one of them")
     else:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import IO
 
 import numpy as np
@@ -14,8 +15,18 @@ from numpy.lib import format as npy
 
 from pcashrink.arrays import Array, blocks
 from pcashrink.errors import InputError
+from pcashrink.extras import require
 from pcashrink.io import limits
+from pcashrink.io.vectors.benchmark_layouts import HDF5_SUFFIXES
+from pcashrink.io.vectors.shards import BIN_TYPES, JSON_LINES, vector_suffix
 
+OPENERS = {  # each module is imported when it is needed
+    **{f".{name}": f"formats:_{name}" for name in ("npy", "npz", "safetensors", "fvecs")},
+    **dict.fromkeys(BIN_TYPES, "formats:_bin"),
+    **dict.fromkeys(HDF5_SUFFIXES, "formats:_hdf5"),
+    **dict.fromkeys(JSON_LINES, "json_lines:json_arrays"),
+    ".parquet": "parquet:parquet_arrays",
+}
 # Safetensors' names for the types that are read.
 TENSOR_TYPES = {
     "F64": "float64",
@@ -46,13 +57,8 @@ class Stored:
 
 def open_arrays(path: Path) -> dict[str, Stored]:
     """Every array of a file by its name, which is empty in a format that holds only one."""
-    openers = {".npy": _npy, ".npz": _npz, ".safetensors": _safetensors, ".fvecs": _fvecs}
     with explained(path):
-        if path.suffix.lower() == ".parquet":
-            from pcashrink.io.vectors.parquet import parquet_arrays
-
-            return parquet_arrays(path)
-        return openers[path.suffix.lower()](path)
+        return resolve_name(f"{__package__}.{OPENERS[vector_suffix(path)]}")(path)  # type: ignore[no-any-return]
 
 
 @contextmanager
@@ -150,6 +156,38 @@ def _fvecs(path: Path) -> dict[str, Stored]:
             yield records[block, 1:].view("<f4")
 
     return {"": Stored((rows, width), np.dtype("float32"), read)}
+
+
+def _bin(path: Path) -> dict[str, Stored]:
+    """The numbers of rows and of dimensions, as uint32, and then the rows."""
+    dtype = np.dtype(BIN_TYPES[path.suffix.lower()])
+    rows, width = map(int, np.memmap(path, "<u4", mode="r", shape=2))
+    if (size := path.stat().st_size - 8) != rows * width * dtype.itemsize:
+        raise ValueError(
+            f"its header says {rows:,} vectors of {width:,} dimensions, and {size:,} bytes follow"
+        )
+
+    def read(size: int) -> Iterator[Array]:
+        mapped = np.memmap(path, dtype, mode="r", offset=8, shape=(rows, width))
+        return (mapped[block] for block in blocks(rows, size))
+
+    return {"": Stored((rows, width), dtype, read)}
+
+
+def _hdf5(path: Path) -> dict[str, Stored]:
+    h5py = require("h5py", "embeddings")
+
+    def read(name: str, size: int) -> Iterator[Array]:
+        with h5py.File(path, "r") as file:
+            array = file[name].asstr() if h5py.check_string_dtype(file[name].dtype) else file[name]
+            yield from (array[block] for block in blocks(len(array), size))
+
+    with h5py.File(path, "r") as file:
+        return {
+            name: Stored(array.shape, array.dtype, partial(read, name))
+            for name, array in file.items()
+            if isinstance(array, h5py.Dataset) and array.shape
+        }
 
 
 def check_widths(widths: Array, width: int, path: Path, first_row: int) -> None:

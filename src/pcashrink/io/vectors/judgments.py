@@ -1,7 +1,7 @@
 """Relevance judgments: which rows answer each query, by their numbers or by their identifiers."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.errors import InputError, listing
 from pcashrink.io import cells
 from pcashrink.io.table import Table
+from pcashrink.io.vectors.benchmark_layouts import judgment_files
+from pcashrink.io.vectors.collection import identifiers_in
 from pcashrink.io.vectors.queries import numbers_of, read_plain_table, without_index
 
 # What people call the columns of a file of judgments, without a closing "id" or "index".
@@ -43,6 +45,10 @@ def read_relevance(
     path: Path, options: ReadOptions, queries: Judged, documents: Judged, notes: list[str]
 ) -> Array:
     """Judgments, one a row: the query, the row and the grade, which is 1 unless it is given."""
+    path, *texts = judgment_files(path)
+    by_part = {file.name.partition(".")[0]: file for file in texts}
+    documents = _named_by(documents, by_part.get("corpus"))
+    queries = _named_by(queries, by_part.get("queries"))
     table = read_plain_table(path, options)
     if _lacks_header(table, documents):
         table = read_plain_table(path, options, header=False)
@@ -66,6 +72,20 @@ def read_relevance(
     if not (judgments["grade"] > 0).any():
         raise InputError(f"{path.name} has no grade above 0; give at least one relevant row")
     return judgments.to_numpy(float)
+
+
+def _named_by(judged: Judged, texts: Path | None) -> Judged:
+    """Vectors without identifiers take those of BEIR's file of their texts, line by line."""
+    if texts is None or len(judged.identifiers.columns):
+        return judged
+    identifiers = identifiers_in(texts)
+    if len(identifiers) != judged.count or identifiers.empty:
+        raise InputError(
+            f"{texts.name} has {len(identifiers):,} lines with an `_id`, and there are "
+            f"{judged.count:,} such vectors; embed every line in its order, or save each vector "
+            "with its `_id`"
+        )
+    return replace(judged, identifiers=identifiers)
 
 
 def _lacks_header(table: Table, documents: Judged) -> bool:

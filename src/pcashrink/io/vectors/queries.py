@@ -16,7 +16,7 @@ from pcashrink.io.read.files import read_table
 from pcashrink.io.table import Table, matching
 from pcashrink.io.vectors.collection import check_rows, open_vectors
 from pcashrink.io.vectors.formats import open_arrays
-from pcashrink.io.vectors.shards import SUFFIXES, shard_files
+from pcashrink.io.vectors.shards import is_of_vectors, shard_files
 
 QUERY_NAME = re.compile(r"quer.*|x?q|test")
 
@@ -28,7 +28,7 @@ def read_queries(
 
     If the documents are in this file too, `documents` is the name of their array or column.
     """
-    if path.is_dir() or path.suffix.lower() in SUFFIXES:
+    if path.is_dir() or is_of_vectors(path):
         arrays = open_arrays(shard_files(path)[0])
         widths = {name: array.shape[1] for name, array in arrays.items() if array.is_matrix}
         name = _name_of_queries(path, widths, len(features), options, documents)

@@ -8,8 +8,29 @@ from pathlib import Path
 from natsort import natsorted
 
 from pcashrink.errors import InputError, listing
+from pcashrink.io.vectors.benchmark_layouts import ann_benchmark_keys, beir_folder
 
-SUFFIXES = (".npy", ".npz", ".parquet", ".safetensors", ".fvecs")
+BIN_TYPES = {".fbin": "<f4", ".f16bin": "<f2", ".i8bin": "i1", ".u8bin": "u1"}
+JSON_LINES = (".jsonl", ".ndjson")
+SUFFIXES = (".npy", ".npz", ".parquet", ".safetensors", ".fvecs", ".hdf5", *BIN_TYPES, *JSON_LINES)
+
+
+def vector_suffix(path: Path) -> str:
+    """Of these formats only JSON Lines may be packed."""
+    inner = Path(path.name.lower().removesuffix(".gz")).suffix
+    return inner if inner in JSON_LINES else path.suffix.lower()
+
+
+def is_of_vectors(file: Path) -> bool:
+    return vector_suffix(file) in SUFFIXES or bool(ann_benchmark_keys(file))
+
+
+def beir_queries(folder: Path) -> Path | None:
+    """The file of the queries' vectors in one of BEIR's folders. It may be that of their texts."""
+    files = [file for file in _candidates(folder, []) if _is_named_for_queries(file)]
+    if len(files) > 1:
+        raise InputError(f"{folder.name} holds {listing(f.name for f in files)}; set `queries`")
+    return files[0] if files else None
 
 
 def shard_files(path: Path, leave_out: Iterable[Path] = ()) -> list[Path]:
@@ -19,15 +40,16 @@ def shard_files(path: Path, leave_out: Iterable[Path] = ()) -> list[Path]:
     """
     if not path.is_dir():
         return [path]
-    taken = {other.resolve() for other in leave_out}
-    shards = [file for file in path.iterdir() if _is_shard(file) and file.resolve() not in taken]
+    shards = _candidates(path, leave_out)
+    if beir_folder(path):
+        shards = [file for file in _candidates(path, []) if not _is_named_for_queries(file)]
     if not shards:
         raise InputError(
             f"the folder {path.name!r} holds no file of vectors ({', '.join(SUFFIXES)}); "
             "name the folder that holds the shards themselves, or Cell Ranger's matrix.mtx"
         )
     shards = natsorted(sorted(shards), key=lambda file: file.name)
-    if len(formats := sorted({file.suffix.lower() for file in shards})) > 1:
+    if len(formats := sorted(set(map(vector_suffix, shards)))) > 1:
         raise InputError(
             f"the folder {path.name!r} mixes {' and '.join(formats)} files; "
             "keep only the shards in it"
@@ -40,9 +62,20 @@ def shard_files(path: Path, leave_out: Iterable[Path] = ()) -> list[Path]:
     return shards
 
 
+def _candidates(folder: Path, leave_out: Iterable[Path]) -> list[Path]:
+    """Beside another format, JSON Lines hold the texts, and HDF5 is something else too."""
+    taken = {other.resolve() for other in leave_out}
+    files = [file for file in folder.iterdir() if _is_shard(file) and file.resolve() not in taken]
+    return [file for file in files if vector_suffix(file) not in (*JSON_LINES, ".hdf5")] or files
+
+
 def _is_shard(file: Path) -> bool:
     hidden = file.name.startswith((".", "_"))  # as macOS and Spark name their own files
-    return file.suffix.lower() in SUFFIXES and not hidden and not file.is_dir()
+    return vector_suffix(file) in SUFFIXES and not hidden and not file.is_dir()
+
+
+def _is_named_for_queries(file: Path) -> bool:
+    return "quer" in file.name.lower()
 
 
 def _outside_the_series(shards: list[Path]) -> list[str]:

@@ -61,7 +61,7 @@ def accuracy_correlations(report: DatasetReport) -> Figure:
 def frontier(report: DatasetReport) -> Figure:
     table = filled(report.rows("search", report.answer["scaling"]), "recall")
     styles, cheapest = series_styles(distinct(table, "precision")), report.answer.get("cheapest")
-    shortlists, sizes = np.unique(numbers(table, "rescored")), numbers(table, "bytes")
+    shortlists, sizes = np.unique(numbers(table, "rescored")), numbers(table, "total_bytes")
     goal = report.goals["recall"]
     figure, grid = subplots(len(shortlists), 1, 128, sharex=True)
     for axes, shortlist in zip(grid[:, 0], shortlists, strict=True):
@@ -71,7 +71,7 @@ def frontier(report: DatasetReport) -> Figure:
         axes.axhline(goal, label=f"Goal, {as_percent(goal)}", **GOAL)
         if cheapest and cheapest["rescored"] == shortlist:
             ring = RING | {"markersize": 9, "label": "Cheapest"}
-            axes.plot(cheapest["bytes"], cheapest["recall"], **ring)
+            axes.plot(cheapest["total_bytes"], cheapest["recall"], **ring)
         title = f"With the top {shortlist:.0f} rescored" if shortlist else "Without rescoring"
         axes.set(title=title, ylabel="Recall", ylim=(0, 1.05))
         axes.yaxis.set_major_formatter(as_percent)
@@ -83,9 +83,11 @@ def frontier(report: DatasetReport) -> Figure:
 
 
 def _plot_indexes(axes: Axes, rows: pd.DataFrame, style: LineStyle) -> None:
-    reduced, whole = where(rows, pca=True).sort_values("k"), where(rows, pca=False)
-    axes.plot(numbers(reduced, "bytes"), numbers(reduced, "recall"), markersize=2.2, **style)
-    axes.plot(numbers(whole, "bytes"), numbers(whole, "recall"), color=style["color"], **STAR)
+    """Of several layouts or quantizers, the line follows whichever is best at each size."""
+    reduced = where(rows, pca=True).sort_values(["total_bytes", "recall"], ascending=[True, False])
+    best, whole = reduced[reduced["recall"] == reduced["recall"].cummax()], where(rows, pca=False)
+    axes.plot(numbers(best, "total_bytes"), numbers(best, "recall"), markersize=2.2, **style)
+    axes.plot(numbers(whole, "total_bytes"), numbers(whole, "recall"), color=style["color"], **STAR)
 
 
 def _costs(report: DatasetReport, scaling: str) -> dict[str, Array]:

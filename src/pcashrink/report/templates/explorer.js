@@ -207,9 +207,11 @@ form.addEventListener("reset", () => {
 });
 form.reset(); // a browser may restore the values of an earlier visit
 
-document.querySelector("#copy").addEventListener("click", async ({ target }) => {
-  const command = document.querySelector(".command code");
-  getSelection().selectAllChildren(command);
-  await navigator.clipboard?.writeText(command.textContent);
-  target.textContent = navigator.clipboard ? "Copied" : "Selected";
-});
+for (const button of document.querySelectorAll(".command button")) {
+  button.addEventListener("click", async () => {
+    const command = button.parentElement.querySelector("code");
+    getSelection().selectAllChildren(command);
+    await navigator.clipboard?.writeText(command.textContent);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+  });
+}
