@@ -38,6 +38,9 @@ class Code:
     header: int = 0  # bytes beside the codes
     factory: str | None = None  # for `faiss.index_factory`
 
+    def untrained(self, euclidean: bool) -> Quantizer:
+        return self.quantizer(self.bits, self.group, euclidean)
+
     def bytes(self, k: int) -> int:
         stored = ceil(k / self.padded_to) * self.padded_to
         return ceil(stored // self.group * self.bits / 8) + self.header
@@ -66,10 +69,12 @@ def codes_of(engine: Engine, euclidean: bool) -> list[Code]:
             Code("float32", 32),
         ]
     return [
-        *(_product_quantizer(4, group) for group in (2, 4)),
+        _rabitq(1),
+        _product_quantizer(4, group=2),
+        _product_quantizer(4, group=4),
         Code("int4", 4, Ranges, (SPARING, ROTATED), factory="SQ4"),
-        *(_product_quantizer(8, group) for group in (2, 4, 8)),
-        *(_rabitq(bits) for bits in (4, 3, 2, 5, 1)),
+        *(_rabitq(bits) for bits in (4, 3, 2, 5)),
+        _product_quantizer(8, group=8),
         # On vectors of 1 and -1, this code ranks by Hamming distance.
         Code("binary", 1, Signs, FOR_SIGNS, factory="SQtqmse1"),
         Code("int8", 8, Ranges, factory="SQ8"),

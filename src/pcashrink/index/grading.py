@@ -27,12 +27,16 @@ def true_neighbors(candidates: Array, queries: Array, collection: Collection, co
     return true
 
 
+def is_among(found: Array, rows: Array) -> Array:
+    """Whether each found row is one of its query's `rows`. -1 is none."""
+    apart = np.arange(len(rows))[:, None] << 32  # so that one look-up serves all queries
+    wanted, keys = np.sort((rows + apart)[rows >= 0]), found + apart[:, None]
+    return np.asarray(np.append(wanted, -2)[np.searchsorted(wanted, keys)] == keys)
+
+
 def recall(found: Array, true: Array, count: int, depths: Sequence[int]) -> Array:
     """By query, index and depth. Rescoring brings every true neighbour of a list to its front."""
-    apart = np.arange(len(true))[:, None] << 32  # so that one look-up serves all queries
-    wanted = np.sort((true + apart)[true >= 0], axis=None)
-    keys = found + apart[:, None]
-    hits = np.append(wanted, -2)[np.searchsorted(wanted, keys)] == keys
+    hits = is_among(found, true)
     most = np.count_nonzero(true >= 0, axis=1).clip(max=count)[:, None, None]
     kept = np.stack([hits[..., :depth].sum(axis=-1) for depth in depths], axis=-1)
     return np.where(most > 0, np.minimum(kept, most) / most.clip(min=1), 1.0)

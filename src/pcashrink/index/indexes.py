@@ -1,7 +1,8 @@
 """The indexes that may be tried: a fixed grid, and families within which the search narrows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pcashrink.index.codes.faiss import ROWS_A_CENTROID
 from pcashrink.index.engines import CENTRED, PLAIN, SPARING, Code, Layout
@@ -20,6 +21,13 @@ class Index:
     code: Code
     layout: Layout = PLAIN
     renormalized: bool = False  # searched as by a database that makes the scores unit vectors
+
+    @classmethod
+    def of_row(cls, row: Mapping[str, Any], codes: Sequence[Code]) -> "Index":
+        """The inverse of `describe`."""
+        layout, name = Layout(row["rotation"], row["centred"]), (row["precision"], row["factory"])
+        indexes = (cls(row["pca"], row["k"], code, layout) for code in codes)
+        return next(index for index in indexes if (index.code.precision, index.factory) == name)
 
     @property
     def bytes(self) -> int:
@@ -89,7 +97,8 @@ def _coarse_ks(code: Code, rank: int, near: list[int]) -> set[int]:
     steps = [k for k in ladder(rank, 2) if 32 * k >= rank]
     if code.precision == "float32":
         return {*(k for k in steps if k <= (near[0] if near else rank)), *near}
-    return {steps[0], *(k for k in steps[::2] if k <= rank / 4)}
+    sketched = steps[::2] if code.precision == "binary" else []
+    return {steps[0], *(k for k in sketched if k <= rank / 2)}
 
 
 def ladder(rank: int, steps: int) -> list[int]:

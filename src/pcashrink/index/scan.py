@@ -13,14 +13,14 @@ import numpy as np
 
 from pcashrink.arrays import Array, blocks
 from pcashrink.index import kernels
-from pcashrink.index.codes.quantizer import Quantizer, View
+from pcashrink.index.codes.quantizer import TILE, Quantizer, View
 from pcashrink.index.collection import Collection
 from pcashrink.index.engines import Code
 from pcashrink.index.indexes import Index
 from pcashrink.index.spaces import Space, Spaces
 from pcashrink.parallel import ordered_map, with_progress
 
-TILE = 1024  # rows whose products with a block of queries stay in the processor's cache
+FEWEST_TILES = 16  # where the rows allow, so that threads share the work
 
 
 class Queries(NamedTuple):
@@ -84,7 +84,7 @@ class Scan:
     def __init__(self, collection: Collection, components: Array, owners: Array, seed: int) -> None:
         self.collection, self.owners, self.threads = collection, owners, collection.threads
         self.spaces = Spaces(collection, components.astype(np.float32), seed)
-        self._encoders: dict[Chain, list[Encoder]] = {}
+        self._quantizers: dict[tuple[Chain, int], Quantizer] = {}  # by training set
         self._training: dict[tuple[bytes, bool], Array] = {}
 
     def search(
@@ -95,33 +95,36 @@ class Scan:
         label: str,
         among: Array | None = None,
     ) -> list[Array]:
-        """For each block of queries, its `length` best rows by query, index and nearness."""
+        """For each block of queries, its `length` best rows by query, index and nearness.
+
+        A search `among` some rows is a rough one, in which a quantizer may encode its own.
+        """
         chains = _chains(indexes)
-        self._train([chain for chain in chains if chain not in self._encoders], label)
+        encoders = self._encoders(chains, label, is_rough=among is not None)
         mapped = [dict(self._map(block.vectors, chains)) for block in queries]
-        asked = {
-            chain: [self._encoders[chain][0].quantizer.asked(each[chain]) for each in mapped]
-            for chain in chains
-        }
+        asked = {c: [encoders[c][0].quantizer.asked(each[c]) for each in mapped] for c in chains}
         heaps = {i: [Heaps(block.own, self.owners, length) for block in queries] for i in indexes}
         wanted = length + int(np.bincount(self.owners).max())
+
+        def offer(chain: Chain, columns: Array, rows: Array) -> None:
+            views = [View(index.k, index.renormalized) for index in chains[chain]]
+            for encoder in encoders[chain]:
+                if len(encoded := rows[taken := encoder.takes(rows)]):
+                    compare = encoder.quantizer.compare
+                    for scores in compare(columns[:, taken], asked[chain], views, wanted):
+                        scored = encoded[None] if scores.places is None else encoded[scores.places]
+                        heaps[chains[chain][scores.view]][scores.block].offer(scores.values, scored)
 
         def search_tile(tile: slice) -> None:
             rows = np.arange(tile.start, tile.stop) if among is None else among[tile]
             vectors = self.collection.vectors[tile if among is None else rows]
             for chain, columns in self._map(vectors, chains):
-                views = [View(index.k, index.renormalized) for index in chains[chain]]
-                for encoder in self._encoders[chain]:
-                    if not len(encoded := rows[taken := encoder.takes(rows)]):
-                        continue
-                    compared = encoder.quantizer.compare(
-                        columns[:, taken], asked[chain], views, wanted
-                    )
-                    for block, view, scores, places in compared:
-                        scored = encoded[None] if places is None else encoded[places]
-                        heaps[chains[chain][view]][block].offer(scores, scored)
+                for piece in blocks(len(rows), chain.code.quantizer.tile):
+                    offer(chain, columns[:, piece], rows[piece])
 
-        tiles = blocks(len(self.collection if among is None else among), TILE)
+        count = len(self.collection if among is None else among)
+        widest = max(chain.code.quantizer.tile for chain in chains)
+        tiles = blocks(count, int(np.clip(count // FEWEST_TILES, TILE, widest)))
         list(with_progress(ordered_map(search_tile, tiles, self.threads), [1] * len(tiles), label))
 
         def best(block: int) -> Array:
@@ -136,29 +139,35 @@ class Scan:
                 for chain in mine:
                     yield chain, self.spaces.map(columns[: chain.k], chain.space)
 
-    def _train(self, chains: Sequence[Chain], label: str) -> None:
-        tasks = []
+    def _encoders(
+        self, chains: Iterable[Chain], label: str, is_rough: bool
+    ) -> dict[Chain, list[Encoder]]:
+        encoders, untrained = {}, []
         for chain in chains:
             code, euclidean = chain.code, self.collection.euclidean
-            sets = code.quantizer.training_sets(self.collection)
-            first, second = (code.quantizer(code.bits, code.group, euclidean) for _ in range(2))
-            self._encoders[chain] = (
-                [Encoder(first, sets[0], all_others=True), Encoder(second, sets[0])]
-                if len(sets) == 2
-                else [Encoder(first)]
-            )
-            tasks += [
-                (chain, quantizer, self._training_columns(rows, chain.space.pca))
-                for quantizer, rows in zip((first, second), sets, strict=False)
-            ]
+            sets = code.untrained(euclidean).training_sets(self.collection)[: 1 if is_rough else None]
+            for number in range(max(1, len(sets))):
+                if (chain, number) not in self._quantizers:
+                    quantizer = self._quantizers[chain, number] = code.untrained(euclidean)
+                    untrained += [(chain, quantizer, sets[number])] if sets else []
+            first = self._quantizers[chain, 0]
+            encoders[chain] = [Encoder(first)]
+            if len(sets) == 2:
+                second = Encoder(self._quantizers[chain, 1], sets[0])
+                encoders[chain] = [Encoder(first, sets[0], all_others=True), second]
+        self._train(untrained, label)
+        return encoders
 
+    def _train(self, untrained: Sequence[tuple[Chain, Quantizer, Array]], label: str) -> None:
         def train(task: tuple[Chain, Quantizer, Array]) -> None:
             chain, quantizer, columns = task
             quantizer.train(self.spaces.map(columns[: chain.k], chain.space))
 
+        tasks = [(c, each, self._training_columns(rows, c.space.pca)) for c, each, rows in untrained]
         trained = ordered_map(train, tasks, self.threads)
-        list(with_progress(trained, [1] * len(tasks), f"{label} training"))
-        self._training = {key: each for key, each in self._training.items() if key[1]}
+        list(with_progress(trained, [1] * len(tasks), f"{label}, training,"))
+        # Only the scores are needed again.
+        self._training = {(rows, pca): each for (rows, pca), each in self._training.items() if pca}
 
     def _training_columns(self, rows: Array, pca: bool) -> Array:
         def start(tile: slice) -> Array:

@@ -16,9 +16,10 @@ from pcashrink.core.calibration import Z_CHEAPEST_INDEX
 from pcashrink.core.measure import Measure, Part, Shard
 from pcashrink.core.pca import PCA
 from pcashrink.index.collection import Collection
-from pcashrink.index.engines import Layout, codes_of
+from pcashrink.index.engines import codes_of
+from pcashrink.index.forecast import Bounds
 from pcashrink.index.indexes import Index, families, grid
-from pcashrink.index.narrowing import Bounds, Narrowing
+from pcashrink.index.narrowing import Narrowing
 from pcashrink.measures.score import mean_score
 from pcashrink.measures.search_trials import Grades, Trial, trials_of
 from pcashrink.sparse import is_implicit
@@ -28,8 +29,8 @@ COLUMNS = (
     *("recall_low", "renormalized", "rotation_seed", "queries"),
     *("total_bytes", "rotation", "centred", "factory"),
 )
-FINE_GRID_WORK = 5 * 10**10  # the most queries x rows x dimensions that get the fine grid of k
-MOST_PROBED_ROWS = 20_000  # in more, the search beyond the grid goes by a forecast
+FINE_GRID_WORK = 5 * 10**9  # the most queries x rows x dimensions that get the fine grid of k
+MOST_PROBED_ROWS = 10_000  # in more, the search beyond the grid goes by a forecast
 FLOAT32_LENGTHS = (1e-15, 1e15)  # of vectors whose products single precision can hold
 
 
@@ -122,15 +123,10 @@ class Search(Measure[pd.DataFrame]):
 
     def projection_of(self, row: Mapping[str, Any]) -> PCA:
         """What gives the vectors that a row of the table stores."""
-        pca, layout = self.analysis.computed, Layout(row["rotation"], row["centred"])
-        index = next(
-            index
-            for index in (Index(row["pca"], row["k"], code, layout) for code in self.codes)
-            if (index.code.precision, index.factory) == (row["precision"], row["factory"])
-        )
+        pca, index = self.analysis.computed, Index.of_row(row, self.codes)
         axes = self.trials[0].scan.spaces.axes(index).astype(float)
         variances = (axes @ pca.components.T) ** 2 @ pca.eigenvalues
-        mean = self.collection.mean * pca.scaler.scale if layout.centred else pca.scaler.mean
+        mean = self.collection.mean * pca.scaler.scale if row["centred"] else pca.scaler.mean
         left = pca.eigenvalues.sum() + pca.residual_variance - variances.sum()
         return PCA(replace(pca.scaler, mean=mean), axes, variances, pca.rank, left, pca.recipe)
 

@@ -24,7 +24,7 @@ BLOCK = 256  # queries in one matrix product. Shards take whole blocks, so they 
 MOST_LISTED = 2**24  # rows in the shortlists of one pass over the collection
 GRID_SIZE = 128  # about the most indexes in such a pass
 PILOT_QUERIES = 4_096  # the most that the search beyond the grid takes of a trial
-POOLED_ROWS = 10_240  # among which `rough_recall` searches
+FEWEST_POOLED_ROWS, POOLED_SHARE = 10_240, 20  # `rough_recall` searches about one row in so many
 
 Grades = dict[str, Array]  # recall and nDCG, each by query, index and depth
 
@@ -105,15 +105,23 @@ class Trial:
             yield from ordered_map(grade, by_block, self.analysis.threads)
 
     def rough_recall(self, indexes: Sequence[Index]) -> Array:
-        """Of one block of queries, among no other rows than those that lie near them."""
-        if 0 not in self._exact:
+        """By index and depth: of some queries, among only the rows that lie near them.
+
+        For each query, the rows that lie near the others stand in for the rest of the collection.
+        """
+        if 0 not in self._exact:  # as shards have measured the grid
             list(self.grade([self.exact_index], self.pilot))
-        some = slice(max(BLOCK // 8, POOLED_ROWS // self.length))
-        candidates, true = (rows[some] for rows in self._exact[0])
-        queries = Queries(*(each[some] for each in self._queries(0)))
-        pool = np.unique(candidates[candidates >= 0])
-        (found,) = self.scan.search(indexes, [queries], self.count, self._label, pool)
-        return np.asarray(grading.recall(found, true, self.count, [self.count]).mean(axis=(0, 2)))
+        rows = self.analysis.rows
+        pooled = max(FEWEST_POOLED_ROWS, rows // POOLED_SHARE)
+        numbers = self.pilot[: max(1, pooled // (self.length * len(self.blocks[0])))]
+        candidates, true = (np.vstack([self._exact[n][part] for n in numbers]) for part in (0, 1))
+        queries, pool = [self._queries(n) for n in numbers], np.unique(candidates[candidates >= 0])
+        found = np.vstack(self.scan.search(indexes, queries, self.depths[-1], self._label, pool))
+        stands_for = (rows - self.length) / max(1, len(pool) - self.length)
+        ranks = np.where(grading.is_among(found, candidates), 1, stands_for).cumsum(axis=-1)
+        lists = (np.where(ranks <= depth, found, -1) for depth in self.depths)
+        recall = [grading.recall(each, true, self.count, self.depths[-1:]) for each in lists]
+        return np.asarray(np.concatenate(recall, axis=-1).mean(axis=0))
 
     @property
     def _label(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pcashrink.config.engines import QUICK_KMEANS_STEPS
+from pcashrink.config.engines import KMEANS_STEPS
 
 
 def index_code(answer: Mapping[str, Any], dataset: Mapping[str, Any], folder: Path) -> str:
@@ -25,5 +25,5 @@ def index_code(answer: Mapping[str, Any], dataset: Mapping[str, Any], folder: Pa
         metric=answer["metric"],
         scaling=answer["scaling"],
         width=dataset["features"],
-        kmeans_steps=QUICK_KMEANS_STEPS,
+        kmeans_steps=KMEANS_STEPS,
     )

@@ -17,12 +17,12 @@ from pcashrink.certify.outcome import Outcome
 from pcashrink.certify.recommend import Answer
 from pcashrink.certify.refitting import search_accuracy
 from pcashrink.certify.signal_aim import signal_outcome
-from pcashrink.config.engines import TRAINED_BY_FAISS, out_of_reach
+from pcashrink.config.engines import out_of_reach
 from pcashrink.config.settings import Aim
 from pcashrink.extras import how_to_install
 from pcashrink.index.cheapest import Row, cheapest, describe
-from pcashrink.index.codes.faiss import learning_step
-from pcashrink.index.collection import sampling_step
+from pcashrink.index.engines import codes_of
+from pcashrink.index.indexes import Index
 from pcashrink.measures.signal import COLUMNS, Signal, held_out_columns, held_out_molecules
 from pcashrink.measures.tally import Tally
 from pcashrink.sparse import is_implicit
@@ -137,5 +137,7 @@ def _cheapest_index(scaled: Scaled) -> Row | None:
     settings, rows = scaled.settings, len(scaled.dataset.X)
     if (row := cheapest(scaled["search"], settings.goals.recall)) is None:
         return None
-    step = learning_step(rows) if row["precision"] in TRAINED_BY_FAISS else sampling_step(rows)
+    euclidean = settings.metric == "euclidean"
+    code = Index.of_row(row, codes_of(settings.engine or "faiss", euclidean)).code
+    step = code.untrained(euclidean).training_step(rows) if code.factory else None
     return row | {"engine": settings.engine, "neighbors": settings.neighbors, "training_step": step}

@@ -6,18 +6,13 @@ import numpy as np
 
 from pcashrink.arrays import Array
 from pcashrink.blas import one_openmp_thread
-from pcashrink.config.engines import QUICK_KMEANS_STEPS
+from pcashrink.config.engines import KMEANS_STEPS
 from pcashrink.extras import require
-from pcashrink.index.codes.quantizer import HalfVectors, Quantizer, Scores, View, inverse
+from pcashrink.index.codes.quantizer import TILE, HalfVectors, Quantizer, Scores, View, inverse
 from pcashrink.index.collection import Collection
 
 ROWS_A_CENTROID = 39  # the fewest that faiss trains on without a warning
-TRAINING_ROWS = 256 * ROWS_A_CENTROID
-
-
-def learning_step(rows: int) -> int:
-    """From one row that PQ and RaBitQ are trained on to the next."""
-    return max(2, rows // TRAINING_ROWS)
+FEWEST_TRAINING_ROWS = 2_048  # if the collection has twice as many
 
 
 class HalfCodes(HalfVectors):
@@ -30,8 +25,7 @@ class HalfCodes(HalfVectors):
 class Ranges(Quantizer):
     """`SQ8` and `SQ4`: even steps between each dimension's least and greatest training value."""
 
-    @staticmethod
-    def training_sets(collection: Collection) -> list[Array]:
+    def training_sets(self, collection: Collection) -> list[Array]:
         return [collection.sample]
 
     def train(self, columns: Array) -> None:
@@ -53,9 +47,11 @@ class Learned(Quantizer):
 
     nested = False
 
-    @staticmethod
-    def training_sets(collection: Collection) -> list[Array]:
-        rows, step = len(collection), learning_step(len(collection))
+    def training_step(self, rows: int) -> int:
+        return max(2, rows // max(FEWEST_TRAINING_ROWS, ROWS_A_CENTROID << self.bits))
+
+    def training_sets(self, collection: Collection) -> list[Array]:
+        rows, step = len(collection), self.training_step(len(collection))
         return [np.arange(0, rows, step), np.arange(step // 2, rows, step)]
 
 
@@ -63,8 +59,7 @@ class ProductQuantizer(Learned):
     def train(self, columns: Array) -> None:
         faiss, k = require("faiss", "embeddings"), len(columns)
         self.codebooks = faiss.ProductQuantizer(k, k // self.group, self.bits)
-        if self.bits == 8:
-            self.codebooks.cp.niter = QUICK_KMEANS_STEPS
+        self.codebooks.cp.niter = KMEANS_STEPS
         with one_openmp_thread():
             self.codebooks.train(columns.T)
 
@@ -75,6 +70,8 @@ class ProductQuantizer(Learned):
 
 class RaBitQ(Learned):
     """Its scores are no products with decoded vectors, so faiss searches too."""
+
+    tile = 8 * TILE  # the more rows it has seen, the more it passes over after their first bit
 
     def train(self, columns: Array) -> None:
         faiss = require("faiss", "embeddings")

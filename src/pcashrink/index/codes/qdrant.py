@@ -26,8 +26,7 @@ class OneRange(Quantizer):
 
     nested = False
 
-    @staticmethod
-    def training_sets(collection: Collection) -> list[Array]:
+    def training_sets(self, collection: Collection) -> list[Array]:
         """Qdrant sees every vector, so one long one widens the steps of all."""
         return [np.union1d(collection.sample, collection.longest_rows)]
 
@@ -48,8 +47,7 @@ class TurboQuant(Quantizer):
 
     nested = False
 
-    @staticmethod
-    def training_sets(collection: Collection) -> list[Array]:
+    def training_sets(self, collection: Collection) -> list[Array]:
         return [collection.sample]
 
     def train(self, columns: Array) -> None:

@@ -7,7 +7,9 @@ import numpy as np
 
 from pcashrink.arrays import Array
 from pcashrink.index import kernels
-from pcashrink.index.collection import Collection
+from pcashrink.index.collection import Collection, sampling_step
+
+TILE = 1024  # rows whose products with a block of queries stay in the processor's cache
 
 
 class View(NamedTuple):
@@ -30,13 +32,17 @@ class Quantizer:
     """As it stands, it keeps float32."""
 
     nested: ClassVar[bool] = True  # whether a code's first k dimensions are the code of those
+    tile: ClassVar[int] = TILE  # rows that it is best given at once
 
     def __init__(self, bits: int, group: int, euclidean: bool) -> None:
         """It spends `bits` on each `group` of dimensions."""
         self.bits, self.group, self.euclidean = bits, group, euclidean
 
-    @staticmethod
-    def training_sets(collection: Collection) -> list[Array]:
+    def training_step(self, rows: int) -> int:
+        """From one row that the engine is to train it on to the next."""
+        return sampling_step(rows)
+
+    def training_sets(self, collection: Collection) -> list[Array]:
         """No rows, or one set, or two: then the second's quantizer encodes the first's rows."""
         return []
 
@@ -97,7 +103,7 @@ class Signs(Quantizer):
     def compare(
         self, columns: Array, asked: Sequence[Array], views: Sequence[View], wanted: int
     ) -> Iterator[Scores]:
-        words = kernels.sign_words(columns)
+        words = kernels.sign_words(np.ascontiguousarray(columns))
         for block, queries in enumerate(asked):
             yield Scores(block, 0, kernels.negative_hamming(queries, words))
 

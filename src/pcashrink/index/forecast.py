@@ -1,0 +1,41 @@
+"""A guess at an index's certified recall, which spares a pass over a large collection."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from pcashrink.arrays import Array
+from pcashrink.index.indexes import Index
+
+Bounds = Mapping[Index, Array]  # each index's certified recall, without rescoring and with it
+RoughRecall = Callable[[Sequence[Index]], Array]  # by index and depth, from a part of the rows
+CAUTION = 0.03  # of the recall that may be lost, so that a first guess is more often enough
+
+
+class Forecast:
+    """The rough recall, corrected by how far it is off for a known index near the goal."""
+
+    def __init__(self, known: Bounds, rough_recall: RoughRecall, goal: float) -> None:
+        self.known, self.rough_recall, self.goal = dict(known), rough_recall, goal
+        self._rough: dict[Index, Array] = {}
+
+    def bounds(self, indexes: Sequence[Index]) -> Bounds:
+        depths = range(len(next(iter(self.known.values()))))
+        witnesses = {index: [self._witness(index, depth) for depth in depths] for index in indexes}
+        needed = dict.fromkeys([*indexes, *(each for row in witnesses.values() for each in row)])
+        if new := [index for index in needed if index not in self._rough]:
+            self._rough |= zip(new, self.rough_recall(new), strict=True)
+
+        def bound(index: Index) -> Array:
+            pairs = enumerate(witnesses[index])
+            errors = [self.known[each][depth] - self._rough[each][depth] for depth, each in pairs]
+            return self._rough[index] + errors - CAUTION * (1 - self.goal)
+
+        return {index: bound(index) for index in indexes}
+
+    def _witness(self, index: Index, depth: int) -> Index:
+        """One of the same code errs most alike, so it may lie farther from the goal."""
+
+        def distance(other: Index) -> float:
+            weight = 0.1 if other.code == index.code else 1
+            return weight * (float(abs(self.known[other][depth] - self.goal)) + 0.01)
+
+        return min((other for other in self.known if not other.renormalized), key=distance)
