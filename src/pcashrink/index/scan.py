@@ -6,6 +6,7 @@ Vectors lie in columns here, one dimension a row, so that the first k dimensions
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import ceil
 from threading import Lock
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from pcashrink.index.indexes import Index
 from pcashrink.index.spaces import Space, Spaces
 from pcashrink.parallel import ordered_map, with_progress
 
-FEWEST_TILES = 16  # where the rows allow, so that threads share the work
+FEWEST_TILES = 16  # where the rows allow. An even number of like ones keeps threads busy
 
 
 class Queries(NamedTuple):
@@ -124,7 +125,8 @@ class Scan:
 
         count = len(self.collection if among is None else among)
         widest = max(chain.code.quantizer.tile for chain in chains)
-        tiles = blocks(count, int(np.clip(count // FEWEST_TILES, TILE, widest)))
+        pairs = ceil(count / 2 / np.clip(count // FEWEST_TILES, TILE, widest))
+        tiles = blocks(count, ceil(count / 2 / pairs))
         list(with_progress(ordered_map(search_tile, tiles, self.threads), [1] * len(tiles), label))
 
         def best(block: int) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array
+from pcashrink.arrays import Array, Rows, held
 from pcashrink.config.engines import precisions_to_try
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.calibration import Z_CHEAPEST_INDEX
@@ -31,6 +31,7 @@ COLUMNS = (
 )
 FINE_GRID_WORK = 5 * 10**9  # the most queries x rows x dimensions that get the fine grid of k
 MOST_PROBED_ROWS = 10_000  # in more, the search beyond the grid goes by a forecast
+MOST_HELD_CELLS = 2**22  # of a collection, which is otherwise scaled anew for each search
 FLOAT32_LENGTHS = (1e-15, 1e15)  # of vectors whose products single precision can hold
 
 
@@ -56,7 +57,9 @@ class Search(Measure[pd.DataFrame]):
     def __init__(self, analysis: Analysis, certified_k: int | None = None) -> None:
         super().__init__(analysis)
         settings, self.certified_k = analysis.settings, certified_k
-        vectors = analysis.projection.scaler.scaled(analysis.X)
+        vectors: Rows = analysis.projection.scaler.scaled(analysis.X)
+        if analysis.X.size <= MOST_HELD_CELLS:
+            vectors = held(vectors)
         self.collection = Collection(vectors, settings.metric, analysis.threads)
         self.codes = codes_of(settings.engine or "faiss", self.collection.euclidean)
 
