@@ -31,6 +31,7 @@ calibrate: .venv/development
 	$(BIN)/python benchmarks/calibrate_cases.py
 	$(BIN)/python benchmarks/calibrate_study.py
 	$(BIN)/python benchmarks/calibrate_sparse.py
+	$(BIN)/python benchmarks/calibrate_index.py
 
 bench: .venv/development
 	$(BIN)/python benchmarks/peers.py $(addprefix --optdigits ,$(wildcard downloads/uci-80.csv))

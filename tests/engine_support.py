@@ -36,7 +36,9 @@ def overlap(found, true):
 
 
 def nearness(documents, queries, metric):
-    X, Q = (unit(each) if metric == "cosine" else each.astype(float) for each in (documents, queries))
+    X, Q = (
+        unit(each) if metric == "cosine" else each.astype(float) for each in (documents, queries)
+    )
     return Q @ X.T - (metric == "euclidean") * (X**2).sum(axis=1) / 2
 
 
@@ -47,7 +49,10 @@ def empty_database():
         missing("PCASHRINK_TEST_POSTGRES names no socket folder of a server with pgvector")
     others = {key: value for key, value in os.environ.items() if not key.startswith("PG")}
     name, ours = f"test_{uuid.uuid4().hex}", {"PGHOST": socket, "PGUSER": "postgres"}
-    with patch.dict(os.environ, others | ours, clear=True), psycopg.connect(autocommit=True) as admin:
+    with (
+        patch.dict(os.environ, others | ours, clear=True),
+        psycopg.connect(autocommit=True) as admin,
+    ):
         admin.execute(f"CREATE DATABASE {name}")
         os.environ["PGDATABASE"] = name
         try:

@@ -62,7 +62,7 @@ def test_each_page_opens_with_its_answer_and_fits_the_screen(project, visit, wid
         if name:
             expect(page.locator(".sentence")).to_have_text(answer_of(project, name)["sentence"])
             expect(page.locator(".sentence")).to_be_in_viewport(ratio=1)
-            assert width < 1000 or page.locator(".command").bounding_box()["y"] < 700
+            assert width < 1000 or page.locator("#answer .command").bounding_box()["y"] < 700
 
 
 def test_any_k_can_be_picked_by_keyboard_mouse_and_touch(project, visit):

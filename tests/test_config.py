@@ -114,14 +114,15 @@ def test_the_env_the_pins_and_pyproject_agree():
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     runtime, extras = pins("requirements.txt"), project["optional-dependencies"]
+    for_users = extras["cells"] + extras["embeddings"]
     every_pin = runtime | pins("requirements-dev.txt")
     for wanted, pinned in (
         (project["dependencies"], runtime),
-        (extras["dev"] + extras["cells"], every_pin),
+        (extras["dev"] + for_users, every_pin),
     ):
         for requirement in map(Requirement, wanted):
             assert pinned[requirement.name] in requirement.specifier
-    names = {Requirement(each).name for each in project["dependencies"] + extras["cells"]}
+    names = {Requirement(each).name for each in project["dependencies"] + for_users}
     launcher = {"click", "pygments", "pyyaml"}
     expected = [f"{n}=={every_pin[n]}" for n in sorted(names - launcher) if "snakemake" not in n]
     environment = yaml.safe_load((ROOT / "envs/pcashrink.yaml").read_text())

@@ -151,7 +151,7 @@ def test_a_sheet_of_notes_is_passed_over(tmp_path):
         ("t.npy", CLEAN, "extension"),
         ("t.csv.gz", gzip.compress(CLEAN.encode())[:-20], "save the file again"),
         ("t.dta", b"\0\1", "Stata files (.dta) are not read"),
-        ("t.jsonl.gz", b"\0\1", "JSON files"),
+        ("t.json.gz", b"\0\1", "JSON files"),
         ("t.csv", "1,1:5,3:1\n0,2:1,3:2\n1,1:1,2:7\n", "libsvm"),
     ],
 )

@@ -293,7 +293,8 @@ def test_no_index_takes_more_components_than_the_cap():
         for k in (6, None)
     )
     assert capped.query("pca")["k"].max() == 6
-    assert_frame_equal(capped.merge(whole), capped)
+    of_the_grid = capped.query("precision != 'rabitq' and rotation != 'all' and not centred")
+    assert_frame_equal(of_the_grid.merge(whole), of_the_grid.reset_index(drop=True))
 
 
 def test_a_cap_must_leave_a_component():

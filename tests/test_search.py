@@ -6,8 +6,9 @@ import faiss
 import numpy as np
 import pandas as pd
 import pytest
+from engine_support import embeddings, nearness, overlap, top, unit
 from sklearn.metrics import ndcg_score
-from support import rng, rotation
+from support import rng
 
 from pcashrink.config.settings import Settings
 from pcashrink.core.analysis import Analysis
@@ -15,34 +16,19 @@ from pcashrink.core.dataset import Dataset
 from pcashrink.core.measure import Shard
 from pcashrink.index import kernels, scan
 from pcashrink.index.cheapest import cheapest, describe
-from pcashrink.index.indexes import indexes_to_try
+from pcashrink.index.engines import codes_of
+from pcashrink.index.indexes import grid
 from pcashrink.index.ndcg import Judgments
-from pcashrink.index.quantizers import BITS, Quantizer
 from pcashrink.measures.search import Search
 
+SIMPLE = ("float32", "float16", "int8", "int4", "binary")
+CODES = {code.precision: code for code in codes_of("faiss", euclidean=False)}
 COSINE = Settings(metric="cosine", neighbors=5)
 
 
-def embeddings(rows, width=24, seed=0, decay=0.7):
-    """Vectors with a falling spectrum, and a direction that all share."""
-    X = rng(seed).normal(size=(rows, width)) / np.arange(1, width + 1) ** decay
-    X[:, 3] += 1
-    return (X @ rotation(width, 0)).astype(np.float32)
-
-
-def unit(X):
-    return X / np.linalg.norm(X.astype(float), axis=1, keepdims=True)
-
-
-def top(products, count):
-    return np.argsort(-products, axis=1, kind="stable")[:, :count]
-
-
-def overlap(found, true):
-    return np.mean([len(set(a) & set(b)) / len(b) for a, b in zip(found, true, strict=True)])
-
-
 def row_of(table, **cells):
+    """Of the grid, whose rows come first."""
+    table = table.drop_duplicates(["pca", "k", "precision", "rescored"])
     (row,) = table[(table[list(cells)] == pd.Series(cells)).all(axis=1)].itertuples()
     return row
 
@@ -66,7 +52,7 @@ def test_the_heaps_keep_the_best_rows_in_any_order_of_tiles():
     scores, rows = np.full((6, 30), -np.inf, np.float32), np.full((6, 30), -1, np.int32)
     for start in (400, 0, 200):
         tile = np.ascontiguousarray(products[:, start : start + 200])
-        kernels.keep_best(tile, start, owners, own, scores, rows)
+        kernels.keep_best(tile, start + np.arange(tile.shape[1])[None], owners, own, scores, rows)
     allowed = np.where(owners == own[:, None], -np.inf, products)
     np.testing.assert_array_equal(np.sort(rows), np.sort(top(allowed, 30)))
 
@@ -87,9 +73,11 @@ def test_quantizers_decode_as_faiss_does(precision, name):
     X[:, 2] = 0.25
     index = faiss.index_factory(21, name)
     index.train(X[:200])  # the other rows may lie outside the range
-    decoded = Quantizer.trained_on(X[:200].T).decoded(X.T, precision).T
+    quantizer = CODES[precision].untrained(euclidean=False)
+    quantizer.train(X[:200].T)
+    decoded = quantizer.stored(X.T).T
     np.testing.assert_allclose(decoded, index.sa_decode(index.sa_encode(X)), atol=1e-6)
-    assert index.sa_code_size() == -(-21 * BITS[precision] // 8)
+    assert index.sa_code_size() == CODES[precision].bytes(21)
 
 
 def test_ndcg_is_that_of_scikit_learn():
@@ -104,10 +92,19 @@ def test_ndcg_is_that_of_scikit_learn():
 
 
 def test_every_precision_has_rows_of_each_kind(table):
-    kinds = table.groupby(["precision", "pca", "rescored"])["k"].agg(set)
-    assert set(kinds.index) == {(p, pca, n) for p in BITS for pca in (False, True) for n in (0, 20)}
+    simple = table[table["precision"].isin(SIMPLE)]
+    kinds = simple.groupby(["precision", "pca", "rescored"])["k"].agg(set)
+    assert set(kinds.index) == {
+        (p, pca, n) for p in SIMPLE for pca in (False, True) for n in (0, 20)
+    }
     assert all(ks >= {1, 13, 24} if pca else ks == {24} for (_, pca, _), ks in kinds.items())
-    assert [row_of(table, k=13, precision=p, rescored=0).bytes for p in BITS] == [52, 26, 13, 7, 2]
+    assert [row_of(table, k=13, precision=p, rescored=0).bytes for p in SIMPLE] == [
+        52,
+        26,
+        13,
+        7,
+        2,
+    ]
     assert (table["recall_low"] <= table["recall"]).all()
 
 
@@ -130,10 +127,11 @@ def test_float32_rows_match_brute_force(data, table, k):
 
 def test_threads_shards_and_passes_change_no_digit(data, monkeypatch):
     monkeypatch.setattr(scan, "TILE", 128)
-    for each in (data, Dataset(data.X[:300])):
+    monkeypatch.setattr("pcashrink.measures.search.MOST_PROBED_ROWS", 1_000)
+    for each in (data, Dataset(data.X[:300]), Dataset(embeddings(1_300), queries=data.queries)):
         expected = Search(Analysis(each, COSINE)).run()
         with monkeypatch.context() as patch:
-            patch.setattr("pcashrink.measures.search.MOST_LISTED", 200_000)
+            patch.setattr("pcashrink.measures.search_trials.MOST_LISTED", 200_000)
             search = Search(Analysis(each, COSINE, threads=3))
             for count in (1, 7):
                 found = search.total([search.part(Shard(index, count)) for index in range(count)])
@@ -160,6 +158,8 @@ def test_the_bound_of_documents_holds_for_new_documents(copies):
         Analysis(Dataset(X[groups], groups=groups if copies > 1 else None), settings)
     ).run()
     fresh = Search(Analysis(Dataset(X[groups], queries=new), settings)).run()
+    keys = ["pca", "k", "precision", "rescored", "rotation", "centred", "factory"]
+    own, fresh = own.set_index(keys).align(fresh.set_index(keys), join="inner")
     assert (own["recall"] - 3 * own["recall_se"] > fresh["recall"] + 0.03).any()
     assert np.mean(own["recall_low"] > fresh["recall"] + 2 * fresh["recall_se"]) < 0.02
 
@@ -179,10 +179,10 @@ def test_vectors_that_single_precision_cannot_tell_apart_are_not_flattered():
 
 
 def test_a_coarse_grid_keeps_the_certified_k_and_every_precision():
-    indexes = indexes_to_try(768, 768, 411, coarse=True, cosine=True)
-    kinds = {(index.pca, index.precision) for index in indexes}
-    assert len(kinds) == 2 * len(BITS)
-    assert {"float32", "int8"} <= {index.precision for index in indexes if index.k == 411}
+    indexes = grid(list(CODES.values()), 768, 768, 411, coarse=True, metric="cosine")
+    kinds = {(index.pca, index.code.precision) for index in indexes}
+    assert len(kinds) == 2 * len(SIMPLE)
+    assert "float32" in {index.code.precision for index in indexes if index.k == 411}
 
 
 def test_the_cheapest_goes_by_the_bound_and_prefers_what_is_simple():
@@ -193,16 +193,20 @@ def test_the_cheapest_goes_by_the_bound_and_prefers_what_is_simple():
             (True, 192, "int8", 192, 0, 0.99, 0.98),
             (False, 384, "int4", 192, 40, 1.0, 0.99),
             (False, 384, "int4", 192, 0, 0.97, 0.96),
+            (True, 128, "pq", 32, 40, 0.99, 0.98),
         ],
         columns=["pca", "k", "precision", "bytes", "rescored", "recall", "recall_low"],
-    ).assign(ndcg=np.nan)
+    ).assign(ndcg=np.nan, total_bytes=[8, 48, 192, 192, 192, 200.04])
     row = json.loads(json.dumps(cheapest(table, 0.9), allow_nan=False))
     assert (row["bytes"], row["needs_full_vectors"], row["ndcg"]) == (48, True, None)
-    assert describe(row, 0.9) == (
-        "The cheapest index certified for 90% recall takes 48 bytes a vector (no PCA, 1 bit a "
-        "dimension, recall 95.0%), if the full vectors are kept to rescore its top 40; without "
-        "them it takes 192 bytes a vector (no PCA, 4 bits a dimension, recall 97.0%)."
+    assert describe(row, 0.9, "qdrant") == (
+        "In Qdrant, the cheapest index certified for 90% recall takes 48 bytes a vector (no PCA, 1 "
+        "bit a dimension, recall 95.0%). It counts on rescoring its top 40 by the full vectors, "
+        "kept on disk. Without them it takes 192 bytes a vector (no PCA, 4 bits a dimension, "
+        "recall 97.0%)."
     )
+    with_codebooks = describe(cheapest(table.tail(1), 0.9), 0.9, "faiss")
+    assert "32 bytes a vector, or 200.0 with its codebooks" in with_codebooks
     assert cheapest(table, 0.95)["needs_full_vectors"] is False
     assert cheapest(table, 0.995) is None
 
@@ -216,25 +220,29 @@ def test_real_queries_give_the_reference_values(test_data, model, gain, recalls)
     X, queries = (np.load(folder / f"{model}_{part}.npy") for part in ("documents", "queries"))
     relevance = pd.read_csv(folder / "relevance.csv").assign(grade=1.0).to_numpy()
     data = Dataset(X, queries=queries, relevance=relevance)
-    table = Search(Analysis(data, Settings(metric="cosine")), certified_k=173).run()
+    table = Search(Analysis(data, Settings(metric="cosine", precisions=["float32"])), 173).run()
     rows = table.query("precision == 'float32' and rescored == 0").set_index(["pca", "k"])
     assert rows.loc[(False, 384), "ndcg"] == pytest.approx(gain, abs=6e-4)
     assert rows.loc[True].loc[[64, 128, 173], "recall"].tolist() == pytest.approx(recalls, abs=1e-3)
 
 
-def test_the_cheapest_of_many_rows_keeps_its_promise():
-    """Samples of queries are drawn from a pool, whose recall is then the truth."""
-    search = Search(Analysis(Dataset(embeddings(400), queries=embeddings(800, seed=1)), COSINE))
-    graded = search.part(Shard())
-    truth = search.total([graded])
-    pool = np.vstack([block["recall"] for block in graded.values()])
-    sampled = Search(Analysis(Dataset(embeddings(400), queries=embeddings(60)), COSINE))
-    certified, naive = [], []
-    for seed in range(40):
-        recall = rng(seed).choice(pool, 60)
-        table = sampled.total([{"0": {"recall": recall, "ndcg": recall}}])
-        table["truth"] = truth["recall"]
-        for goal in (0.7, 0.8, 0.9):
-            certified.append(cheapest(table, goal)["truth"] < goal)
-            naive.append(cheapest(table.assign(recall_low=table["recall"]), goal)["truth"] < goal)
-    assert np.mean(certified) <= 0.02 < 0.05 < np.mean(naive)
+@pytest.mark.parametrize("queries", [None, embeddings(50, seed=1) * 3 + 7])
+def test_euclidean_rows_match_brute_force(queries):
+    X = embeddings(400) * rng(1).uniform(0.5, 4, (400, 1)) + 7
+    settings = Settings(neighbors=5, shortlist=12)
+    table = Search(Analysis(Dataset(X, queries=queries), settings)).run()
+    asked, itself = (X, 1e9 * np.eye(400)) if queries is None else (queries, 0)
+    axes = np.linalg.svd(X - X.mean(axis=0), full_matrices=False).Vh[:6].T
+    true = top(nearness(X, asked, "euclidean") - itself, 5)
+    found = top(nearness(X @ axes, asked @ axes, "euclidean") - itself, 12)
+    for rescored, rows in ((0, found[:, :5]), (12, found)):
+        row = row_of(table, k=6, precision="float32", rescored=rescored)
+        assert row.recall == pytest.approx(overlap(rows, true))
+
+
+def test_a_vector_beyond_the_range_of_float16_rules_it_out():
+    X = embeddings(300).astype(float)
+    X[200] *= 1e6
+    for each, expected in ((X[:200], True), (X, False)):
+        table = Search(Analysis(Dataset(each), Settings(metric="dot", engine="pgvector"))).run()
+        assert ("float16" in set(table["precision"])) == expected

@@ -1,9 +1,12 @@
 """Collections of vectors, queries and judgments, as people save them."""
 
+import gzip
+import json
 import shutil
 import tracemalloc
 from functools import partial
 
+import h5py
 import ml_dtypes
 import numpy as np
 import pandas as pd
@@ -46,7 +49,31 @@ def tensors(path, rows):
     pq.write_table(pa.table({"emb": pa.FixedShapeTensorArray.from_numpy_ndarray(rows)}), path)
 
 
+def fbin(path, rows):
+    path.write_bytes(np.array(rows.shape, "<u4").tobytes() + rows.astype("<f4").tobytes())
+
+
+def hdf5(path, rows):
+    with h5py.File(path, "w") as file:
+        file["embeddings"], file["id"] = rows, [f"d{number}" for number in range(len(rows))]
+
+
+def json_lines(path, rows):
+    records = ({"id": n, "about": {"a": 1}, "emb": row.tolist()} for n, row in enumerate(rows))
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+
+
+def packed_lists(path, rows):
+    text = "\r\n\r\n".join(json.dumps(row.tolist()) for row in rows)
+    path.write_bytes(gzip.compress(text.encode("utf-8-sig")))
+
+
+PRECISIONS = {"a.fvecs": "f4", "a.fbin": "f4", "a.jsonl": "f8", "lists.JSONL.gz": "f8"}
 WRITERS = {
+    "a.fbin": fbin,
+    "a.hdf5": hdf5,
+    "a.jsonl": json_lines,
+    "lists.JSONL.gz": packed_lists,
     "a.npy": np.save,
     "by_column.npy": lambda path, rows: np.save(path, np.asfortranarray(rows)),
     "big_endian.npy": lambda path, rows: np.save(path, rows.astype(rows.dtype.newbyteorder(">"))),
@@ -79,7 +106,7 @@ def write_shards(folder, name, rows, count=12):
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
 @pytest.mark.parametrize("name", WRITERS)
 def test_each_format_is_mapped_in_its_own_precision(tmp_path, name, dtype):
-    rows = X.astype("f4" if name == "a.fvecs" else dtype)
+    rows = X.astype(PRECISIONS.get(name, dtype))
     WRITERS[name](tmp_path / name, rows)
     (tmp_path / "shards").mkdir()
     shutil.copy(tmp_path / name, tmp_path / "shards")
@@ -99,7 +126,7 @@ def test_bfloat16_and_integers_are_read_exactly(tmp_path):
 def test_shards_come_in_natural_order_without_strays(tmp_path, name):
     write_shards(tmp_path, name, X)
     WRITERS[name](tmp_path / f"shard_12_{name}", X[:0])
-    for stray in ("README.md", "_SUCCESS", f"._shard_1_{name}"):
+    for stray in ("README.md", "texts.jsonl", "_SUCCESS", f"._shard_1_{name}"):
         (tmp_path / stray).write_text("no shard")
     np.save(tmp_path / "queries.npy", X[:4])
     assert_array_equal(load(tmp_path, queries=tmp_path / "queries.npy").X, X)
@@ -107,7 +134,7 @@ def test_shards_come_in_natural_order_without_strays(tmp_path, name):
         load(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["a.npy", "a.parquet", "a.fvecs", "a.safetensors"])
+@pytest.mark.parametrize("name", ["a.npy", "a.parquet", "a.fvecs", "a.safetensors", "a.jsonl"])
 @pytest.mark.parametrize(
     ("cells", "value", "message"),
     [(3, np.nan, "holds NaN in column 3"), (0, -np.inf, "holds infinity"), (..., -0.0, "is all z")],
@@ -143,7 +170,9 @@ def test_a_file_that_was_cut_short_is_refused(tmp_path, name):
     WRITERS[name](path := tmp_path / name, X)
     for length in (path.stat().st_size - 8, 0):
         path.write_bytes(path.read_bytes()[:length])
-        with pytest.raises(InputError, match=f"{name} cannot be read"):
+        with pytest.raises(
+            InputError, match=f"{name}( cannot be read|, line 60 is no whole| holds no)"
+        ):
             load(path)
 
 

@@ -22,4 +22,6 @@ def require(library: str, extra: str) -> ModuleType:
     try:
         return import_module(library)
     except ImportError:
-        raise InputError(f"these files or options need {library}; {how_to_install(extra)}") from None
+        raise InputError(
+            f"these files or options need {library}; {how_to_install(extra)}"
+        ) from None

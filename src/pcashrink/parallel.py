@@ -2,6 +2,7 @@
 
 import io
 import logging
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 SECONDS_BETWEEN_REPORTS = 10.0
+SECONDS_OF_SILENCE = 3.0
 RESULTS_AHEAD = 2  # for each thread: enough to keep it busy, and a bound on memory
 logger = logging.getLogger("pcashrink")
 
@@ -42,6 +44,18 @@ def with_progress(items: Iterable[Item], weights: Sequence[float], label: str) -
         for item, weight in weighted:
             yield item
             progress.update(min(weight, progress.total - progress.n))
+
+
+class Heartbeat:
+    """For work whose length is unknown: it logs a line only after some seconds of silence."""
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def report(self, line: str) -> None:
+        if time.monotonic() - self._last > SECONDS_OF_SILENCE:
+            logger.info("%s", line)
+            self._last = time.monotonic()
 
 
 class _LogLines(io.StringIO):

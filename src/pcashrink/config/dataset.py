@@ -91,5 +91,7 @@ class DatasetConfig(StudyConfig, ReadOptions, Source):
         if "relevance" in given and not given & {"queries", "query_vectors"}:
             return "`relevance` judges queries; give their file as `queries`"
         if self.shortlist and self.shortlist < self.neighbors:
-            return f"`shortlist` must hold the {self.neighbors} `neighbors`; give more, or 0 for none"
+            return (
+                f"`shortlist` must hold the {self.neighbors} `neighbors`; give more, or 0 for none"
+            )
         return unusable(self.engine or "faiss", self.precisions or ())

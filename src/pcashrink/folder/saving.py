@@ -5,7 +5,6 @@ into place only once all of them are whole, so a failure changes nothing.
 """
 
 import shutil
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,7 +24,7 @@ from pcashrink.folder.report_files import dataset_report, write_figures, write_p
 from pcashrink.folder.results_folder import ResultsFolder
 from pcashrink.folder.step_files import Files, readers, write_export, write_outputs
 from pcashrink.io.sources.dataset import Loaded
-from pcashrink.parallel import logger
+from pcashrink.parallel import Heartbeat, logger
 from pcashrink.report.availability import does_not_apply
 from pcashrink.report.captions import DATASET_CAPTIONS, drawn_by_default, drawn_on_request
 from pcashrink.steps.outline import ALL_STEPS, STEPS, applies, file_of
@@ -33,7 +32,6 @@ from pcashrink.steps.outputs import Outputs
 
 # Stands for the settings of results that no config could give, so that they never pass as current.
 FROM_MEMORY = "made from objects in memory"
-SECONDS_BETWEEN_LINES = 3.0
 
 
 def save(
@@ -158,12 +156,10 @@ class _Saver:
         return drafts
 
     def _measure(self, names: list[str]) -> None:
-        work, last_line = self.outputs.in_order(names), time.monotonic()
+        work, heartbeat = self.outputs.in_order(names), Heartbeat()
         for done, (scaling, name) in enumerate(work, 1):
             self.outputs.under(scaling)[name]
-            if time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
-                logger.info("%d of %d results computed", done, len(work))
-                last_line = time.monotonic()
+            heartbeat.report(f"{done} of {len(work)} results computed")
 
     def _write(self, task: _Task, inputs: Files, files: Files) -> None:
         wildcards = task.wildcards

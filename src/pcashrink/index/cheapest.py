@@ -65,7 +65,9 @@ def describe(row: Row | None, goal: float, engine: Engine) -> str:
     text = f"In {place}, the cheapest index certified for {level} takes {_index(row)}."
     if not row["needs_full_vectors"]:
         return text
-    text += f" It counts on rescoring its top {row['rescored']:,} by the full vectors, kept on disk."
+    text += (
+        f" It counts on rescoring its top {row['rescored']:,} by the full vectors, kept on disk."
+    )
     if alone := row["without_rescoring"]:
         return f"{text} Without them it takes {_index(alone)}."
     return f"{text} Without them no index that was tried will do."

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+
 from pcashrink.arrays import Array
 from pcashrink.index.indexes import Index
 
@@ -27,7 +29,7 @@ class Forecast:
         def bound(index: Index) -> Array:
             pairs = enumerate(witnesses[index])
             errors = [self.known[each][depth] - self._rough[each][depth] for depth, each in pairs]
-            return self._rough[index] + errors - CAUTION * (1 - self.goal)
+            return np.asarray(self._rough[index] + errors - CAUTION * (1 - self.goal))
 
         return {index: bound(index) for index in indexes}
 

@@ -81,7 +81,9 @@ def families(
         if code.precision not in precisions or not _can_be_trained(code, rows):
             continue
         ks = {code.bytes(k): k for k in range(code.takes, rank + 1, code.takes)}.values()
-        layouts = (Layout(turn, centred and metric != "euclidean") for turn, centred in code.layouts)
+        layouts = (
+            Layout(turn, centred and metric != "euclidean") for turn, centred in code.layouts
+        )
         found += [[Index(True, k, code, layout) for k in ks] for layout in dict.fromkeys(layouts)]
     return found
 

@@ -5,12 +5,13 @@ Where that fails a cheaper index may go untried, but none is named without being
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from pcashrink.arrays import Array
 from pcashrink.index.forecast import Bounds, Forecast, RoughRecall
 from pcashrink.index.indexes import Index
+from pcashrink.parallel import Heartbeat
 
 Measure = Callable[[Sequence[Index]], Bounds]
 WORTH_TRYING = 0.97  # the most that an index may take of the bytes of the cheapest so far
@@ -29,8 +30,9 @@ class Narrowing:
 
     def run(self, known: Bounds, measure: Measure) -> dict[Index, Array]:
         """What was known, and all that had to be measured."""
-        bounds = dict(known)
+        bounds, heartbeat = dict(known), Heartbeat()
         while True:
+            heartbeat.report(f"looking for a cheaper index, {len(bounds) - len(known)} tried")
             probes = [next(self._probes(bounds, depth), None) for depth in _depths(bounds)]
             if not any(probes):
                 return bounds
@@ -39,29 +41,37 @@ class Narrowing:
     def run_by_forecast(self, known: Bounds, measure: Measure, rough_recall: RoughRecall) -> None:
         """For a collection that takes long to search: only the expected winners are measured."""
         forecast = Forecast(known, rough_recall, self.goal)
+        contest = self
         for _ in range(PASSES):
-            expected = self.run(forecast.known, forecast.bounds)
+            expected = contest.run(forecast.known, forecast.bounds)
             winners = []
             for depth in _depths(known):
-                winner, so_far = (self._cheapest(b, depth) for b in (expected, forecast.known))
+                winner, so_far = (self.cheapest(b, depth) for b in (expected, forecast.known))
                 if winner and self._cost(winner) <= WORTH_A_PASS * self._cost(so_far):
                     winners.append(winner)
             if not winners:
                 break
             forecast.known |= measure(list(dict.fromkeys(winners)))
+            # Later passes only correct the winners' k.
+            leading = [each for each in contest.families if not set(winners).isdisjoint(each)]
+            contest = replace(self, families=leading)
 
     def _cost(self, index: Index | None) -> float:
         return index.total_bytes(self.rows) if index else inf
 
-    def _cheapest(self, bounds: Bounds, depth: int) -> Index | None:
+    def cheapest(self, bounds: Bounds, depth: int) -> Index | None:
         named = (i for i in bounds if i.code.precision in self.precisions and not i.renormalized)
-        return min((i for i in named if bounds[i][depth] >= self.goal), key=self._cost, default=None)
+        return min(
+            (i for i in named if bounds[i][depth] >= self.goal), key=self._cost, default=None
+        )
 
     def _probes(self, bounds: Bounds, depth: int) -> Iterator[Index]:
         """For each family that could still hold a cheaper index, the one to measure next."""
-        cheapest = self._cheapest(bounds, depth)
+        cheapest = self.cheapest(bounds, depth)
         budget = WORTH_TRYING * self._cost(cheapest)
-        failed = [i for i in bounds if bounds[i][depth] < self.goal and i.pca and not i.renormalized]
+        failed = [
+            i for i in bounds if bounds[i][depth] < self.goal and i.pca and not i.renormalized
+        ]
         for family in filter(None, self.families):
             too_few = max((each.k for each in failed if _does_better(each, family[0])), default=0)
             untried = [i for i in family if i.k > too_few and self._cost(i) <= budget]

@@ -147,7 +147,9 @@ class Scan:
         encoders, untrained = {}, []
         for chain in chains:
             code, euclidean = chain.code, self.collection.euclidean
-            sets = code.untrained(euclidean).training_sets(self.collection)[: 1 if is_rough else None]
+            sets = code.untrained(euclidean).training_sets(self.collection)[
+                : 1 if is_rough else None
+            ]
             for number in range(max(1, len(sets))):
                 if (chain, number) not in self._quantizers:
                     quantizer = self._quantizers[chain, number] = code.untrained(euclidean)
@@ -165,7 +167,9 @@ class Scan:
             chain, quantizer, columns = task
             quantizer.train(self.spaces.map(columns[: chain.k], chain.space))
 
-        tasks = [(c, each, self._training_columns(rows, c.space.pca)) for c, each, rows in untrained]
+        tasks = [
+            (c, each, self._training_columns(rows, c.space.pca)) for c, each, rows in untrained
+        ]
         trained = ordered_map(train, tasks, self.threads)
         list(with_progress(trained, [1] * len(tasks), f"{label}, training,"))
         # Only the scores are needed again.

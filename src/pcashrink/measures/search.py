@@ -135,7 +135,7 @@ class Search(Measure[pd.DataFrame]):
 
     @property
     def _width(self) -> int:
-        return self.analysis.X.shape[1]
+        return int(self.analysis.X.shape[1])
 
     @property
     def _can_be_indexed(self) -> bool:

@@ -7,7 +7,7 @@ from math import ceil
 
 import numpy as np
 
-from pcashrink.arrays import Array, blocks, sample_rows
+from pcashrink.arrays import Array, Rows, blocks, sample_rows
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.folds import assign_folds
 from pcashrink.index import grading
@@ -23,8 +23,8 @@ FOLDS = 5
 BLOCK = 256  # queries in one matrix product. Shards take whole blocks, so they change no digit
 MOST_LISTED = 2**24  # rows in the shortlists of one pass over the collection
 GRID_SIZE = 128  # about the most indexes in such a pass
-PILOT_QUERIES = 4_096  # the most that the search beyond the grid takes of a trial
-FEWEST_POOLED_ROWS, POOLED_SHARE = 10_240, 20  # `rough_recall` searches about one row in so many
+PILOT_QUERIES = 10_240  # the most that the search beyond the grid takes of a trial
+FEWEST_POOLED_ROWS, POOLED_SHARE = 10_240, 40  # `rough_recall` searches about one row in so many
 
 Grades = dict[str, Array]  # recall and nDCG, each by query, index and depth
 
@@ -62,7 +62,8 @@ class Trial:
     @property
     def pilot(self) -> range:
         """The blocks on which the search beyond the grid is run."""
-        return range(len(self.blocks))[: PILOT_QUERIES // len(self.blocks[0])]
+        queries = min(PILOT_QUERIES, MOST_LISTED // self.length)
+        return range(len(self.blocks))[: queries // len(self.blocks[0])]
 
     @cached_property
     def scan(self) -> Scan:
@@ -131,7 +132,7 @@ class Trial:
         return max(1, MOST_LISTED // (indexes * self.length))
 
     @cached_property
-    def _all_queries(self) -> Array:
+    def _all_queries(self) -> Rows:
         analysis = self.analysis
         given = analysis.data.queries
         return analysis.X if given is None else analysis.projection.preprocessed(given)

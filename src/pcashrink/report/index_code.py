@@ -21,9 +21,14 @@ def index_code(answer: Mapping[str, Any], dataset: Mapping[str, Any], folder: Pa
     )
     return environment.get_template(f"index/{row['engine']}.py.j2").render(
         row,
-        path=repr((folder / "cheapest.npz").as_posix()),
+        path=_literal((folder / "cheapest.npz").as_posix()),
         metric=answer["metric"],
         scaling=answer["scaling"],
         width=dataset["features"],
         kmeans_steps=KMEANS_STEPS,
     )
+
+
+def _literal(text: str) -> str:
+    """In double quotes, as the other strings are, unless those would need an escape."""
+    return repr(text) if '"' in text else f'"{repr(text)[1:-1]}"'

@@ -68,7 +68,9 @@ def sentence(scaled: Scaled) -> str:
     if served.aim == "recall" and settings.engine and len(scaled["search"]):
         text += f" {describe(_cheapest_index(scaled), settings.goals.recall, settings.engine)}"
         if out_of_reach(settings.engine) and not settings.precisions:
-            text += f" PQ and RaBitQ may be cheaper, and need faiss: {how_to_install('embeddings')}."
+            text += (
+                f" PQ and RaBitQ may be cheaper, and need faiss: {how_to_install('embeddings')}."
+            )
         return text
     if (trees := _boosted_trees(scaled)) and trees.clear_loss:
         return f"{text} {sentences.of_trees(trees, served.answer.k)}"

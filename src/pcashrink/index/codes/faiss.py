@@ -8,7 +8,7 @@ from pcashrink.arrays import Array
 from pcashrink.blas import one_openmp_thread
 from pcashrink.config.engines import KMEANS_STEPS
 from pcashrink.extras import require
-from pcashrink.index.codes.quantizer import TILE, HalfVectors, Quantizer, Scores, View, inverse
+from pcashrink.index.codes.quantizer import TILE, HalfVectors, Quantizer, Scores, View
 from pcashrink.index.collection import Collection
 
 ROWS_A_CENTROID = 39  # the fewest that faiss trains on without a warning
@@ -35,7 +35,8 @@ class Ranges(Quantizer):
     def stored(self, columns: Array) -> Array:
         steps = 2**self.bits - 1
         codes: Array = columns - self.low
-        codes *= steps * inverse(self.width)
+        codes /= np.where(self.width > 0, self.width, 1)
+        codes *= steps
         np.floor(codes.clip(0, steps, out=codes), out=codes)
         codes *= self.width / steps
         codes += self.low + self.width / steps / 2  # the middle of the code's step

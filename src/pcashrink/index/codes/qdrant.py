@@ -56,7 +56,7 @@ class TurboQuant(Quantizer):
         self.rotation = _hadamard_rotation(k + -k % in_a_byte)[:, :k]
         self.levels = np.concatenate([-positive[::-1], positive], dtype=np.float32)
         outermost = NormalDist().cdf(positive[-1])
-        quantiles = np.float32([1 - outermost, outermost])
+        quantiles = np.array([1 - outermost, outermost], np.float32)
         low, high = np.quantile(self._normalized(columns), quantiles, axis=1, keepdims=True)
         self.centre = (low + high) / 2
         self.spread = np.where(high - low > NARROWEST_SPREAD, (high - low) / 2 / self.levels[-1], 1)
@@ -80,7 +80,6 @@ class TurboQuant(Quantizer):
 
 def _lengths(columns: Array) -> Array:
     return np.asarray(np.linalg.norm(columns, axis=0))
-
 
 
 def _hadamard_rotation(k: int) -> Array:

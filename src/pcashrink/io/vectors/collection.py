@@ -199,7 +199,10 @@ def _vectors_in(path: Path, options: ReadOptions) -> tuple[str, Stored]:
     elif matrices:
         raise InputError(f"{path.name} holds {listing(matrices)}; set `vectors` to one of them")
     else:
-        raise InputError(f"{path.name} holds no matrix of numbers; save one, with a vector a row")
+        raise InputError(
+            f"{path.name} holds no matrix of numbers; save one, with a vector a row, or save a "
+            "table as CSV"
+        )
     array = arrays[name]
     if not array.is_matrix:
         where = f"{name!r} in {path.name}" if name else path.name

@@ -46,13 +46,13 @@ def read_relevance(
 ) -> Array:
     """Judgments, one a row: the query, the row and the grade, which is 1 unless it is given."""
     path, *texts = judgment_files(path)
-    by_part = {file.name.partition(".")[0]: file for file in texts}
-    documents = _named_by(documents, by_part.get("corpus"))
-    queries = _named_by(queries, by_part.get("queries"))
+    texts_of = {file.name.partition(".")[0]: file for file in texts}
+    documents = _named_by(documents, texts_of.get("corpus"))
     table = read_plain_table(path, options)
     if _lacks_header(table, documents):
         table = read_plain_table(path, options, header=False)
     query, row, *grade = _judgment_columns(table, path)
+    queries = _named_by(queries, texts_of.get("queries"), table.frame[query])
     is_trec = row == "column_3" and query == "column_1" and bool(grade)
     rows_by_id = is_trec or _says_identifiers(row)
     queries_by_id = rows_by_id if _says_identifiers(query) is None else _says_identifiers(query)
@@ -74,16 +74,24 @@ def read_relevance(
     return judgments.to_numpy(float)
 
 
-def _named_by(judged: Judged, texts: Path | None) -> Judged:
-    """Vectors without identifiers take those of BEIR's file of their texts, line by line."""
+def _named_by(judged: Judged, texts: Path | None, named: pd.Series | None = None) -> Judged:
+    """Vectors without identifiers take those of BEIR's file of their texts, line by line.
+
+    Often only the queries that the judgments have `named` were embedded. Those may come in the
+    order of either file, so both must agree.
+    """
     if texts is None or len(judged.identifiers.columns):
         return judged
     identifiers = identifiers_in(texts)
-    if len(identifiers) != judged.count or identifiers.empty:
+    if named is not None and len(identifiers) > judged.count:
+        keys, wanted = cells.as_key(identifiers.iloc[:, 0]), cells.as_key(named).drop_duplicates()
+        if len(wanted) == judged.count and keys[keys.isin(wanted)].tolist() == wanted.tolist():
+            identifiers = identifiers[keys.isin(wanted)].reset_index(drop=True)
+    if len(identifiers) != judged.count:
         raise InputError(
-            f"{texts.name} has {len(identifiers):,} lines with an `_id`, and there are "
-            f"{judged.count:,} such vectors; embed every line in its order, or save each vector "
-            "with its `_id`"
+            f"{texts.name} has {len(identifiers):,} lines with an `_id`, and which of them the "
+            f"{judged.count:,} vectors stand for is unclear; embed every line in its order, or "
+            "save each vector with its `_id`"
         )
     return replace(judged, identifiers=identifiers)
 
