@@ -16,7 +16,8 @@ class Forecast:
     """The rough recall, corrected by how far it is off for a known index near the goal."""
 
     def __init__(self, known: Bounds, rough_recall: RoughRecall, goal: float) -> None:
-        self.known, self.rough_recall, self.goal = dict(known), rough_recall, goal
+        self.known = {index: low for index, low in known.items() if not index.renormalized}
+        self.rough_recall, self.goal = rough_recall, goal
         self._rough: dict[Index, Array] = {}
 
     def bounds(self, indexes: Sequence[Index]) -> Bounds:
@@ -34,10 +35,7 @@ class Forecast:
         return {index: bound(index) for index in indexes}
 
     def _witness(self, index: Index, depth: int) -> Index:
-        """One of the same code errs most alike, so it may lie farther from the goal."""
-
-        def distance(other: Index) -> float:
-            weight = 0.1 if other.code == index.code else 1
-            return weight * (float(abs(self.known[other][depth] - self.goal)) + 0.01)
-
-        return min((other for other in self.known if not other.renormalized), key=distance)
+        """Of the same code if any is known, as that errs most alike, and otherwise in float32."""
+        alike = [other for other in self.known if other.pca and other.code == index.code]
+        floats = [other for other in self.known if other.code.precision == "float32"]
+        return min(alike or floats, key=lambda other: abs(self.known[other][depth] - self.goal))
