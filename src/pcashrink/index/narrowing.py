@@ -15,7 +15,8 @@ from pcashrink.parallel import Heartbeat
 
 Measure = Callable[[Sequence[Index]], Bounds]
 WORTH_TRYING = 0.97  # the most that an index may take of the bytes of the cheapest so far
-WORTH_A_PASS = 0.93  # the same, where it takes a pass over a large collection
+WORTH_A_FORECAST = 0.95  # the same for a forecast, which cannot tell finer steps apart
+WORTH_A_PASS = 0.93  # and for a pass over a large collection
 PASSES = 3
 
 
@@ -27,6 +28,7 @@ class Narrowing:
     precisions: Collection[str]
     goal: float
     rows: int
+    worth_trying: float = WORTH_TRYING
 
     def run(self, known: Bounds, measure: Measure) -> dict[Index, Array]:
         """What was known, and all that had to be measured."""
@@ -41,7 +43,7 @@ class Narrowing:
     def run_by_forecast(self, known: Bounds, measure: Measure, rough_recall: RoughRecall) -> None:
         """For a collection that takes long to search: only the expected winners are measured."""
         forecast = Forecast(known, rough_recall, self.goal)
-        contest = self
+        contest = replace(self, worth_trying=WORTH_A_FORECAST)
         for _ in range(PASSES):
             expected = contest.run(forecast.known, forecast.bounds)
             winners = []
@@ -54,7 +56,7 @@ class Narrowing:
             forecast.known |= measure(list(dict.fromkeys(winners)))
             # Later passes only correct the winners' k.
             leading = [each for each in contest.families if not set(winners).isdisjoint(each)]
-            contest = replace(self, families=leading)
+            contest = replace(contest, families=leading)
 
     def _cost(self, index: Index | None) -> float:
         return index.total_bytes(self.rows) if index else inf
@@ -68,7 +70,7 @@ class Narrowing:
     def _probes(self, bounds: Bounds, depth: int) -> Iterator[Index]:
         """For each family that could still hold a cheaper index, the one to measure next."""
         cheapest = self.cheapest(bounds, depth)
-        budget = WORTH_TRYING * self._cost(cheapest)
+        budget = self.worth_trying * self._cost(cheapest)
         failed = [
             i for i in bounds if bounds[i][depth] < self.goal and i.pca and not i.renormalized
         ]

@@ -30,7 +30,7 @@ COLUMNS = (
     *("total_bytes", "rotation", "centred", "factory"),
 )
 FINE_GRID_WORK = 5 * 10**9  # the most queries x rows x dimensions that get the fine grid of k
-MOST_PROBED_ROWS = 10_000  # in more, the search beyond the grid goes by a forecast
+MOST_PROBED_ROWS = 10_000  # in more, or in several trials, the search goes by a forecast
 MOST_HELD_CELLS = 2**22  # of a collection, which is otherwise scaled anew for each search
 FLOAT32_LENGTHS = (1e-15, 1e15)  # of vectors whose products single precision can hold
 
@@ -118,7 +118,7 @@ class Search(Measure[pd.DataFrame]):
             return {index: summaries[index]["recall_low"] for index in indexes}
 
         known = {index: summary["recall_low"] for index, summary in summaries.items()}
-        if self.analysis.rows <= MOST_PROBED_ROWS:
+        if self.analysis.rows <= MOST_PROBED_ROWS and len(self.trials) == 1:
             self.narrowing.run(known, measure)
         else:
             self.narrowing.run_by_forecast(known, measure, self.trials[0].rough_recall)

@@ -24,7 +24,8 @@ BLOCK = 256  # queries in one matrix product. Shards take whole blocks, so they 
 MOST_LISTED = 2**24  # rows in the shortlists of one pass over the collection
 GRID_SIZE = 128  # about the most indexes in such a pass
 PILOT_QUERIES = 10_240  # the most that the search beyond the grid takes of a trial
-FEWEST_POOLED_ROWS, POOLED_SHARE = 10_240, 40  # `rough_recall` searches about one row in so many
+FEWEST_POOLED_ROWS = 10_240  # that `rough_recall` searches
+POOLED_SHARE = 20  # and the most rows that one of them should stand for: half the usual shortlist
 
 Grades = dict[str, Array]  # recall and nDCG, each by query, index and depth
 
@@ -114,7 +115,8 @@ class Trial:
             list(self.grade([self.exact_index], self.pilot))
         rows = self.analysis.rows
         pooled = max(FEWEST_POOLED_ROWS, rows // POOLED_SHARE)
-        numbers = self.pilot[: max(1, pooled // (self.length * len(self.blocks[0])))]
+        filling = max(1, pooled // (self.length * len(self.blocks[0])))
+        numbers = self.pilot[: filling if rows > pooled else None]
         candidates, true = (np.vstack([self._exact[n][part] for n in numbers]) for part in (0, 1))
         queries, pool = [self._queries(n) for n in numbers], np.unique(candidates[candidates >= 0])
         found = np.vstack(self.scan.search(indexes, queries, self.depths[-1], self._label, pool))
