@@ -87,6 +87,19 @@ def test_vectors_kept_elsewhere_take_their_identifiers_from_beir(tmp_path, relev
     check_judged(analyze(documents, queries=queries, relevance=tmp_path / relevance))
 
 
+def test_ones_own_queries_replace_a_benchmarks(tmp_path):
+    np.save(own := tmp_path / "own.npy", QUERIES[:5])
+    folder = beir(tmp_path / "set")
+    for source in ann_benchmark(tmp_path / "a.hdf5"), folder:
+        data = analyze(source, queries=own).outputs.dataset
+        assert_array_equal(data.X, DOCUMENTS)
+        assert len(data.queries) == 5 and data.relevance is None
+    np.save(folder / "other_queries.npy", QUERIES + 1)
+    with pytest.raises(InputError, match="set `queries`"):
+        analyze(folder)
+    check_judged(analyze(folder, queries=folder / "queries_embeddings.npy"))
+
+
 def test_the_judged_queries_alone_will_do_if_their_order_is_clear(tmp_path):
     for name, judged in ("clear", [2, 5, 9]), ("unclear", [5, 2, 9]):
         np.save(beir(tmp_path / name, judged=judged) / "queries_embeddings.npy", QUERIES[judged])

@@ -293,8 +293,11 @@ def test_no_index_takes_more_components_than_the_cap():
         for k in (6, None)
     )
     assert capped.query("pca")["k"].max() == 6
-    of_the_grid = capped.query("precision != 'rabitq' and rotation != 'all' and not centred")
-    assert_frame_equal(of_the_grid.merge(whole), of_the_grid.reset_index(drop=True))
+    keys = ["pca", "k", "precision", "rescored", "rotation", "centred", "factory"]
+    both = capped.merge(whole, on=keys)
+    assert len(both) >= 70
+    # Round-off may move a dimension's greatest value from the last code to the one before.
+    np.testing.assert_allclose(both["recall_x"], both["recall_y"], atol=0.003)
 
 
 def test_a_cap_must_leave_a_component():

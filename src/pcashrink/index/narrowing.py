@@ -54,9 +54,10 @@ class Narrowing:
             if not winners:
                 break
             forecast.known |= measure(list(dict.fromkeys(winners)))
-            # Later passes only correct the winners' k.
-            leading = [each for each in contest.families if not set(winners).isdisjoint(each)]
-            contest = replace(contest, families=leading)
+            leaders = [self.cheapest(forecast.known, depth) for depth in _depths(known)]
+            if set(winners) <= set(leaders):  # so only their own k is still worth correcting
+                leading = [each for each in contest.families if not set(winners).isdisjoint(each)]
+                contest = replace(contest, families=leading)
 
     def _cost(self, index: Index | None) -> float:
         return index.total_bytes(self.rows) if index else inf
@@ -71,9 +72,8 @@ class Narrowing:
         """For each family that could still hold a cheaper index, the one to measure next."""
         cheapest = self.cheapest(bounds, depth)
         budget = self.worth_trying * self._cost(cheapest)
-        failed = [
-            i for i in bounds if bounds[i][depth] < self.goal and i.pca and not i.renormalized
-        ]
+        passed = {index for index in bounds if bounds[index][depth] >= self.goal}
+        failed = [i for i in bounds if i not in passed and i.pca and not i.renormalized]
         for family in filter(None, self.families):
             too_few = max((each.k for each in failed if _does_better(each, family[0])), default=0)
             untried = [i for i in family if i.k > too_few and self._cost(i) <= budget]

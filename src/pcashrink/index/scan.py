@@ -147,9 +147,8 @@ class Scan:
         encoders, untrained = {}, []
         for chain in chains:
             code, euclidean = chain.code, self.collection.euclidean
-            sets = code.untrained(euclidean).training_sets(self.collection)[
-                : 1 if is_rough else None
-            ]
+            sets = code.untrained(euclidean).training_sets(self.collection)
+            sets = sets[:1] if is_rough else sets
             for number in range(max(1, len(sets))):
                 if (chain, number) not in self._quantizers:
                     quantizer = self._quantizers[chain, number] = code.untrained(euclidean)

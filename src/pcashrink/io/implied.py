@@ -14,9 +14,7 @@ from pcashrink.io.vectors.shards import beir_queries, is_of_vectors, vector_suff
 def with_implied(config: DatasetConfig, has_target: bool = False) -> DatasetConfig:
     """A key that the user gave stands. `has_target` is for one whose values are in memory."""
     if path := config.files.get("path"):
-        implied, given = _of_a_benchmark(path), config.model_fields_set
-        if "queries" in given:  # and the benchmark's judgments are of other queries
-            implied = {k: v for k, v in implied.items() if k not in ("query_vectors", "relevance")}
+        implied, given = _of_a_benchmark(path, config.files.get("queries")), config.model_fields_set
         config = config.replace(**{key: implied[key] for key in implied.keys() - given})
         if config.metric not in choices_of(DatasetConfig.model_fields["metric"]):
             raise InputError(
@@ -28,11 +26,15 @@ def with_implied(config: DatasetConfig, has_target: bool = False) -> DatasetConf
     return config
 
 
-def _of_a_benchmark(path: Path) -> dict[str, object]:
+def _of_a_benchmark(path: Path, own_queries: Path | None) -> dict[str, object]:
     """Its true neighbours are those of the vectors as they are."""
     keys: dict[str, object] = dict(ann_benchmark_keys(path))
-    if path.is_dir() and beir_folder(path) and (queries := beir_queries(path)):
-        keys = {"queries": str(queries), "relevance": str(path)}
+    if own_queries:
+        keys.pop("query_vectors", None)
+    if path.is_dir() and beir_folder(path):
+        queries = own_queries or beir_queries(path)
+        if queries and queries.resolve().is_relative_to(path.resolve()):  # or they were not judged
+            keys = {"queries": str(queries), "relevance": str(path)}
     return keys and keys | {"scalings": ("raw",)}
 
 
