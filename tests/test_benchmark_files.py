@@ -100,6 +100,12 @@ def test_ones_own_queries_replace_a_benchmarks(tmp_path):
     check_judged(analyze(folder, queries=folder / "queries_embeddings.npy"))
 
 
+def test_queries_of_any_name_in_a_beir_folder_are_no_documents(tmp_path):
+    folder = beir(tmp_path / "set")
+    queries = (folder / "queries_embeddings.npy").rename(folder / "topics.npy")
+    check_judged(analyze(folder, queries=queries))
+
+
 def test_the_judged_queries_alone_will_do_if_their_order_is_clear(tmp_path):
     for name, judged in ("clear", [2, 5, 9]), ("unclear", [5, 2, 9]):
         np.save(beir(tmp_path / name, judged=judged) / "queries_embeddings.npy", QUERIES[judged])

@@ -42,7 +42,7 @@ def shard_files(path: Path, leave_out: Iterable[Path] = ()) -> list[Path]:
         return [path]
     shards = _candidates(path, leave_out)
     if beir_folder(path):
-        shards = [file for file in _candidates(path, []) if not _is_named_for_queries(file)]
+        shards = [file for file in shards if not _is_named_for_queries(file)]
     if not shards:
         raise InputError(
             f"the folder {path.name!r} holds no file of vectors ({', '.join(SUFFIXES)}); "
