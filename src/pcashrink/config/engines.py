@@ -15,9 +15,8 @@ PRECISIONS: dict[Engine, tuple[Precision, ...]] = {
     "pgvector": ("float32", "float16", "binary"),
 }
 ENGINE_NAMES = {"faiss": "faiss", "qdrant": "Qdrant", "pgvector": "pgvector"}
-KMEANS_STEPS = (
-    10  # of a product quantizer. faiss's own 25 gain little, and would take most of a run
-)
+# Of a product quantizer. faiss's own 25 gain little, and would take most of a run.
+KMEANS_STEPS = 10
 
 
 def out_of_reach(engine: Engine) -> tuple[Precision, ...]:

@@ -37,9 +37,8 @@ def sparse_format(path: Path) -> Format | None:
     if path.is_dir():
         names = [_plain_name(file) for file in path.iterdir()]
         has_barcodes = any(name.endswith("barcodes.tsv") for name in names)
-        if any(
-            name.endswith(SHARD_SUFFIXES) for name in names
-        ):  # shards, unless both of these are here
+        has_shards = any(name.endswith(SHARD_SUFFIXES) for name in names)
+        if has_shards:  # which it holds, unless both of these are here
             is_cells = has_barcodes and any(name.endswith(".mtx") for name in names)
         else:
             is_cells = has_barcodes or bool(_matrices_in(path))
