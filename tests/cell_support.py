@@ -71,3 +71,8 @@ def write_10x_h5(path, cells, genomes=(), kinds=None):
             for name, values in parts.items():
                 file[f"{group}/{name}"] = values
     return path
+
+
+COUNTS, LABELS = counts_of(360, 900)
+CELLS = cells_of(COUNTS, LABELS)
+RAW = {"scalings": "raw", "max_k": 20}

@@ -1,6 +1,8 @@
 """Reports read from a folder or made up at awkward sizes, and the geometry of a drawn figure."""
 
+import html
 import json
+import re
 from dataclasses import replace
 from functools import cache
 from itertools import combinations, cycle, product
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.text import Text
 
-from pcashrink.folder.tables import read_table
+from pcashrink.folder.tables import read_table, rows_for
 from pcashrink.report.results import DatasetReport, StudyReport
 from pcashrink.study.losses import PREDICTORS
 
@@ -23,13 +25,18 @@ def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def words_of(page):
+    """The text of a page, with its images' descriptions."""
+    page = re.sub(r"<(script|style)\b.*?</\1>", "", page, flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r'<img alt="(.*?)".*?>|<.*?>', r"\1", page)).split())
+
+
 def read_dataset(folder):
     @cache
     def rows(stem, scaling):
         if stem == "search" and not (folder / "search.csv").exists():
             return pd.DataFrame()
-        table = read_table(folder / f"{stem}.csv")
-        return table[table["scaling"] == scaling].drop(columns="scaling")
+        return rows_for(read_table(folder / f"{stem}.csv"), scaling)
 
     dataset, answer = (read_json(folder / f"{name}.json") for name in ("dataset", "answer"))
     scalings = list(read_table(folder / "spectrum.csv")["scaling"].unique())
@@ -77,7 +84,10 @@ def made_up_dataset(rank=3, classes=("a", "b"), features=("x", "y", "z"), name="
     plane = grid(["pc_1", "pc_2", "fisher_1", "fisher_2"], row=range(4), **{"class": classes})
     tables = {
         "spectrum": along_k.assign(
-            explained_variance=1 - lost, reconstruction_error=unit**2 * lost, label_variance=lost
+            eigenvalue=unit**2 / k,
+            explained_variance=1 - lost,
+            reconstruction_error=unit**2 * lost,
+            label_variance=lost,
         ),
         "shrinkage": along_k.assign(mean_shrinkage=unit * lost, mean_shrinkage_se=0.0, pairs=99),
         "accuracy": grid(["accuracy"], classifier=MODELS, k=k).assign(accuracy_se=0.02),
@@ -86,14 +96,15 @@ def made_up_dataset(rank=3, classes=("a", "b"), features=("x", "y", "z"), name="
         ),
         "plane": plane,
         "loadings": grid(["loading"], component=range(1, 7), feature=features),
+        "top_loadings": grid(["loading"], component=range(1, 7), feature=features[:8], alias=[""]),
         "column_correlations": grid(
             ["correlation"], stage=["before", "after"], x=features, y=features
         ),
     }
-    dataset = {"classes": dict.fromkeys(classes, 4), "target_is": "classes"}
+    dataset = {"classes": dict.fromkeys(classes, 4), "target_is": "classes", "cells": False}
     dataset["feature_names"] = list(features)
     answer = {"aim": "accuracy", "scaling": "raw", "k": rank, "rank": rank, "fallback": {"k": 1}}
-    answer |= {"max_k": None, "informative": True}
+    answer |= {"max_k": None, "informative": True, "metric": "euclidean"}
     answer["use_pca"] = True
     return DatasetReport(
         name, dataset, answer, GOALS, SCALINGS, lambda stem, _: tables.get(stem, pd.DataFrame())

@@ -224,3 +224,32 @@ def test_a_source_may_be_named_in_place_of_the_data(uci, tmp_path, monkeypatch):
     assert_frame_equal(downloaded.tables["accuracy"], analyze(FRAME, "kind").tables["accuracy"])
     assert (tmp_path / "downloads/uci-7.csv").exists()
     assert len(analyze(bundled="wine", scalings="raw").tables["spectrum"]) == 13
+
+
+def test_the_answer_ranks_no_neighbours_and_has_the_tables_recall(monkeypatch):
+    X = rng(0).integers(4, size=(300, 6)).astype(float)  # with many ties
+    whole = analyze(X, scalings=["raw"], order="none")
+    recall = whole.tables["neighbors"].set_index("k")["recall"]
+    monkeypatch.setattr("pcashrink.kernels.knn.neighbors.Ranking", None)
+    choices = analyze(X, scalings=["raw"], order="none").tables["choices"].query("k > 0")
+    assert choices["recall"].tolist() == recall[choices["k"]].tolist()
+
+
+def test_folds_side_by_side_change_no_digit():
+    X = rng(0).normal(size=(330, 300))
+    y = X[:, 0] + X[:, 1] > 0
+    one, two = (analyze(X, y, scalings=["raw"], cv={"repeats": 1}, n_jobs=n) for n in (1, 2))
+    assert one.answer == two.answer
+    assert all(
+        one.tables[name].equals(two.tables[name]) for name in ("accuracy", "methods", "ppca")
+    )
+
+
+def test_scores_that_are_not_held_give_the_same_pairs(monkeypatch):
+    X = rng(0).normal(size=(200, 8)) * 0.7 ** np.arange(8)
+    names = "shrinkage", "pairs", "collisions"
+    held = dict(zip(names, map(analyze(X).tables.get, names), strict=True))
+    monkeypatch.setattr("pcashrink.core.analysis.MOST_HELD_CELLS", 0)
+    computed = analyze(X).tables
+    for name in names:
+        pd.testing.assert_frame_equal(computed[name], held[name], rtol=1e-9, atol=1e-12)

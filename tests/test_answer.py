@@ -61,7 +61,7 @@ def test_a_small_table_gets_a_sentence_that_helps():
     assert fitted.fallback_["k"] <= 10
     assert fitted.fallback_["loss"] < 0.06
     assert "178 rows are too few" in fitted.sentence_
-    assert f"keep {fitted.fallback_['k']}: with 95% confidence" in fitted.sentence_
+    assert f"keep {fitted.fallback_['k']}. With 95% confidence" in fitted.sentence_
 
 
 def test_the_promises_hold_on_fresh_rows_and_are_not_timid():

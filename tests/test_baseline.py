@@ -152,7 +152,7 @@ def test_the_booster_tells_of_a_clear_loss():
     assert trees["clear_loss"]
     assert trees["at_k"] < trees["on_columns"] - 0.15
     assert (
-        f"Boosted trees do clearly better with no PCA: their accuracy is {trees['on_columns']:.1%}"
+        f"Boosted trees do clearly better with no PCA. Their accuracy is {trees['on_columns']:.1%}"
         in result.sentence
     )
 
@@ -206,7 +206,7 @@ def test_a_certified_k_has_a_fallback_if_that_is_much_smaller():
             fallback = result.answer["fallback"]
             assert (fallback and fallback["k"]) == (guess if guess <= 0.75 * result.k else None)
             found += fallback is not None
-            assert fallback is None or f"keep {fallback['k']}:" in result.sentence
+            assert fallback is None or f"keep {fallback['k']}." in result.sentence
     assert found >= 2
 
 
@@ -265,4 +265,4 @@ def test_classes_that_are_told_apart_are_informative_though_accuracy_is_low():
 def test_a_rare_class_is_informative_under_the_accuracy_that_a_user_sets():
     result = analyze(*rare_class(3_000), scoring="accuracy", classifiers="lda", scalings="raw")
     assert (result.k, result.certified, result.answer["informative"]) == (1, True, True)
-    assert "`scoring: roc_auc`" in result.sentence
+    assert "scoring to roc_auc" in result.sentence

@@ -1,17 +1,28 @@
 """The pages of one small study, in a real browser."""
 
+import io
 import os
 import re
+import shlex
 import shutil
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote, urlparse
+from urllib.request import url2pathname
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
+from answer_kinds import KINDS, result_of
 from playwright.sync_api import expect, sync_playwright
+from pypdf import PdfReader
 from report_support import changed, read_dataset
 from small_study import DATASETS, HOSTILE, answer_of, folder_of, page_from, page_of, run_small_study
+from support import pcashrink
+
+A4_WIDTH = 718  # pixels, within the margins
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +72,120 @@ def test_each_page_opens_with_its_answer_and_fits_the_screen(project, visit, wid
         assert min(widths) > 0
         if name:
             expect(page.locator(".sentence")).to_have_text(answer_of(project, name)["sentence"])
-            expect(page.locator(".sentence")).to_be_in_viewport(ratio=1)
-            assert width < 1000 or page.locator("#answer .command").bounding_box()["y"] < 700
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_first_screen_has_the_answer_its_cost_and_the_command(kind, tmp_path, visit):
+    path = result_of(kind).save(tmp_path / "table-pcashrink") / "report.html"
+    assert path.stat().st_size < 3e6
+    for width in 360, 1280:
+        page = visit(path, width)
+        page.set_viewport_size({"width": width, "height": 700})
+        for part in ".headline", ".cost", ".command":
+            expect(page.locator(f"#answer {part}")).to_be_in_viewport(ratio=1)
+        assert_readable(page, width)
+    assert_whole_in_print(page)
+
+
+def assert_readable(page, width):
+    """Nothing runs off the page, and on a phone no table has to be scrolled."""
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    hidden = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(box => box.innerText)"
+    assert page.eval_on_selector_all(".scroll", hidden) == []
+
+
+def assert_whole_in_print(page):
+    """Each heading and each cell is in the PDF, and no table is wider than the paper."""
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": A4_WIDTH, "height": 1000})
+    assert_readable(page, A4_WIDTH)
+    sheets = PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+    printed = squeezed("".join(sheet.extract_text() for sheet in sheets))
+    texts = page.locator("h2, h3, :is(th, td):not(#explorer *)").all_text_contents()
+    assert len(texts) > 30
+    assert [text for text in texts if text.isascii() and squeezed(text) not in printed] == []
+
+
+def squeezed(text):
+    return "".join(unicodedata.normalize("NFKC", text).split())
+
+
+@pytest.fixture(scope="module")
+def other_studies(project, tmp_path_factory):
+    """A partial study, and one of a single dataset with a continuous target."""
+    copy = project.copy(tmp_path_factory.mktemp("others"))
+    (copy.folder / "vectors.npy").unlink()
+    copy.run("partial")
+    partial = shutil.copytree(copy.results, copy.folder / "kept") / "partial/report.html"
+    config = yaml.safe_load((copy.folder / "config.yaml").read_text())
+    copy.configure(config.pop("datasets")[1], **config).run()
+    return {"partial": partial, "one": copy.results / "report.html"}
+
+
+@pytest.mark.parametrize("which", ["whole", "partial", "one"])
+def test_a_study_reads_on_a_phone_and_in_print_and_its_links_lead_somewhere(
+    project, other_studies, which, visit
+):
+    page = visit(other_studies.get(which, project.results / "report.html"), 360)
+    expect(page.locator("#overview code")).to_contain_text("studies/uci.yaml")
+    page.get_by_role("button", name="Show Pearson's r").click()
+    assert page.locator("#correlations table").is_visible()
+    assert_readable(page, 360)
+    assert_links_lead_to_files(page)
+    page.reload()
+    assert_whole_in_print(page)
+
+
+def assert_links_lead_to_files(page):
+    """As written, before a script takes any away."""
+    written = re.findall(r'<a class="(?:file|report)" href="(.*?)"', page.content())
+    folder = Path(url2pathname(urlparse(page.url).path)).parent
+    source = (folder / "report.html").read_text(encoding="utf-8")
+    assert source.count('<a class="file"') + source.count('<a class="report"') == len(written)
+    assert [link for link in written if not (folder / unquote(link)).is_file()] == []
+    assert page.locator("figure:not(:has(a.file)), .scroll:not(:has(+ .files a))").count() == 0
+
+
+def test_a_datasets_tables_and_figures_link_to_their_files(project, visit):
+    for name in DATASETS:
+        assert_links_lead_to_files(visit(page_of(project, name)))
+
+
+@pytest.mark.parametrize("gone", DATASETS)
+def test_one_missing_page_costs_only_its_own_link(project, tmp_path, visit, gone):
+    folder = shutil.copytree(project.results, tmp_path / "results")
+    (folder / "datasets" / gone / "report.html").unlink()
+    links = visit(folder / "report.html").locator("#answers a.report")
+    expect(links).to_have_count(2)
+    assert set(links.all_inner_texts()) == set(DATASETS) - {gone}
+
+
+@pytest.mark.parametrize("scaling", ["raw", "standardized"])
+def test_a_picked_k_gets_its_loss_and_a_command_that_works(project, tmp_path, visit, scaling):
+    page = visit(page_of(project, "classes"))
+    page.select_option("#scaling", scaling)
+    for k in 6, 2:
+        page.fill("#k", str(k))
+        _, *arguments = shlex.split(page.inner_text("#picked-command"))
+        given = {"FILE": "classes.csv", "scores.csv": str(tmp_path / "scores.csv")}
+        pcashrink(*(given.get(each, each) for each in arguments), cwd=project.folder)
+        plane = project.table("classes", "plane").query("scaling == @scaling")
+        scores = pd.read_csv(tmp_path / "scores.csv").filter(like="pc_")
+        assert scores.shape[1] == k
+        np.testing.assert_allclose(scores["pc_2"], plane["pc_2"], atol=1e-9)
+    model = project.table("classes", "choices").query("scaling == @scaling")["classifier"].iloc[0]
+    accuracy = project.table("classes", "accuracy").set_index(["scaling", "classifier", "k"])
+    lost = accuracy["accuracy"][scaling, model, 6] - accuracy["accuracy"][scaling, model, 2]
+    (shown,) = (cells[0] for name, cells in readout(page).items() if "Accuracy lost" in name)
+    assert shown == f"{100 * lost:.1f}"
+
+
+def test_an_index_has_one_size_wherever_it_is_named(project, visit):
+    page, row = visit(page_of(project, "vectors")), answer_of(project, "vectors")["cheapest"]
+    for part in ".sentence", ".costs", "#search > p >> nth=0":
+        assert re.search(r"([\d,]+) bytes?", page.inner_text(part))[1] == str(row["bytes"])
+    assert page.inner_text('#search .chosen [data-label="Bytes"]') == str(row["bytes"])
+    assert row["factory"] in page.inner_text("#index-code")
 
 
 def test_any_k_can_be_picked_by_keyboard_mouse_and_touch(project, visit):
@@ -103,19 +226,24 @@ def test_a_k_between_those_that_were_scored_gets_no_made_up_score(project, tmp_p
     (tmp_path / "page.html").write_text(page_from(report), encoding="utf-8")
     page = visit(tmp_path / "page.html")
     page.fill("#k", "3")
-    value, nearest = list(readout(page).values())[1]
+    value, nearest = readout(page)["Accuracy, 5-NN"]
     assert value == "–"
     assert nearest.endswith("at k = 2")
 
 
 def test_users_text_stays_text(project, tmp_path, visit):
     report = read_dataset(folder_of(project, "classes"))
-    report = replace(report, name=HOSTILE[0], answer=report.answer | {"sentence": HOSTILE[0]})
+    report = replace(
+        report,
+        name=HOSTILE[0],
+        answer=report.answer | {"sentence": HOSTILE[0], "paragraphs": [HOSTILE[0]] * 3},
+    )
     (tmp_path / "page.html").write_text(page_from(report, in_study=True), encoding="utf-8")
     page = visit(tmp_path / "page.html")
     assert page.locator("b", has_text=re.compile("^x$")).count() == 0
     assert all(name in page.inner_text("#data") for name in HOSTILE)
-    assert page.inner_text(".sentence") == HOSTILE[0]
+    assert page.inner_text(".headline") == page.inner_text(".remark") == HOSTILE[0]
+    assert all(name in page.inner_text("#lost") for name in HOSTILE)
     assert "Variance kept" in readout(page)
 
 
@@ -153,7 +281,7 @@ def test_pages_link_to_each_other_and_alone_have_no_dead_link(project, tmp_path,
 def test_the_studys_table_sorts_by_the_answer_and_by_the_loss(project, visit):
     table = visit(project.results / "report.html").locator("#answers table")
     answers = pd.read_csv(project.results / "answers.csv").set_index("dataset")
-    for heading, column in ("Answer, k", "k"), ("Points lost at 95%", "variance_95_loss"):
+    for heading, column in ("Answer, k", "k"), ("Points lost at 95%, raw", "variance_95_loss_raw"):
         for ascending in True, False:
             table.get_by_role("button", name=heading).click()
             values = answers.loc[table.locator("td:first-child").all_inner_texts(), column].round(3)

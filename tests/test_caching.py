@@ -32,7 +32,9 @@ def test_adding_or_removing_a_dataset_runs_only_it_and_the_summary(project):
 
 def test_changing_classifiers_reruns_no_geometry(project):
     jobs = project.configure(A | {"classifiers": ["knn"]}, B, **QUICK).pending()
-    assert jobs == STUDY | of("a", "cross_validate", "correlate", "choose", "figures", "report")
+    assert jobs == STUDY | of(
+        "a", "cross_validate", "correlate", "choose", "explain", "figures", "report"
+    )
 
 
 def test_swapping_two_settings_is_noticed(project):

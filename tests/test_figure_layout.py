@@ -77,6 +77,12 @@ def test_many_classes_and_awkward_names_stay_distinct():
     assert [len(set(row_names(figure))) for figure in heatmaps] == [20, 20]
 
 
+@pytest.mark.parametrize(("name", "columns"), [("biplot", 20), ("top_loadings", 50)])
+def test_the_views_of_columns_fit_with_awkward_names(name, columns):
+    report = made_up_dataset(classes=awkward_names(26), features=awkward_names(columns))
+    assert faults_in(draw(name, report)) == []
+
+
 def test_shortened_names_show_where_they_differ():
     names = [f"mean_concentration_of_compound_{n}_in_the_second_sample" for n in (7, 12, 13)]
     labels = row_names(draw("loadings", made_up_dataset(features=[*names, "hue", "hue "])))
@@ -177,7 +183,7 @@ def test_the_answer_asks_only_for_what_it_shows():
 
 def test_a_figure_that_does_not_apply_is_none_and_an_unknown_one_an_error():
     assert draw("frontier", made_up_dataset()) is None
-    with pytest.raises(ValueError, match=r"no figure 'losses'; choose from answer, scree"):
+    with pytest.raises(ValueError, match=r"no figure 'losses'; choose from answer, biplot"):
         draw("losses", made_up_dataset())
 
 

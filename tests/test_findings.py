@@ -13,6 +13,7 @@ from pcashrink.measures.score import mean_score
 from pcashrink.study.across import median_of
 from pcashrink.study.claims import judge_claims, noise_correlation
 from pcashrink.study.correlations import correlation_table
+from pcashrink.study.sentences import count_sentence
 
 KS = np.arange(1, 13)
 CURVES = pd.DataFrame(
@@ -46,6 +47,15 @@ def test_correlations_and_baselines_agree_with_scipy_below_the_rank():
         assert row["points"] == 11
         assert row["pearson_low"] <= row["pearson"] <= row["pearson_high"]
         assert row["spearman_low"] <= row["spearman"] <= row["spearman_high"]
+
+
+def test_a_models_random_baseline_is_its_own_or_none():
+    score, random = mean_score(hits(RISING, 200)), RANDOM.assign(lda_accuracy=np.log(KS))
+    table = correlation_table(CURVES, random, dict.fromkeys(["lda", "svm"], score))
+    of_error = table.query("x == 'reconstruction_error'").set_index("classifier")["random_pearson"]
+    own = stats.pearsonr(CURVES["reconstruction_error"][:-1], np.log(KS)[:-1]).statistic
+    assert of_error["lda"] == pytest.approx(own)
+    assert np.isnan(of_error["svm"])
 
 
 def test_intervals_cover_a_correlation_that_noise_weakens():
@@ -160,9 +170,28 @@ def test_the_headline_claims_only_what_survives_spearman(by_spearman, robust, wo
 
 @pytest.mark.parametrize(
     ("baseline", "words"),
-    [(-0.95, "only that both curves follow k"), (-0.3, "beats both baselines in 1 of 1")],
+    [
+        (-0.95, "only that both curves follow k"),
+        (-0.8997, "only that both curves follow k"),  # a sure lead of 0.0003
+        (-0.3, "beats both baselines in 1 of 1"),
+    ],
 )
 def test_the_headline_says_what_the_baselines_show(baseline, words):
     headline = judge(["strong"] * 10, baseline=baseline)["claim_2"]["headline"]
     assert f"plain 1/k gives {baseline:.2f}" in headline
     assert words in headline
+
+
+def test_a_claim_says_which_datasets_its_counts_leave_out():
+    rows = pd.DataFrame(
+        {
+            "dataset": ["a", "a", "flat", "flat", "half", "half"],
+            "pearson": [1, 1, None, None, 1, None],
+        }
+    )
+    assert count_sentence(rows[:2], 1) == ""
+    assert count_sentence(rows, 4) == (
+        "The study has 4 datasets. These counts leave out 1 dataset without classes; and flat, "
+        "with too few components or a flat curve; and half in some settings, with too few "
+        "components or a flat curve."
+    )

@@ -254,7 +254,7 @@ def test_a_goal_within_the_cap_gets_the_k_that_it_gets_without(digits, aim):
         assert (capped.k, capped.certified, capped.use_pca) == (whole.k, True, True)
     short = analyze(*digits, max_k=whole.k - 1, **keys)
     assert (short.k, short.certified, short.use_pca) == (whole.k - 1, False, False)
-    assert f"met within the cap of {whole.k - 1}." in short.sentence
+    assert f"met within the cap of {whole.k - 1} components." in short.sentence
 
 
 @pytest.mark.parametrize("model", ["knn", "lda", "naive_bayes", "svm"])

@@ -5,14 +5,17 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import KFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from support import blobs
+from support import blobs, rng
 
+from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.settings import Settings
 from pcashrink.core.analysis import Analysis, Folds
 from pcashrink.core.dataset import Dataset
 from pcashrink.core.folds import given_splits
+from pcashrink.core.linalg import random_rotation
 from pcashrink.measures.likelihood import Likelihood
 from pcashrink.measures.methods import Methods
 from pcashrink.measures.scorer import Scorer
@@ -26,7 +29,7 @@ SPLITS = list(KFold(4).split(X))
 def compared():
     data, settings = Dataset(X, y), Settings()
     analysis = Analysis(data, settings, folds=Folds(data, settings, given_splits(SPLITS, len(X))))
-    methods, _ = Methods(analysis, Scorer(analysis, exact=False)).run()
+    methods, _ = Methods(analysis, Scorer(analysis, exact=False), CLASSIFIERS.values()).run()
     ppca = Likelihood(analysis).run()
     return methods.set_index(["method", "k"]), ppca.set_index("k")
 
@@ -57,3 +60,15 @@ def test_only_rescaling_lengthens_and_random_is_the_floor(compared):
 def test_ppca_agrees_with_scikit_learn(compared, k):
     assert_allclose(compared[1]["log_likelihood"][k], cross_val_score(PCA(k), X, cv=SPLITS).mean())
     assert_allclose(compared[1]["noise_variance"][k], PCA(k).fit(X).noise_variance_)
+
+
+@pytest.mark.parametrize("k", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "model"), [("lda", LinearDiscriminantAnalysis()), ("naive_bayes", GaussianNB())]
+)
+def test_each_model_is_scored_on_the_random_axes_itself(compared, name, model, k):
+    random, hits = rng(0), []
+    for train, test in SPLITS:
+        axes = PCA().fit(X[train]).components_.T @ random_rotation(5, random)[:, :k]
+        hits.append(model.fit(X[train] @ axes, y[train]).score(X[test] @ axes, y[test]))
+    assert_allclose(compared[0][f"{name}_accuracy"]["random", k], np.mean(hits))

@@ -36,7 +36,7 @@ def study(tmp_path_factory):
     ]
     entries = [*project.entries.values(), *twins, *default_folds]
     project.configure(*entries, cv=CV)
-    tables = [f"{e['name']}/{t}.csv" for e in entries for t in ("choices", "correlations")]
+    tables = [f"{e['name']}/{t}.csv" for e in entries for t in ("columns", "correlations")]
     project.run(*(f"results/datasets/{table}" for table in tables))
     return project
 

@@ -1,25 +1,8 @@
-import logging
 import threading
 
 import pytest
-import tqdm.std
 
 from pcashrink import parallel
-
-
-def test_time_left_leaves_out_a_slow_first_item(monkeypatch, caplog):
-    now = [0]
-    monkeypatch.setattr(tqdm.std, "time", lambda: now[0])
-    with caplog.at_level(logging.INFO, "pcashrink"):
-        for seconds in parallel.with_progress([100, 20, 1, 1], [1] * 4, "pairs"):
-            now[0] += seconds
-    assert caplog.messages == ["pairs 50% done, 00:40 left"]
-
-
-def test_quick_work_logs_nothing(caplog):
-    with caplog.at_level(logging.INFO, "pcashrink"):
-        assert list(parallel.with_progress("abcd", [0.1] * 4, "pairs")) == list("abcd")
-    assert not caplog.messages
 
 
 def test_results_keep_their_order_when_a_later_one_is_ready_first():
@@ -44,3 +27,11 @@ def test_work_stays_close_ahead_of_the_reader_and_stops_at_an_error():
     with pytest.raises(ZeroDivisionError):
         list(parallel.ordered_map(work, range(1000), 2))
     assert 4 <= len(started) <= 4 + 2 * parallel.RESULTS_AHEAD
+
+
+def test_a_map_within_a_map_starts_no_more_threads():
+    def threads_used(_):
+        inner = parallel.ordered_map(lambda _: threading.get_ident(), range(9), 4)
+        return {threading.get_ident(), *inner}
+
+    assert [len(each) for each in parallel.ordered_map(threads_used, range(4), 2)] == [1] * 4

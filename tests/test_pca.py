@@ -173,3 +173,23 @@ def test_label_variance_lost_is_the_fall_in_least_squares_fit_beyond_chance(cont
 def test_bad_input_names_its_cause(X, message):
     with pytest.raises(InputError, match=message):
         shrinkage_curve(X)
+
+
+@pytest.mark.parametrize("shape", [(300, 420), (420, 300), (300, 300)])
+@pytest.mark.parametrize("decades", [1, 9])
+def test_the_route_by_the_gram_matrix_is_as_good_as_an_svd(shape, decades):
+    random = rng(0)
+    X = random.normal(size=shape) * np.logspace(0, -decades, shape[1])
+    X[:, -10:] = X[:, :10] + X[:, 10:20]  # these columns and rows add no rank
+    X[-20:] = X[:20]
+    centred = X - X.mean(axis=0)
+    pca, singular = fit_pca(X), np.linalg.svd(centred, compute_uv=False)
+    assert pca.rank == min(shape[0] - 21, shape[1] - 10)
+    assert_allclose(
+        np.sqrt(len(X) * pca.eigenvalues),
+        singular[: pca.rank],
+        rtol=1e-10,
+        atol=1e-14 * singular[0],
+    )
+    assert_allclose(pca.components @ pca.components.T, np.eye(pca.rank), atol=1e-9)
+    assert_allclose(pca.transform(X) @ pca.components, centred, atol=1e-11)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from report_support import changed, faults_in, legend_of, read_dataset, read_study
+from report_support import changed, faults_in, legend_of, read_dataset, read_study, words_of
 from small_study import DATASETS, HOSTILE, answer_of, folder_of, page_from, page_of, run_small_study
 from support import BIN, rng
 
@@ -19,18 +19,14 @@ from pcashrink.report.captions import CAPTIONS, DATASET_CAPTIONS, STUDY_CAPTIONS
 from pcashrink.report.figures import draw
 from pcashrink.report.pages import notebook_view, study_page
 
+OF_MANY_COLUMNS = "loading_lines", "top_loadings"
+OF_CLASSES_ONLY = "accuracy_correlations", "class_shrinkage"
 OF_CLASSES = r"\bclass|accuracy"
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     return run_small_study(tmp_path_factory.mktemp("report") / "my {stüdy}")
-
-
-def words_of(page):
-    """The text of a page, with its images' descriptions."""
-    page = re.sub(r"<(script|style)\b.*?</\1>", "", page, flags=re.DOTALL)
-    return " ".join(html.unescape(re.sub(r'<img alt="(.*?)".*?>|<.*?>', r"\1", page)).split())
 
 
 def line_of(axes, label):
@@ -45,9 +41,9 @@ def test_default_figures_are_saved_and_shown_and_the_others_listed(project, name
     captions = DATASET_CAPTIONS if name else STUDY_CAPTIONS
     figures = {each: figure for each in captions if (figure := draw(each, report))}
     lacking = {
-        "classes": {"frontier"},
-        "prices": {"frontier", "accuracy_correlations", "class_shrinkage"},
-        "vectors": {"label_variance", "accuracy_correlations", "class_shrinkage"},
+        "classes": {"frontier", *OF_MANY_COLUMNS},
+        "prices": {"frontier", *OF_MANY_COLUMNS, *OF_CLASSES_ONLY},
+        "vectors": {"label_variance", "biplot", *OF_MANY_COLUMNS, *OF_CLASSES_ONLY},
         None: {"predictors"},  # it needs six datasets
     }
     assert set(captions) - set(figures) == lacking[name]
@@ -181,11 +177,11 @@ def test_the_studys_page_tabulates_the_predictors(project):
 def test_a_page_speaks_only_of_what_its_data_has(project):
     classes, prices, vectors = (words_of(page_of(project, n).read_text("utf-8")) for n in DATASETS)
     assert all(re.search(word, classes) for word in OF_CLASSES.split("|"))
-    own = re.sub(r"classic|If they are classes.*?`\.", "", prices + vectors)
+    own = re.sub(r"classic|If they are classes.*?: classes\.", "", prices + vectors)
     assert not re.findall(OF_CLASSES, own, re.IGNORECASE)
     assert ["R²" in text for text in (classes, prices, vectors)] == [False, True, False]
     assert ["cheapest index" in text for text in (classes, prices, vectors)] == [False, False, True]
-    assert "normalise again gets a recall of" in vectors
+    assert "A database that does so finds" in vectors
     assert not re.search(r"\b(None(?! below| of)|nan|True|False)\b", classes + prices + vectors)
 
 
@@ -195,7 +191,7 @@ def test_an_uncertified_answer_shows_what_its_fallback_costs(project):
     report = replace(report, answer=report.answer | answer)
     page = words_of(page_from(report))
     kept = project.table("classes", "spectrum").set_index(["scaling", "k"])["explained_variance"]
-    assert f"{kept['raw', 2]:.1%} at k = 2" in page
+    assert f"{kept['raw', 2]:.1%} if you keep 2" in page
     assert "Fallback, k = 2" in legend_of(draw("answer", report))
     assert shlex.join(["transform", "it's here/projection.npz"]) in page
 

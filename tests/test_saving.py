@@ -54,11 +54,14 @@ def test_only_the_steps_that_read_a_changed_key_are_redone(empty):
         changed = [file for file, now in state(empty).items() if now != before.get(file)]
         return {file.stem for file in changed if file.suffix == ".csv"}
 
-    assert len(rewritten()) == 18
+    assert len(rewritten()) == 23
     before = state(empty)
     assert rewritten() == set()
     assert state(empty) == before
-    assert rewritten(neighbors=5) == {"neighbors", "signal", "choices"}
+    assert rewritten(neighbors=5) == {
+        *("neighbors", "signal", "choices", "score_loss"),
+        *("columns", "unusual_rows", "unusual_values"),
+    }
     assert rewritten(neighbors=5, export=3) == {"k3"}
     fresh = analyze(empty.folder.parent / "t.csv", "kind", neighbors=5, **QUICK)
     assert json.loads((empty.folder / DATASET / "answer.json").read_text()) == fresh.answer

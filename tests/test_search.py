@@ -199,14 +199,10 @@ def test_the_cheapest_goes_by_the_bound_and_prefers_what_is_simple():
     ).assign(ndcg=np.nan, total_bytes=[8, 48, 192, 192, 192, 200.04])
     row = json.loads(json.dumps(cheapest(table, 0.9), allow_nan=False))
     assert (row["bytes"], row["needs_full_vectors"], row["ndcg"]) == (48, True, None)
-    assert describe(row, 0.9, "qdrant") == (
-        "In Qdrant, the cheapest index certified for 90% recall takes 48 bytes a vector (no PCA, 1 "
-        "bit a dimension, recall 95.0%). It counts on rescoring its top 40 by the full vectors, "
-        "kept on disk. Without them it takes 192 bytes a vector (no PCA, 4 bits a dimension, "
-        "recall 97.0%)."
-    )
-    with_codebooks = describe(cheapest(table.tail(1), 0.9), 0.9, "faiss")
-    assert "32 bytes a vector, or 200.0 with its codebooks" in with_codebooks
+    words = describe(row, 0.9, "qdrant", 384)
+    assert "90% of the neighbours takes 48 bytes a vector, in place of 1,536. It needs" in words
+    assert words.endswith("Without it the cheapest takes 192 bytes.")
+    assert "the total is 200.0" in describe(cheapest(table.tail(1), 0.9), 0.9, "faiss", 384)
     assert cheapest(table, 0.95)["needs_full_vectors"] is False
     assert cheapest(table, 0.995) is None
 

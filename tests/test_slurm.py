@@ -12,6 +12,10 @@ from support import QUICK, ROOT, Project, missing
 
 pytestmark = pytest.mark.system
 SLURM = ROOT / "tests/local-slurm"
+QUICK_POLLS = (
+    *("--profile", ROOT / "profiles/slurm", "--retries", "1"),
+    *("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"),
+)
 
 
 @pytest.fixture
@@ -55,13 +59,27 @@ def test_cluster_tables_equal_local_ones_despite_a_cancelled_and_a_starved_job(s
     assert "exceeded memory limit" in (slurm / "slurmd.log").read_text().lower()
 
 
-def test_a_refusal_is_given_in_the_schedulers_words(slurm, tmp_path):
+def test_a_small_dataset_takes_three_submissions_and_a_fault_within_them_is_named(slurm, tmp_path):
+    local = Project(tmp_path / "local")
+    local.configure(local.add_csv("a"), **QUICK)
+    cluster = local.copy(tmp_path / "cluster")
+    local.run()
+    cluster.run(*QUICK_POLLS, cores=None, through=[SLURM, "run", slurm])
+    assert cluster.tables() == local.tables()
+    assert len((slurm / "jobs.txt").read_text().splitlines()) == 3
+
+    cluster.configure(cluster.add_csv("a"), **QUICK, scoring="r2")
+    output = cluster.run(*QUICK_POLLS, cores=None, through=[SLURM, "run", slurm], fails=True)
+    assert output.splitlines()[-1].startswith("error: dataset 'a': `scoring` is r2")
+
+
+@pytest.mark.parametrize("rule", ["prepare", "choose"])  # alone, and in a group
+def test_a_refusal_is_given_in_the_schedulers_words(slurm, tmp_path, rule):
     project = Project(tmp_path)
     project.configure(project.add_csv("a"), **QUICK)
     output = project.run(
-        *("--profile", ROOT / "profiles/slurm", "--retries", "1"),
-        *("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"),
-        *("--set-resources", "prepare:mem_mb=9000000"),
+        *QUICK_POLLS,
+        *("--set-resources", f"{rule}:mem_mb=9000000"),
         cores=None,
         through=[SLURM, "run", slurm],
         fails=True,

@@ -17,6 +17,7 @@ from support import ROOT, Project, blob_frame, rng
 from pcashrink.folder.documents import write_json
 from pcashrink.study.claims import judge_predictors
 from pcashrink.study.losses import PREDICTORS
+from pcashrink.study.overview import overview
 from pcashrink.study.predictors import predictor_table
 
 TABLES = ("answers", "summary", "correlations", "losses_by_level", "losses", "predictors", "rules")
@@ -127,6 +128,32 @@ def test_losses_and_answers_follow_from_a_datasets_own_tables(study, dataset, ta
     assert all(listed[key] == answer[key] for key in ("aim", "scaling", "k", "rank", "certified"))
     usual = rows[(rows["scaling"] == answer["scaling"]) & (rows["kept_variance"] == 0.95)].iloc[0]
     assert_allclose([listed.variance_95_k, listed.variance_95_loss], [usual.k, usual.score_loss])
+
+
+def test_the_loss_at_95_percent_is_given_under_both_scalings(study):
+    listed = read(study.results, "answers.csv").set_index("dataset")
+    for name in "kinds", "amounts":
+        for row in study.table(name, "choices").query("rule == 'variance_95'").itertuples():
+            shown = listed.loc[name, [f"variance_95_{x}_{row.scaling}" for x in ("k", "loss")]]
+            assert_allclose(shown.astype(float), [row.k, row.accuracy_loss])
+
+
+def test_the_overview_names_the_worst_loss_under_either_scaling():
+    answers = pd.DataFrame(
+        {"dataset": ["a", "b", "c"], "k": [2, 9, 3], "rank": [8, 9, 4], "scoring": "accuracy"}
+    ).assign(
+        certified=[True, False, True],
+        variance_95_loss_raw=[0.002, 0.341, None],
+        variance_95_loss_standardized=[0.02, 0.001, None],
+    )
+    found = overview(answers)
+    assert "on 2 of the 3 datasets. The dataset a needs only 2 of its 8" in found["headline"]
+    assert found["headline"].endswith(
+        "on 2 of the 2 datasets with a target. At worst, b loses 34.1 points of accuracy on raw "
+        "columns. On standardized columns it loses 0.1 points of accuracy."
+    )
+    assert (ROOT / found["next_command"].split()[-1]).exists()
+    assert overview(pd.concat([answers] * 2, ignore_index=True))["next_command"] is None
 
 
 def test_files_about_accuracy_hold_no_r2(study):

@@ -29,10 +29,19 @@ from pcashrink.io.in_memory import InMemory, as_data
 from pcashrink.io.sources.checksums import file_digests
 from pcashrink.io.sources.dataset import Loaded, load_dataset
 from pcashrink.result import Result
-from pcashrink.steps import choose, correlate, cross_validate, neighbors, project, search, shrinkage
+from pcashrink.steps import (
+    choose,
+    correlate,
+    cross_validate,
+    explain,
+    neighbors,
+    project,
+    search,
+    shrinkage,
+)
 from pcashrink.steps.outputs import Outputs
 
-STEP_MODULES = (project, shrinkage, neighbors, search, cross_validate, correlate, choose)
+STEP_MODULES = (project, shrinkage, neighbors, search, cross_validate, correlate, choose, explain)
 LIST_KEYS = [key for key, field in DatasetConfig.model_fields.items() if tuple in types_of(field)]
 
 

@@ -22,7 +22,11 @@ from pcashrink.folder.analyze_config import default_folder
 from pcashrink.folder.layout import TEMPORARY, workflow_root
 from pcashrink.folder.lock import working_in
 from pcashrink.folder.terminal import last_lines, shown, what_was_read
-from pcashrink.pipeline.environment import check_writable, spare_read_only_home
+from pcashrink.pipeline.environment import (
+    check_writable,
+    collect_garbage_rarely,
+    spare_read_only_home,
+)
 from pcashrink.report.captions import DATASET_CAPTIONS
 from pcashrink.steps.outline import file_of
 from pcashrink.transform.command import transform
@@ -46,6 +50,7 @@ Examples:
 @click.version_option(package_name="pcashrink")
 def main() -> None:
     """Measure what PCA costs, for every number of components."""
+    collect_garbage_rarely()
 
 
 main.add_command(transform)

@@ -4,6 +4,8 @@ Numba's own cache fails at import if no folder is writable. It also numbers the 
 processors in one series, so two nodes that compile at once can be handed each other's code.
 """
 
+# mypy: allow-untyped-calls
+
 import hashlib
 import inspect
 import sys
@@ -15,7 +17,10 @@ from typing import ParamSpec, Protocol, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
+from numba.core import event
 from platformdirs import user_cache_path
+
+from pcashrink.progress import say
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -55,6 +60,24 @@ class Compiler:
 
 
 kernel = Compiler()
+
+
+class _Notice(event.Listener):
+    """Numba tells of each function that it does not find in its cache."""
+
+    is_given = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        is_ours = compiling.data["dispatcher"].py_func.__module__.startswith("pcashrink.")
+        if is_ours and not self.is_given:
+            self.is_given = True
+            say("Compiling for this processor. That takes some seconds, on the first run only.")
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 @cache

@@ -66,7 +66,7 @@ class Result:
 
     @property
     def sentence(self) -> str:
-        return choose.sentence(self.outputs.answered)
+        return " ".join(choose.paragraphs(self.outputs.answered))
 
     @cached_property
     def answer(self) -> dict[str, Any]:

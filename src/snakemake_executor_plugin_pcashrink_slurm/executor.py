@@ -71,6 +71,14 @@ class Executor(plugin.Executor):  # type: ignore[misc]
         for job in waiting:
             yield job
 
+    def print_job_error(
+        self, job_info: SubmittedJobInfo, msg: str | None = None, **details: object
+    ) -> None:
+        """Of a group's failure, Snakemake leaves out what the scheduler said."""
+        super().print_job_error(job_info, msg, **details)
+        for job in job_info.job.jobs if job_info.job.is_group() else ():
+            job.log_error(msg)
+
     def cancel_jobs(self, active_jobs: list[SubmittedJobInfo]) -> None:
         self.watchdog.communicate()  # by name, it also finds the jobs that a poll has in hand
         super().cancel_jobs(active_jobs)

@@ -6,6 +6,8 @@ rule choose:
         **outputs_of("choose"),
     log:
         LOG / "choose.log",
+    group:
+        study.group
     conda:
         ENV
     threads: study.threads("choose")
@@ -17,6 +19,27 @@ rule choose:
         "../../scripts/choose.py"
 
 
+rule explain:
+    """Say what the answer's k loses: of each column, and in which rows."""
+    input:
+        unpack(study.inputs("explain")),
+    output:
+        **outputs_of("explain"),
+    log:
+        LOG / "explain.log",
+    group:
+        study.group
+    conda:
+        ENV
+    threads: study.threads("explain")
+    resources:
+        **study.resources("explain"),
+    params:
+        settings=study.settings("explain"),
+    script:
+        "../../scripts/explain.py"
+
+
 rule export:
     """On request: the rows at k components, and the arrays that project new rows."""
     input:
@@ -25,6 +48,8 @@ rule export:
         **outputs_of("export"),
     log:
         LOG / "export_{scaling}_k{k}.log",
+    group:
+        study.group
     conda:
         ENV
     threads: 1

@@ -6,6 +6,8 @@ rule project:
         **outputs_of("project"),
     log:
         LOG / "project.log",
+    group:
+        study.group
     conda:
         ENV
     threads: study.threads("project")
@@ -26,6 +28,8 @@ rule shrinkage:
         **outputs_of("shrinkage"),
     log:
         LOG / "shrinkage.log",
+    group:
+        study.group
     conda:
         ENV
     threads: study.threads("shrinkage")
@@ -55,6 +59,8 @@ rule neighbors:
         **outputs_of("neighbors"),
     log:
         LOG / "neighbors.log",
+    group:
+        study.group
     conda:
         ENV
     threads: study.threads("neighbors")
@@ -84,6 +90,8 @@ rule search:
         **outputs_of("search"),
     log:
         LOG / "search.log",
+    group:
+        study.group
     conda:
         ENV
     threads: study.threads("search")
@@ -113,6 +121,8 @@ rule cross_validate:
         **outputs_of("cross_validate"),
     log:
         LOG / "cross_validate.log",
+    group:
+        study.group
     conda:
         ENV
     threads: study.threads("cross_validate")

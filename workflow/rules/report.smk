@@ -13,6 +13,8 @@ rule figures:
         ),
     log:
         LOG / "figures.log",
+    group:
+        study.group
     conda:
         ENV
     threads: 1
@@ -44,6 +46,8 @@ rule report:
         **outputs_of("report"),
     log:
         LOG / "report.log",
+    group:
+        study.group
     conda:
         ENV
     threads: 1
@@ -75,6 +79,8 @@ rule study_figures:
         "logs/{scope}study_figures.log",
     # Before the datasets' figures, which then keep every core busy to the end.
     priority: 1
+    group:
+        study.group
     conda:
         ENV
     threads: 1
@@ -114,6 +120,8 @@ rule study_report:
         page="results/{scope}report.html",
     log:
         "logs/{scope}study_report.log",
+    group:
+        study.group
     conda:
         ENV
     threads: 1

@@ -6,6 +6,8 @@ rule correlate:
         **outputs_of("correlate"),
     log:
         LOG / "correlate.log",
+    group:
+        study.group
     conda:
         ENV
     threads: 1
@@ -33,6 +35,8 @@ rule summarize:
         provenance="results/{scope}provenance.json",
     log:
         "logs/{scope}summarize.log",
+    group:
+        study.group
     conda:
         ENV
     threads: 1

@@ -8,6 +8,7 @@ from pcashrink.certify.evaluation import Evaluation
 from pcashrink.config.catalog import models_for
 from pcashrink.config.settings import Scoring
 from pcashrink.core.analysis import Analysis
+from pcashrink.core.calibration import NOTICEABLE
 from pcashrink.measures.predictions import Predictions
 from pcashrink.measures.scorer import Scorer
 
@@ -47,7 +48,8 @@ def boosted_trees(analysis: Analysis, k: int) -> BoostedTrees:
     at_k, on_columns = _QuickPredictions(scorer, models, np.array([k])).run().values()
     evaluation = Evaluation(model, analysis.scoring, at_k, analysis.most_testable, on_columns)
     score = evaluation.with_columns
-    is_clear = score.loss_from(-1).clearly_exceeds(analysis.settings.goals.accuracy)[0]
+    tolerance = max(analysis.settings.goals.accuracy, NOTICEABLE)
+    is_clear = score.loss_from(-1).clearly_exceeds(tolerance)[0]
     return BoostedTrees(
         analysis.scoring,
         on_columns=evaluation.columns_score,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
+import numpy as np
 import pandas as pd
 
 from pcashrink.certify.classic_rules import classic_rules, habits
@@ -11,6 +12,7 @@ from pcashrink.certify.outcome import Outcome
 from pcashrink.certify.sentences import note
 from pcashrink.config.settings import Aim
 from pcashrink.core.analysis import Analysis
+from pcashrink.measures.score import Score
 
 COSTS = ["explained_variance", "mean_relative_shrinkage", "relative_p95", "recall"]
 COLUMNS = [
@@ -19,6 +21,7 @@ COLUMNS = [
     *("certified", "fallback_k", "fallback_loss", "reference_k", "scoring"),
     *("use_pca", "informative"),
 ]
+LOSS_COLUMNS = ["model", "scoring", "k", "score_loss", "score_loss_se"]
 MAY_BE_UNKNOWN = ("certified", "costs_accuracy", "use_pca", "informative")
 WHOLE_NUMBERS = dict.fromkeys(("k", "fallback_k", "reference_k"), "Int64")
 
@@ -41,6 +44,16 @@ def choice_table(
     return table.reindex(columns=COLUMNS).astype(dict.fromkeys(MAY_BE_UNKNOWN, "boolean"))
 
 
+def score_loss_table(evaluation: Evaluation | None) -> pd.DataFrame:
+    """The columns of score_loss.csv: `accuracy_loss` at every k that the goal's model was tried."""
+    if evaluation is None:
+        return pd.DataFrame(columns=LOSS_COLUMNS)
+    loss, names = _loss(evaluation), (evaluation.model.name, evaluation.scoring)
+    error = np.where(np.isfinite(loss.sampling_error), loss.sampling_error, np.nan)
+    columns = *names, loss.ks, loss.values, error
+    return pd.DataFrame(dict(zip(LOSS_COLUMNS, columns, strict=True)))
+
+
 def _goal_row(analysis: Analysis, outcome: Outcome) -> dict[str, object]:
     answer, fallback = outcome.answer, outcome.answer.fallback
     return {
@@ -59,10 +72,14 @@ def _goal_row(analysis: Analysis, outcome: Outcome) -> dict[str, object]:
     }
 
 
-def _accuracy_costs(evaluation: Evaluation, tolerance: float) -> pd.DataFrame:
+def _loss(evaluation: Evaluation) -> Score:
     """Against the columns, or against all components if those do better."""
-    score = evaluation.with_columns
-    loss = score.loss_from(-1 if evaluation.rotation_loss > 0 else len(evaluation.score.ks) - 1)
+    baseline = -1 if evaluation.rotation_loss > 0 else len(evaluation.score.ks) - 1
+    return evaluation.with_columns.loss_from(baseline)
+
+
+def _accuracy_costs(evaluation: Evaluation, tolerance: float) -> pd.DataFrame:
+    score, loss = evaluation.with_columns, _loss(evaluation)
     costs = {
         "accuracy": score.values,
         "accuracy_loss": loss.values,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import lgamma
 
 import numpy as np
+from scipy.linalg import eigvalsh
 
 from pcashrink.arrays import Array, Rows, row_blocks, sample_rows, sums_beyond
 from pcashrink.core.analysis import Analysis
@@ -12,6 +13,7 @@ from pcashrink.parallel import ordered_map
 from pcashrink.sparse import is_implicit
 
 PERMUTED_CELLS = 10_000_000
+SINGLE_PRECISION = 1e-5  # of the largest eigenvalue: more than its round-off moves any
 USUAL_K, PLOTTED_K = 30, 50  # for cells: what tutorials keep, and how many scanpy computes
 CENTRED_RULES = ("kaiser", "parallel_analysis", "gavish_donoho", "minka", "ppca_likelihood")
 
@@ -95,9 +97,25 @@ def parallel_analysis(X: Rows, pca: PCA, rank: int, seed: int, threads: int) -> 
     columns = np.ascontiguousarray(pca.scaler.apply(X[taken]).T)
     columns -= columns.mean(axis=1, keepdims=True)
 
+    # Single precision takes half the time. Where it leaves a doubt, double precision decides.
+    rough = (columns / (np.abs(columns).max() or 1)).astype(np.float32)
+    observed, null = _beside_shuffled(rough, rank, seed, threads)
+    deciding = slice(np.logical_and.accumulate(observed > null).sum() + 1)
+    if np.any(np.abs(observed - null)[deciding] <= SINGLE_PRECISION * observed[0]):
+        observed, null = _beside_shuffled(columns, rank, seed, threads)
+    above = observed > null * (1 + 1e-9)
+    choice = _count(np.logical_and.accumulate(above))
+    if len(taken) < len(X):
+        return Choice(choice.k, f"on {len(taken):,} seeded rows. {choice.note}".strip(". "))
+    return choice
+
+
+def _beside_shuffled(columns: Array, rank: int, seed: int, threads: int) -> tuple[Array, Array]:
+    """The table's spectrum, and the 95th percentile of those with each column shuffled."""
+
     def spectrum(table: Array) -> Array:
-        gram = table @ table.T if len(table) <= len(taken) else table.T @ table
-        return np.linalg.eigvalsh(gram)[::-1][:rank]
+        gram = table @ table.T if len(table) <= table.shape[1] else table.T @ table
+        return np.asarray(eigvalsh(gram, driver="evd", check_finite=False)[::-1][:rank], float)
 
     def shuffled(draw: int) -> Array:
         return spectrum(np.random.default_rng([seed, draw]).permuted(columns, axis=1))
@@ -105,11 +123,7 @@ def parallel_analysis(X: Rows, pca: PCA, rank: int, seed: int, threads: int) -> 
     # The 95th of 99, or the largest of 19, makes an exact test at 5%.
     draws = 99 if columns.size <= 200_000 else 19
     null = np.sort(list(ordered_map(shuffled, range(draws), threads)), axis=0)
-    above = spectrum(columns) > null[(draws + 1) * 19 // 20 - 1] * (1 + 1e-9)
-    choice = _count(np.logical_and.accumulate(above))
-    if len(taken) < len(X):
-        return Choice(choice.k, f"on {len(taken):,} seeded rows. {choice.note}".strip(". "))
-    return choice
+    return spectrum(columns), null[(draws + 1) * 19 // 20 - 1]
 
 
 def gavish_donoho(eigenvalues: Array, rows: int, features: int) -> Choice:

@@ -29,7 +29,7 @@ def answer_document(
     analysis: Analysis,
     outcome: Outcome,
     choice: "pd.Series[float]",
-    sentence: str,
+    paragraphs: list[str],
     scaling_reason: str,
     trees: BoostedTrees | None,
 ) -> dict[str, object]:
@@ -54,7 +54,8 @@ def answer_document(
         "certified": answer.certified,
         "use_pca": answer.use_pca,
         "informative": answer.informative or bool(trees and trees.beats_chance),
-        "sentence": sentence,
+        "sentence": " ".join(paragraphs),
+        "paragraphs": paragraphs,
         "fallback": {"k": fallback.k, "loss": fallback.loss} if fallback else None,
         "goal": goal,
         "level": float(outcome.level) if evaluation or of_signal else goal,

@@ -82,12 +82,13 @@ def _interval(passing: Array, pairs: HeldOutPairs) -> tuple[float, float]:
 
 def _levels(shrinkage: Array, pairs: HeldOutPairs) -> Array:
     """The 95th percentile of relative shrinkage as measured, and its two upper bounds."""
-    ordered = np.sort(shrinkage).clip(min=0.0)
-    percentile = ordered[int(PAIR_SHARE * len(ordered))]
+    start = int(PAIR_SHARE * len(shrinkage))  # only what lies above it has to be in order
+    highest = np.sort(np.partition(shrinkage, start)[start:]).clip(min=0.0)
+    percentile = highest[0]
     size = _independent_pairs(shrinkage < percentile, pairs)
     error = np.sqrt(PAIR_SHARE * (1 - PAIR_SHARE) / size)
     shares = PAIR_SHARE + error * np.array([0, Z_FIXED_SEQUENCE, Z_AFTER_SELECTION])
-    levels = ordered[np.minimum(shares * len(ordered), len(ordered) - 1).astype(int)]
+    levels = highest[np.minimum(shares * len(shrinkage), len(shrinkage) - 1).astype(int) - start]
     # Few rows ask for a share above 1. The largest shrinkage that was seen is stretched by as much.
     stretch = np.maximum(1, (shares - PAIR_SHARE) / (1 - PAIR_SHARE))
     return np.asarray(np.minimum(1, levels * stretch))
@@ -95,9 +96,10 @@ def _levels(shrinkage: Array, pairs: HeldOutPairs) -> Array:
 
 def _independent_pairs(passing: Array, pairs: HeldOutPairs) -> float:
     """Pairs share rows. This many independent ones would give the share that passes as closely."""
-    ends = pairs.units[np.concatenate([pairs.first, pairs.second])]
-    share, units = passing.mean(), pairs.units.max() + 1
-    surplus = np.bincount(ends, np.tile(passing - share, 2))
+    share, units = passing.mean(), len(pairs.pairs_by_unit)
+    failing = np.flatnonzero(~passing)  # mostly the few
+    ends = pairs.units[np.concatenate([pairs.first[failing], pairs.second[failing]])]
+    surplus = (1 - share) * pairs.pairs_by_unit - np.bincount(ends, minlength=units)
     variance = np.sum(surplus**2) / len(passing) ** 2 * few_units_allowance(units) ** 2
     disjoint = max(1, min(units // 2, len(passing)))
     if variance < 1e-20:

@@ -22,6 +22,7 @@ class Model:
     estimator: object = None  # a user's own, in place of `source`
     feels_rotation: bool = False  # so all components need not do as well as the columns
     on_columns: bool = False
+    in_words: str = ""  # for a reader who does not know the label
 
     @property
     def without_pca(self) -> "Model":
@@ -50,6 +51,7 @@ CLASSIFIERS = _by_name(
     Model(
         name="knn",
         label="5-NN",
+        in_words="a nearest-neighbour model (5-NN)",
         colour="#009E73",
         source="pcashrink.models.neighbors:Vote",
         on_sparse="pcashrink.models.neighbors:Vote",
@@ -60,6 +62,7 @@ CLASSIFIERS = _by_name(
     Model(
         name="lda",
         label="LDA",
+        in_words="a linear classifier (LDA)",
         colour="#CC79A7",
         source="pcashrink.models.gaussian:lda",
         on_sparse=RIDGE,
@@ -68,6 +71,7 @@ CLASSIFIERS = _by_name(
     Model(
         name="naive_bayes",
         label="Naive Bayes",
+        in_words="a naive Bayes classifier",
         colour="#E69F00",
         source="pcashrink.models.gaussian:naive_bayes",
         on_sparse="pcashrink.models.sparse:naive_bayes",
@@ -77,6 +81,7 @@ CLASSIFIERS = _by_name(
     Model(
         name="logistic",
         label="Logistic regression",
+        in_words="a logistic regression",
         colour="#56B4E9",
         source="sklearn.linear_model:LogisticRegression",
         options={"max_iter": 1000},
@@ -84,6 +89,7 @@ CLASSIFIERS = _by_name(
     Model(
         name="svm",
         label="SVM",
+        in_words="a support vector machine (SVM)",
         colour="#000000",
         source="sklearn.svm:SVC",
         quadratic=True,
@@ -93,6 +99,7 @@ CLASSIFIERS = _by_name(
     Model(
         name="random_forest",
         label="Random forest",
+        in_words="a random forest",
         colour="#999933",
         source="sklearn.ensemble:RandomForestClassifier",
         regressor="random_forest",
@@ -101,6 +108,7 @@ CLASSIFIERS = _by_name(
     Model(
         name="boosted_trees",
         label="Boosting",
+        in_words="a model of boosted trees",
         colour="#882255",
         source="sklearn.ensemble:HistGradientBoostingClassifier",
         options=QUICK_BOOSTING,
@@ -115,6 +123,7 @@ REGRESSORS = _by_name(
     Model(
         name="linear",
         label="Linear regression",
+        in_words="a linear regression",
         colour="#CC79A7",
         source="pcashrink.models.linear:least_squares",
         on_sparse=RIDGE,
@@ -123,13 +132,14 @@ REGRESSORS = _by_name(
     Model(
         name="knn",
         label="5-NN",
+        in_words="a nearest-neighbour model (5-NN)",
         colour="#009E73",
         source="pcashrink.models.neighbors:Average",
         on_sparse="pcashrink.models.neighbors:Average",
         nested=True,
         quadratic=True,
     ),
-    Model("svm", "SVM", "#000000", "sklearn.svm:SVR", quadratic=True, most_rows=10_000),
+    replace(CLASSIFIERS["svm"], source="sklearn.svm:SVR"),
     replace(CLASSIFIERS["random_forest"], source="sklearn.ensemble:RandomForestRegressor"),
     replace(CLASSIFIERS["boosted_trees"], source="sklearn.ensemble:HistGradientBoostingRegressor"),
 )

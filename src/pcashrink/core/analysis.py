@@ -185,8 +185,10 @@ class Analysis:
     def fold(self, index: int) -> Fold:
         """A new object each time, so that the rows and scores that it holds go with it."""
         fold = self._fitted.get(index) or self._fit(index)
-        cells = fold.computed.components.size * (3 if fold.parts else 1)
-        is_first = fold.split.repeat == 0 and not fold.parts  # which most measures need
+        own_rows = [] if self._shares_moments else [part.factor for part in fold.parts]
+        own_rows += [] if fold.rotated is None else [fold.rotated]
+        cells = sum(each.size for each in (fold.computed.components, *own_rows))
+        is_first = fold.split.repeat == 0  # which most measures need
         if (
             cells * len(self.folds.first_repeat if is_first else self.folds.splits)
             <= MOST_HELD_CELLS

@@ -28,6 +28,7 @@ HELD_OUT_SHARE = 0.2  # of a model's error rate
 RECALL_GAIN = 0.6  # of the recall that is lost
 SURE_OVERFIT = 0.25  # the rise of k / (N − k) from which least squares is expected to get worse
 
+NOTICEABLE = 0.005  # of a score. However sure a smaller difference is, it is not called clear
 CLASS_LOSS = 0.1  # a class is lost if it clearly loses this share of its rows, or twice the goal
 LONE_COLUMN_VARIANCE = 1.1  # the most that a standardized rare level gives its own component
 

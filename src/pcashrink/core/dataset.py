@@ -33,6 +33,7 @@ class Dataset:
     counts: bool = False  # and X holds their molecules, to which each fit applies the recipe
     # What ties results to the user's table:
     rows: Array = field(default_factory=lambda: np.arange(0))  # its data rows, counted from 0
+    ids: "pd.Series[str] | None" = None  # of those rows, if a column names them
     features: Sequence[str] = ()
     encoding: Mapping[str, Array] = field(default_factory=dict)  # how its rows become X
     target: str | None = None

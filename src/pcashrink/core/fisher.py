@@ -1,9 +1,11 @@
 """Class statistics of PCA scores, and Fisher's discriminant projection."""
 
+from copy import copy
+
 import numpy as np
 
 from pcashrink.arrays import Array, sums_by
-from pcashrink.core.linalg import orient
+from pcashrink.core.linalg import orient, triangular_inverse
 from pcashrink.core.moments import Moments
 from pcashrink.core.pca import PCA
 
@@ -31,6 +33,12 @@ class Classes:
         self._factor = np.vstack([factor, between_parts])
         self._class_of = np.concatenate([class_of[moments.part_of], class_of])
 
+    def mapped(self, onto: Array) -> "Classes":
+        """Of the scores times `onto`."""
+        mapped = copy(self)
+        mapped.means, mapped._factor = self.means @ onto, self._factor @ onto
+        return mapped
+
     def variances(self) -> Array:
         squares = sums_by(self._class_of, self._factor**2, len(self.labels))
         return np.asarray(squares / self.counts[:, None])
@@ -53,7 +61,7 @@ def sphering(classes: Classes, ridge: float = RIDGE) -> Array:
     spread = np.sqrt(np.where(total > 0, total, 1.0))
     correlations = classes.within() / np.outer(spread, spread)
     upper = np.linalg.cholesky(correlations + ridge * np.eye(len(spread))).T
-    return np.asarray(np.linalg.inv(upper) / spread[:, None])
+    return np.asarray(triangular_inverse(upper) / spread[:, None])
 
 
 def fisher_axes(classes: Classes) -> Array:

@@ -10,13 +10,25 @@ from pcashrink.core.dataset import Dataset
 from pcashrink.core.fisher import Classes
 from pcashrink.core.folds import Split
 from pcashrink.core.linalg import span_coordinates
-from pcashrink.core.moments import Moments, moments_of
+from pcashrink.core.moments import WORTH_REDUCING, Moments, moments_of
 from pcashrink.core.pca import PCA, decompose
 from pcashrink.core.projected import Projected
 from pcashrink.core.scaling import Scaler, draft_scaler
 from pcashrink.core.sparse.projected import SparseProjected
 from pcashrink.core.sparse.scaled import ScaledSparse
 from pcashrink.sparse import Matrix, is_implicit
+
+MOST_SQUAT_CELLS = 2**25
+
+
+def is_squat(X: Matrix) -> bool:
+    """Whether it has few rows for its columns, and is small enough to hold some copies of.
+
+    Its moments are then no smaller than its rows, and one thread does most of a fold's work.
+    """
+    return (
+        not is_implicit(X) and len(X) <= WORTH_REDUCING * X.shape[1] and X.size <= MOST_SQUAT_CELLS
+    )
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,7 @@ class Fold:
     varying: int  # columns, among the training rows
     max_k: int | None = None
     threads: int = 1
-    parts: tuple[Moments, ...] = ()  # of the training rows, by class, unless those are implicit
+    parts: tuple[Moments, ...] = ()  # of the training rows, by class, unless scores are held
     rotated: Array | None = None  # a wide table's scaled rows, in their own span
 
     @cached_property
@@ -65,7 +77,7 @@ class Fold:
 
     def scores(self, rows: Array, onto: Array | None = None) -> Computed:
         """Of these rows. The columns of `onto` map the scores further."""
-        if not is_implicit(self.data.X):
+        if not self._holds_scores:
             axes = None if onto is None else onto.T @ self.pca.components
             return self.pca.scores(self.X, rows, axes)
 
@@ -89,15 +101,20 @@ class Fold:
         scaled = ScaledSparse.of(self.X, self.pca.scaler, rows, self.threads)
         return SparseProjected(np.empty((len(rows), 0)), 0, self.rank, scaled)
 
+    @cached_property
     def classes(self) -> Classes:
         """Of the training scores. Without class labels, all rows are one class."""
-        if self.parts:
-            return Classes(Moments.joined(self.parts), self.pca)
-        return classes_of_scores(self._held_scores, self.train, self.data.labels, self.threads)
+        if self._holds_scores:
+            return classes_of_scores(self._held_scores, self.train, self.data.labels, self.threads)
+        return Classes(Moments.joined(self.parts), self.pca)
+
+    @property
+    def _holds_scores(self) -> bool:
+        """A sparse product, or one with many columns, costs too much to repeat for each model."""
+        return is_implicit(self.data.X) or is_squat(self.data.X)
 
     @cached_property
     def _held_scores(self) -> Array:
-        """A sparse product costs too much to repeat for each model."""
         return self.pca.transform(self.X, self.threads)
 
 
@@ -120,9 +137,10 @@ class Columns:
         assert onto is None
         return self._imputer.scaled(self.fold.columns, rows)
 
+    @property
     def classes(self) -> Classes:
         fold, convert = self.fold, self._imputer.imputed
-        if fold.rotated is None and fold.pca.scaler.metric != "cosine":
+        if fold.parts and fold.rotated is None and fold.pca.scaler.metric != "cosine":
             return Classes(Moments.joined(fold.parts), None)
         return Classes(moments_of(fold.columns, fold.train, convert, fold.data.labels), None)
 
@@ -155,7 +173,9 @@ def fit_fold(
     if X.shape[1] > len(X):
         rotated, parts, scaler = _rotated(split, X, data.labels, scaler, threads)
     pca = decompose(Moments.joined(parts), scaler, threads, columns=X.shape[1])
-    return Fold(index, split, data, pca, varying, parts=parts, rotated=rotated)
+    return Fold(
+        index, split, data, pca, varying, parts=() if is_squat(data.X) else parts, rotated=rotated
+    )
 
 
 def _rotated(

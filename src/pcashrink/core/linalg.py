@@ -1,12 +1,14 @@
 """Factorisations that keep an SVD's accuracy without a second copy of the data."""
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from pcashrink.arrays import EPSILON, Array, Rows, tall_blocks
 from pcashrink.parallel import ordered_map
 
 TIE = 1e-11  # singular values this close are equal
 GRAM_ERROR = 1e-10  # the relative error that is allowed in the smallest eigenvalue
+FEWEST_FOR_GRAM = 256  # rows and columns. An SVD of fewer takes no time
 
 
 def triangular_factor(rows: Rows, threads: int = 1, precision: float = EPSILON) -> Array:
@@ -43,7 +45,7 @@ def _cholesky_factor(products: Array, allowed_error: float) -> Array | None:
         upper = np.linalg.cholesky(cosines).T
     except np.linalg.LinAlgError:
         return None
-    magnification = np.sum(np.linalg.inv(upper) ** 2)  # bounds 1 / the smallest eigenvalue
+    magnification = np.sum(triangular_inverse(upper) ** 2)  # bounds 1 / the smallest eigenvalue
     if EPSILON * np.sqrt(len(upper)) * magnification > allowed_error:
         return None
     return np.asarray(upper * lengths * ~empty)
@@ -55,6 +57,40 @@ def _qr_factor(rows: Rows, threads: int) -> Array:
 
     parts = list(ordered_map(of_block, tall_blocks(*rows.shape), threads))
     return parts[0] if len(parts) == 1 else _qr_factor(np.vstack(parts), threads)
+
+
+def triangular_inverse(upper: Array) -> Array:
+    """Of an upper triangle with no zero on its diagonal, in a sixth of a general inverse's work."""
+    return np.asarray(dtrtri(upper)[0])
+
+
+def singular_axes(factor: Array) -> tuple[Array, Array]:
+    """The right singular vectors, one a row, and the falling singular values.
+
+    An eigendecomposition of the smaller Gram matrix takes under half the time of an SVD. It serves
+    for the values that it gives within `GRAM_ERROR`, and an SVD of what is left gives the others.
+    """
+    if min(factor.shape) < FEWEST_FOR_GRAM:
+        return _by_svd(factor)
+    is_wide = len(factor) < factor.shape[1]
+    squares, vectors = np.linalg.eigh(factor @ factor.T if is_wide else factor.T @ factor)
+    squares, vectors = squares[::-1], np.ascontiguousarray(vectors.T[::-1])
+    sure = np.count_nonzero(squares * GRAM_ERROR > EPSILON * squares[0])
+    singular = np.sqrt(squares[:sure])
+    if is_wide:
+        vectors = vectors @ factor
+        axes, rest = vectors[:sure] / singular[:, None], vectors[sure:]
+        small_axes, small = _by_svd(rest - rest @ axes.T @ axes)
+    else:
+        turn, small = _by_svd(factor @ vectors[sure:].T)
+        axes, small_axes = vectors[:sure], turn @ vectors[sure:]
+    singular = np.concatenate([singular, small])
+    return np.vstack([axes, small_axes]), np.minimum.accumulate(singular)
+
+
+def _by_svd(factor: Array) -> tuple[Array, Array]:
+    axes, singular, _ = np.linalg.svd(factor.T, full_matrices=False)  # LAPACK is faster when tall
+    return axes.T, singular
 
 
 def span_coordinates(rows: Array, threads: int = 1) -> Array:

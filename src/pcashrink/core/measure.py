@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.fold import Fold
-from pcashrink.parallel import with_progress
+from pcashrink.core.fold import Fold, is_squat
+from pcashrink.parallel import ordered_map
+from pcashrink.progress import with_progress
 
 REPEATED_CELLS = 100_000
 
@@ -65,8 +66,15 @@ class FoldMeasure(Measure[Total]):
         # The second scaling starts at the shard where the first stopped.
         shard_offset = 0 if analysis.scaling == "raw" else len(analysis.folds.splits)
         mine = [i for i in self.folds() if (shard_offset + i) % shard.count == shard.index]
-        indices = with_progress(mine, [1] * len(mine), f"{analysis.scaling} {self.label}")
-        return {str(index): self.on_fold(analysis.fold(index)) for index in indices}
+        threads = analysis.threads if self.side_by_side else 1
+        parts = ordered_map(lambda index: self.on_fold(analysis.fold(index)), mine, threads)
+        parts = with_progress(parts, [1] * len(mine), f"{analysis.scaling} {self.label}")
+        return {str(index): part for part, index in zip(parts, mine, strict=True)}
+
+    @property
+    def side_by_side(self) -> bool:
+        """Whether threads take a fold each. Otherwise they share each fold, in less memory."""
+        return is_squat(self.analysis.data.X)
 
     def total(self, parts: Sequence[Part]) -> Total:
         by_fold = {int(index): each for part in parts for index, each in part.items()}

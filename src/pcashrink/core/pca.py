@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from pcashrink.arrays import EPSILON, Array, Computed, Rows, blocks, held, sums_beyond
-from pcashrink.core.linalg import orient, settle_ties, triangular_factor
+from pcashrink.core.linalg import orient, settle_ties, singular_axes, triangular_factor
 from pcashrink.core.moments import Moments
-from pcashrink.core.projected import Projected
+from pcashrink.core.projected import Projected, Rotated
 from pcashrink.core.recipe import Recipe
 from pcashrink.core.scaling import Scaler, fit_scaler
 from pcashrink.core.sparse.axes import leading_axes
@@ -84,6 +84,8 @@ class PCA:
         """X for the kernels. Give its `rank` if it may reach beyond the rows that were fitted."""
         scores, rank = self.scores(X), rank or self.rank
         if self.n_components >= rank:
+            if not is_implicit(X):
+                scores = Rotated(scores.shape, scores.read, self.scaler.scaled(X), self.components)
             return Projected.complete(scores)
         if is_implicit(X):
             return SparseProjected(scores, self.n_components, rank, ScaledSparse.of(X, self.scaler))
@@ -153,9 +155,8 @@ def fit_to_rows(
     scaler, moments = fit_scaler(X, rows, scaling, metric, gaps, threads)
     if not is_implicit(X):
         return decompose(moments, scaler, threads)
-    squares = moments.deviation**2 + (moments.mean - scaler.mean) ** 2
-    total = float(np.sum(squares * scaler.varies / scaler.scale**2))
-    most = min(len(rows) - (metric == "euclidean"), int(np.sum(squares * scaler.varies > 0)))
+    total = float(scaler.variance.sum())
+    most = min(len(rows) - (metric == "euclidean"), int(np.count_nonzero(scaler.variance)))
     wanted = max(1, min(most, max_k or most))
     eigenvalues, components = leading_axes(ScaledSparse(X, scaler, rows, threads), wanted)
     components = orient(settle_ties(components, np.sqrt(eigenvalues)))
@@ -171,9 +172,9 @@ def decompose(moments: Moments, scaler: Scaler, threads: int = 1, columns: int =
     factor *= scaler.varies / scaler.scale
     if len(factor) > 2 * factor.shape[1]:
         factor = triangular_factor(factor, threads)
-    axes, singular, _ = np.linalg.svd(factor.T, full_matrices=False)  # LAPACK is faster when tall
+    components, singular = singular_axes(factor)
     rows, columns = moments.rows, columns or factor.shape[1]
-    components, deviation = axes.T, singular / np.sqrt(rows)
+    deviation = singular / np.sqrt(rows)
     # Noise of one size in every cell reaches 1 + sqrt(p/N) times that size in a component.
     of_input = np.sqrt(components**2 @ scaler.round_off**2) * (1 + np.sqrt(columns / rows))
     of_solver = 4 * EPSILON * np.sqrt(rows + columns) * deviation[0]

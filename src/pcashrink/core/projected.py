@@ -5,9 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcashrink.arrays import EPSILON, Array, Rows, blocks, held
+from pcashrink.arrays import EPSILON, Array, Computed, Rows, blocks, held
 
 ROWS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Rotated(Computed):
+    """`rows` along other `axes`. A pair's difference then takes one product, and not two."""
+
+    rows: Rows
+    axes: Array
 
 
 @dataclass(frozen=True)
@@ -52,10 +60,12 @@ class Projected:
 
     def differences(self, first: Array, second: Array) -> tuple[Array, float]:
         """The same for the differences of pairs, with the length below which one is round-off."""
-        differences = self.coordinates[first]
+        points = self.coordinates
+        rows, axes = (points.rows, points.axes) if isinstance(points, Rotated) else (points, None)
+        differences = rows[first]
         floor = resolution(differences)
-        differences -= self.coordinates[second]
-        return differences, floor
+        differences -= rows[second]
+        return differences if axes is None else differences @ axes.T, floor
 
     def facing(self, queries: "Projected") -> Iterator[tuple[slice, "Projected", Array]]:
         """Some of the queries at a time: their places, and both sides in the same coordinates."""

@@ -21,11 +21,12 @@ class Scaler:
     round_off: Array  # of each scaled column, from the precision of the input
     varies: Array  # False where a column holds nothing but that round-off
     deviation: Array  # of each column, before it is divided by `scale`
+    variance: Array  # of each scaled column, about `mean`: what all components together hold of it
 
     @classmethod
     def identity(cls, columns: int) -> "Scaler":
         zeros, ones = np.zeros(columns), np.ones(columns)
-        return cls("euclidean", zeros, ones, zeros * np.nan, zeros, ones > 0, ones)
+        return cls("euclidean", zeros, ones, zeros * np.nan, zeros, ones > 0, ones, ones)
 
     def apply(self, X: Array) -> Array:
         rows = self.centred(X)
@@ -115,8 +116,11 @@ def finish_scaler(draft: Scaler, moments: Moments, scaling: str, precision: floa
     round_off = precision * np.hypot(mean, deviation) / scale
     scaler = replace(draft, scale=scale, round_off=round_off, deviation=deviation)
     if draft.metric != "euclidean":
-        return scaler
-    return replace(scaler, mean=mean, round_off=round_off * varies, varies=varies)
+        return replace(scaler, variance=(deviation**2 + mean**2) / scale**2)
+    variance = varies * (deviation / scale) ** 2
+    return replace(
+        scaler, mean=mean, round_off=round_off * varies, varies=varies, variance=variance
+    )
 
 
 def _varies(moments: Moments, precision: float) -> Array:

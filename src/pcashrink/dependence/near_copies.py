@@ -21,7 +21,7 @@ from pcashrink.core.calibration import (
 )
 from pcashrink.dependence.links import linked
 from pcashrink.dependence.neighborhoods import Probe, Space, squared_distances
-from pcashrink.parallel import with_progress
+from pcashrink.progress import with_progress
 
 FEWEST_ROWS = 40
 NEARER, FARTHER = slice(4, 9), slice(10, 24)  # neighbours that are taken to be no copies

@@ -10,7 +10,7 @@ from pcashrink.core.calibration import (
     SYNTHETIC_CONTRAST,
 )
 from pcashrink.dependence.neighborhoods import Probe, Space
-from pcashrink.parallel import with_progress
+from pcashrink.progress import with_progress
 
 DIMENSIONS = 16  # a line stays a line under any projection
 FEWEST_DIMENSIONS = 3  # in a plane, rows line up by chance

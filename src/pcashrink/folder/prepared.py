@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array
@@ -18,10 +19,9 @@ from pcashrink.sparse import SparseRows
 if TYPE_CHECKING:  # the later steps need no reader
     from pcashrink.io.sources.dataset import Loaded
 
-# The notes and the like are in dataset.json.
-STORED = [
-    f.name for f in fields(Dataset) if f.name not in ("X", "target", "duplicate_rows", "notes")
-]
+# The notes and the like are in dataset.json. Only one step reads the identifiers.
+APART = ("X", "ids", "target", "duplicate_rows", "notes")
+STORED = [field.name for field in fields(Dataset) if field.name not in APART]
 
 
 def write_prepared(loaded: "Loaded", files: Mapping[str, Path]) -> None:
@@ -39,6 +39,7 @@ def write_prepared(loaded: "Loaded", files: Mapping[str, Path]) -> None:
     else:
         np.save(files["X"], np.ascontiguousarray(X))
     write_arrays(files["prepared"], stored)
+    pd.DataFrame({} if dataset.ids is None else {"id": dataset.ids}).to_feather(files["ids"])
     write_json(files["description"], loaded.description)
     write_json(files["size"], size)
 
@@ -49,6 +50,8 @@ def read_prepared(files: Mapping[str, Path]) -> Dataset:
     X = np.asarray(np.load(files["X"], mmap_mode="r"))  # a plain view: slicing a memmap costs more
     if isinstance(stored.get("queries"), dict):
         stored["queries"] = _sparse(**stored["queries"])
+    if "ids" in files:
+        stored["ids"] = pd.read_feather(files["ids"]).get("id")
     places = stored.pop("sparse", None)
     return Dataset(X if places is None else _sparse(X, **places), **stored | as_lists)
 

@@ -24,7 +24,7 @@ from pcashrink.folder.report_files import dataset_report, write_figures, write_p
 from pcashrink.folder.results_folder import ResultsFolder
 from pcashrink.folder.step_files import Files, readers, write_export, write_outputs
 from pcashrink.io.sources.dataset import Loaded
-from pcashrink.parallel import Heartbeat, logger
+from pcashrink.progress import logger, working_on
 from pcashrink.report.availability import does_not_apply
 from pcashrink.report.captions import DATASET_CAPTIONS, drawn_by_default, drawn_on_request
 from pcashrink.steps.outline import ALL_STEPS, STEPS, applies, file_of
@@ -47,7 +47,7 @@ def save(
         outputs.under(scaling).export(k)
     if unknown := [name for name in figures if name not in DATASET_CAPTIONS]:
         raise InputError(f"{listing(unknown)} is no figure; use {listing(DATASET_CAPTIONS, 30)}")
-    with working_in(folder):
+    with working_in(folder), working_on("writing the results"):
         name = analyze_config.dataset_name(folder, config)
         set_aside = _Saver(outputs, loaded, config, folder, name).save(exports, figures)
         analyze_config.record(folder, name, config)
@@ -156,10 +156,8 @@ class _Saver:
         return drafts
 
     def _measure(self, names: list[str]) -> None:
-        work, heartbeat = self.outputs.in_order(names), Heartbeat()
-        for done, (scaling, name) in enumerate(work, 1):
+        for scaling, name in self.outputs.in_order(names):
             self.outputs.under(scaling)[name]
-            heartbeat.report(f"{done} of {len(work)} results computed")
 
     def _write(self, task: _Task, inputs: Files, files: Files) -> None:
         wildcards = task.wildcards

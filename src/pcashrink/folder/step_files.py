@@ -14,6 +14,7 @@ from pcashrink.folder.store import read_arrays, write_arrays
 from pcashrink.folder.tables import read_table, rows_for, write_table
 from pcashrink.io.export import exported_scores
 from pcashrink.sparse import SparseRows
+from pcashrink.steps.outline import ONE_A_DATASET
 from pcashrink.steps.outputs import Outputs, Reader, Scaled
 
 Files = Mapping[str, Path]  # by the name of the output
@@ -36,12 +37,14 @@ def readers(files: Files) -> dict[str, Reader]:
     """For each output, the function that reads one scaling's part of its file."""
     table_in = cache(read_table)
 
-    def read(path: Path, scaling: str) -> Any:
+    def read(name: str, path: Path, scaling: str) -> Any:
         if path.suffix == ".csv":
             return rows_for(table_in(path), scaling)
+        if name in ONE_A_DATASET:
+            return read_arrays(path)
         return read_arrays(path, scaling).get(scaling)
 
-    return {name: partial(read, path) for name, path in files.items()}
+    return {name: partial(read, name, path) for name, path in files.items()}
 
 
 @one_blas_thread()

@@ -7,7 +7,7 @@ import pandas as pd
 from pcashrink.io.exact_csv import read_csv
 from pcashrink.io.formulas import escaped
 
-USER_TEXT = ("class", "first_class", "second_class", "feature", "alias", "x", "y")
+USER_TEXT = ("class", "first_class", "second_class", "feature", "alias", "id", "x", "y")
 TEXT = (
     *USER_TEXT,
     *("dataset", "scaling", "classifier", "rule", "check", "covers", "strength", "note"),
@@ -32,4 +32,7 @@ def read_table(path: Path | str) -> pd.DataFrame:
 
 
 def rows_for(table: pd.DataFrame, scaling: str) -> pd.DataFrame:
+    """A table without that column is of the answer alone."""
+    if "scaling" not in table:
+        return table
     return table[table["scaling"] == scaling].drop(columns="scaling").reset_index(drop=True)

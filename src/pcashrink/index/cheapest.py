@@ -1,21 +1,14 @@
 """The row of search.csv to build, and sentences that say so."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from pcashrink.config.engines import ENGINE_NAMES, Engine
+from pcashrink.config.scores import counted, exact_percent
 
 Row = dict[str, Any]  # of search.csv. An empty cell is None
-PRECISION_WORDS = {
-    "int4": "4 bits a dimension",
-    "int2": "2 bits a dimension",
-    "int1": "TurboQuant's 1 bit a dimension",
-    "binary": "1 bit a dimension",
-    "pq": "a product quantizer",
-    "rabitq": "RaBitQ",
-}
+NOTABLE_CODEBOOKS = 1.1  # codebooks that add less than this factor are left to the page
 
 
 def cheapest(table: pd.DataFrame, goal: float) -> Row | None:
@@ -57,26 +50,24 @@ def cheapest(table: pd.DataFrame, goal: float) -> Row | None:
     }
 
 
-def describe(row: Row | None, goal: float, engine: Engine) -> str:
-    """What `cheapest` returned, in words."""
-    level, place = f"{100 * goal:g}% recall", ENGINE_NAMES[engine]
+def describe(row: Row | None, goal: float, engine: Engine, width: int) -> str:
+    """What `cheapest` returned, in words. `width` is that of the full vectors."""
+    level, place = f"{exact_percent(goal)} of the neighbours", ENGINE_NAMES[engine]
     if row is None:
-        return f"In {place}, no index that was tried can be certified for {level}."
-    text = f"In {place}, the cheapest index certified for {level} takes {_index(row)}."
+        return f"In {place}, no index that was tried is sure to find {level}."
+    text = (
+        "A search index can also compress the numbers, and may then keep another number of "
+        f"components. In {place}, the cheapest that finds {level} takes "
+        f"{counted(row['bytes'], 'byte')} a vector, in place of {4 * width:,}."
+    )
+    if row["total_bytes"] >= NOTABLE_CODEBOOKS * row["bytes"]:
+        text += f" With the tables that its vectors share, the total is {row['total_bytes']:,.1f}."
     if not row["needs_full_vectors"]:
         return text
     text += (
-        f" It counts on rescoring its top {row['rescored']:,} by the full vectors, kept on disk."
+        f" It needs the full vectors on disk, to rank its best {row['rescored']:,} results again."
+        " That is called rescoring."
     )
     if alone := row["without_rescoring"]:
-        return f"{text} Without them it takes {_index(alone)}."
-    return f"{text} Without them no index that was tried will do."
-
-
-def _index(row: Mapping[str, Any]) -> str:
-    size = f"{row['bytes']:,} {'byte' if row['bytes'] == 1 else 'bytes'} a vector"
-    if round(row["total_bytes"], 1) > row["bytes"]:
-        size += f", or {row['total_bytes']:,.1f} with its codebooks"
-    dimensions = f"k = {row['k']:,}" if row["pca"] else "no PCA"
-    precision = PRECISION_WORDS.get(row["precision"], row["precision"])
-    return f"{size} ({dimensions}, {precision}, recall {row['recall']:.1%})"
+        return f"{text} Without it the cheapest takes {counted(alone['bytes'], 'byte')}."
+    return f"{text} Without it no index that was tried will do."

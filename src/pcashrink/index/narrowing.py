@@ -11,7 +11,7 @@ from math import inf
 from pcashrink.arrays import Array
 from pcashrink.index.forecast import Bounds, Forecast, RoughRecall
 from pcashrink.index.indexes import Index
-from pcashrink.parallel import Heartbeat
+from pcashrink.progress import working_on
 
 Measure = Callable[[Sequence[Index]], Bounds]
 WORTH_TRYING = 0.97  # the most that an index may take of the bytes of the cheapest so far
@@ -32,13 +32,13 @@ class Narrowing:
 
     def run(self, known: Bounds, measure: Measure) -> dict[Index, Array]:
         """What was known, and all that had to be measured."""
-        bounds, heartbeat = dict(known), Heartbeat()
+        bounds = dict(known)
         while True:
-            heartbeat.report(f"looking for a cheaper index, {len(bounds) - len(known)} tried")
             probes = [next(self._probes(bounds, depth), None) for depth in _depths(bounds)]
             if not any(probes):
                 return bounds
-            bounds |= measure(list(dict.fromkeys(filter(None, probes))))
+            with working_on(f"looking for a cheaper index, {len(bounds) - len(known)} tried"):
+                bounds |= measure(list(dict.fromkeys(filter(None, probes))))
 
     def run_by_forecast(self, known: Bounds, measure: Measure, rough_recall: RoughRecall) -> None:
         """For a collection that takes long to search: only the expected winners are measured."""

@@ -19,7 +19,8 @@ from pcashrink.index.collection import Collection
 from pcashrink.index.engines import Code
 from pcashrink.index.indexes import Index
 from pcashrink.index.spaces import Space, Spaces
-from pcashrink.parallel import ordered_map, with_progress
+from pcashrink.parallel import ordered_map
+from pcashrink.progress import with_progress
 
 FEWEST_TILES = 16  # where the rows allow. An even number of like ones keeps threads busy
 

@@ -8,7 +8,8 @@ from pcashrink.arrays import Array, row_blocks, tall_blocks, thinning_grid
 from pcashrink.core.pca import PCA
 from pcashrink.core.projected import Projected
 from pcashrink.core.sparse.scaled import ScaledSparse
-from pcashrink.parallel import ordered_map, with_progress
+from pcashrink.parallel import ordered_map
+from pcashrink.progress import with_progress
 from pcashrink.sparse import Matrix, is_implicit
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array, at_components, held
-from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink.config.catalog import CLASSIFIERS, Model
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.fisher import fisher_axes
 from pcashrink.core.fold import Fold
@@ -20,16 +20,24 @@ from pcashrink.measures.tally import Tally
 
 PAIRS_PER_FOLD = 2_000
 KNN = CLASSIFIERS["knn"]
+# One pass serves every k of these. A refitted model would double the run, and gets no baseline.
+OTHER_MODELS = [model for model in CLASSIFIERS.values() if model.nested and model != KNN]
 
 
 class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
-    """The columns of methods.csv and, given a scorer of classes, each method's 5-NN tally."""
+    """The columns of methods.csv and, given a scorer of classes, each method's 5-NN tally.
+
+    The random projection is also the null baseline of the `models`, so it is scored by each.
+    """
 
     label = "other projections"
 
-    def __init__(self, analysis: Analysis, scorer: Scorer | None) -> None:
+    def __init__(
+        self, analysis: Analysis, scorer: Scorer | None, models: Sequence[Model] = ()
+    ) -> None:
         super().__init__(analysis)
         self.scorer = scorer
+        self.others = [model for model in models if model in OTHER_MODELS]
 
     def folds(self) -> list[int]:
         return self.affordable_folds()
@@ -44,6 +52,9 @@ class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
                 "pairs": at_components(_shrinkage_sums(pairs.distances, kept), ks),
                 "hits": self.scorer.on_fold(fitted, KNN, ks, onto) if self.scorer else {},
             }
+            if self.scorer and method == "random":
+                for model in self.others:
+                    part[method][model.name] = self.scorer.on_fold(fitted, model, ks, onto)
         return part
 
     def add_up(self, parts: Sequence[Part]) -> tuple[pd.DataFrame, dict[str, Tally]]:
@@ -51,13 +62,20 @@ class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
         for method in parts[0]:
             sums = np.sum([part[method]["pairs"] for part in parts], axis=0)
             if self.scorer:
-                hits = [part[method].get("hits", {}) for part in parts]
-                tallies[method] = self.scorer.add_up(KNN, self.analysis.ks, self.folds(), hits)
+                tallies[method] = self._tally(KNN, [p[method].get("hits", {}) for p in parts])
             table = _method_table(method, sums, tallies.get(method))
+            if self.scorer and method == "random":
+                for model in self.others:
+                    tally = self._tally(model, [p[method].get(model.name, {}) for p in parts])
+                    table[f"{model.name}_accuracy"] = tally.score("accuracy").values
             if self.scorer and method == "fisher":  # it has one axis less than there are classes
                 table = table.head(self.scorer.y.max())
             tables.append(table)
         return pd.concat(tables, ignore_index=True), tallies
+
+    def _tally(self, model: Model, parts: Sequence[Part]) -> Tally:
+        assert self.scorer
+        return self.scorer.add_up(model, self.analysis.ks, self.folds(), parts)
 
     def _methods(self, fold: Fold) -> Iterator[tuple[str, Fold, Array | None]]:
         """Each method as a map from the computed scores. Dense rows have nothing beyond those."""
@@ -66,7 +84,7 @@ class Methods(FoldMeasure[tuple[pd.DataFrame, dict[str, Tally]]]):
         yield "pca", fold, None
         yield "whitened", fold, np.diag(np.where(eigenvalues > 0, eigenvalues, 1) ** -0.5)
         if self.scorer:
-            yield "fisher", whole, fisher_axes(whole.classes())[:, :listed]
+            yield "fisher", whole, fisher_axes(whole.classes)[:, :listed]
         if whole.pca.is_complete:
             yield "random", whole, self._rotations[fold.index][:, :listed]
         else:
@@ -108,5 +126,6 @@ def _method_table(method: str, sums: Array, tally: Tally | None) -> pd.DataFrame
             "scored_rows": tally.scored_rows if tally else 0,
             "accuracy": score.values if score else np.nan,
             "accuracy_se": score.standard_error if score else np.nan,
+            **{f"{model.name}_accuracy": np.nan for model in OTHER_MODELS},
         }
     )

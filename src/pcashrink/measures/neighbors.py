@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcashrink.arrays import Array
+from pcashrink.core.analysis import Analysis
 from pcashrink.core.measure import Measure, Part, Shard
 from pcashrink.index.ndcg import Judgments
 from pcashrink.kernels.knn.neighbors import (
@@ -27,7 +28,14 @@ class NeighborResult:
 
 
 class Neighbors(Measure[NeighborResult]):
-    """Of the rows among each other or, if the data has queries, of those among all rows."""
+    """Of the rows among each other or, if the data has queries, of those among all rows.
+
+    Without `ranks`, the table has no trustworthiness or continuity.
+    """
+
+    def __init__(self, analysis: Analysis, ranks: bool = True) -> None:
+        super().__init__(analysis)
+        self.ranks = ranks
 
     def part(self, shard: Shard) -> Part:
         analysis, settings = self.analysis, self.analysis.settings
@@ -42,6 +50,7 @@ class Neighbors(Measure[NeighborResult]):
             threads=analysis.threads,
             shard=shard.index,
             shards=shard.count,
+            ranks=self.ranks,
         )
         return {"sums": sums}
 

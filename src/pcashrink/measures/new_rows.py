@@ -68,6 +68,12 @@ class HeldOutPairs:
     second: Array
     distances: Array
 
+    @cached_property
+    def pairs_by_unit(self) -> Array:
+        """In how many pairs each unit takes part."""
+        ends = self.units[np.concatenate([self.first, self.second])]
+        return np.bincount(ends, minlength=self.units.max() + 1)
+
 
 class NewPairs(FoldMeasure[HeldOutPairs]):
     """Held-out rows under their fold's projection, each paired with others of its fold."""

@@ -8,7 +8,7 @@ import pandas as pd
 from pcashrink.arrays import Array, thinning_grid
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.fold import Fold
+from pcashrink.core.fold import MOST_SQUAT_CELLS, Fold
 from pcashrink.core.measure import FoldMeasure, Part
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
@@ -32,6 +32,13 @@ class Predictions(FoldMeasure[dict[str, Tally]]):
 
     def folds(self) -> list[int]:
         return self.analysis.folds.every_repeat
+
+    @property
+    def side_by_side(self) -> bool:
+        """An estimator is fitted on one thread, so a single k would leave the others idle."""
+        is_one_fit = len(self.grid) == 1 and not any(model.nested for model in self.models)
+        is_small = self.analysis.data.X.size <= MOST_SQUAT_CELLS
+        return super().side_by_side or (is_one_fit and is_small)
 
     def on_fold(self, fold: Fold) -> Part:
         return {m.name: self.scorer.on_fold(fold, m, self._ks(m)) for m in self.models}

@@ -24,7 +24,8 @@ from pcashrink.errors import InputError
 from pcashrink.kernels.knn.neighbors import map_neighbors
 from pcashrink.kernels.knn.pooling import pooled_products
 from pcashrink.kernels.knn.tiles import NeighborSearch
-from pcashrink.parallel import ordered_map, with_progress
+from pcashrink.parallel import ordered_map
+from pcashrink.progress import with_progress
 from pcashrink.sparse import Matrix, SparseRows, take_columns, with_values
 
 COLUMNS = ["k", "score", "score_se"]

@@ -66,7 +66,7 @@ def top_loading_table(pca: PCA, features: Array, aliases: Array) -> pd.DataFrame
         {
             "component": components + 1,
             "feature": features[columns],
-            "alias": aliases[columns] if len(aliases) else "",
+            "alias": aliases[columns],
             "loading": pca.components[components, columns],
         }
     )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pcashrink.arrays import Array, Computed, held
+from pcashrink.core.fisher import Classes
 from pcashrink.core.fold import Columns, Fold, SparseColumns
 from pcashrink.core.projected import Projected
 
@@ -38,6 +39,10 @@ class Training:
 
     def scores(self, rows: Array) -> Computed:
         return self.dense.scores(rows, self.onto)
+
+    def classes(self) -> Classes:
+        classes = self.dense.classes
+        return classes if self.onto is None else classes.mapped(self.onto)
 
     def matrix(self, rows: Array) -> Array | csr_array:
         """For an estimator."""

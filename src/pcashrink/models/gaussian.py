@@ -16,13 +16,13 @@ VARIANCE_SMOOTHING = 1e-9  # scikit-learn's default
 
 @dataclass(frozen=True)
 class Gaussians:
-    """One axis-aligned Gaussian a class, in the scores or in their image under `onto`."""
+    """One axis-aligned Gaussian a class, in the fold's scores or in their image under `onto`."""
 
     training: Training
     classes: Classes
     means: Array
     variances: Array
-    onto: Array | None = None
+    onto: Array | None
 
     def predict(self, rows: Array) -> Array:
         points = self.training.dense.scores(rows, self.onto)
@@ -52,14 +52,16 @@ class Gaussians:
 
 
 def lda(training: Training) -> Gaussians:
-    classes = training.dense.classes()
+    classes = training.classes()
     sphere = sphering(classes)
     means = classes.means @ sphere
-    return Gaussians(training, classes, means, np.ones_like(means), sphere)
+    onto = sphere if training.onto is None else training.onto @ sphere
+    return Gaussians(training, classes, means, np.ones_like(means), onto)
 
 
 def naive_bayes(training: Training) -> Gaussians:
-    classes = training.dense.classes()
+    classes = training.classes()
     in_every_fit = classes.total_variances()[: None if training.on_columns else 1]
     smoothing = VARIANCE_SMOOTHING * in_every_fit.max() or 1.0
-    return Gaussians(training, classes, classes.means, classes.variances() + smoothing)
+    variances = classes.variances() + smoothing
+    return Gaussians(training, classes, classes.means, variances, training.onto)

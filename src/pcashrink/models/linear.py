@@ -28,7 +28,7 @@ class LeastSquares:
 
 
 def least_squares(training: Training) -> LeastSquares:
-    all_rows = training.dense.classes()
+    all_rows = training.dense.classes
     sphere = sphering(all_rows, RIDGE / 100)
     centre, intercept = all_rows.means[0] @ sphere, float(training.targets.mean())
     scores, targets = training.dense.scores(training.rows, sphere), training.targets - intercept

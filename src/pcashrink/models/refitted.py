@@ -13,12 +13,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import get_tags
 
-from pcashrink.arrays import Array
+from pcashrink.arrays import Array, blocks
 from pcashrink.blas import one_openmp_thread
 from pcashrink.config.catalog import Model
 from pcashrink.errors import InputError
 from pcashrink.models.fitted import Training
 from pcashrink.parallel import ordered_map
+
+PREDICTED_AT_ONCE = 8_192  # rows. With a single k, the threads share these blocks
 
 
 def estimator_of(model: Model, seed: int, continuous: bool) -> BaseEstimator:
@@ -112,12 +114,17 @@ class Refitted:
     def _call(self, methods: list[str], rows: Array) -> Iterator[Array]:
         scores = self.training.matrix(rows)
 
-        def call(place: int) -> Array:
-            method = getattr(self.fits[place], methods[place])
-            with one_openmp_thread():
-                return np.asarray(method(scores[:, : self.ks[place]]))
+        def at_k(place: int) -> Array:
+            method, columns = getattr(self.fits[place], methods[place]), scores[:, : self.ks[place]]
 
-        return ordered_map(call, range(len(self.ks)), self.training.threads)
+            def of_block(block: slice) -> Array:
+                with one_openmp_thread():
+                    return np.asarray(method(columns[block]))
+
+            parts = blocks(len(rows), PREDICTED_AT_ONCE)
+            return np.concatenate(list(ordered_map(of_block, parts, self.training.threads)))
+
+        return ordered_map(at_k, range(len(self.ks)), self.training.threads)
 
 
 def ranks_rows(estimator: object) -> bool:

@@ -43,13 +43,16 @@ class Console:
             return
         unfinished = set(left)
         tried = [job for job in left if unfinished.isdisjoint(dag.job_dependencies(job))]
-        causes = {(job.wildcards.get("dataset"), self._cause(job)) for job in tried}
+        # In a group that failed, the job that says why need not be the first.
+        causes = {(_dataset(job), logs.error_in(Path(job.log[0]))) for job in left}
+        explained = {dataset for dataset, cause in causes if cause}
+        causes |= {(_dataset(j), self._cause(j)) for j in tried if _dataset(j) not in explained}
         records = ", ".join(
             self._shown(Path(p)) for p in self.workflow.logger_manager.get_logfile()
         )
         lines = [f"\nThe run did not finish. Its full record is in {records}."]
         failed = {dataset for dataset, cause in causes if cause}
-        datasets = {job.wildcards.get("dataset") for job in dag.jobs} - {None}
+        datasets = set(map(_dataset, dag.jobs)) - {None}
         if datasets - failed and any(job.output.get("summary") for job in left):
             lines += [
                 "For a report of the other datasets, run again with the target `partial` first."
@@ -60,14 +63,12 @@ class Console:
         print(*lines, sep="\n", file=sys.stderr)
 
     def _cause(self, job: Job) -> str | None:
-        """The job's own word or, if it had none, the scheduler's."""
+        """Of a job that gave none itself."""
         log = Path(job.log[0])
         said = self.handler.failures.get(job.jobid) if self.handler else None
         if refusal := REFUSAL.search(said or ""):
             words = " ".join(refusal[1].split())
             return f"the scheduler refused the job: {words}; correct your profile, and run again"
-        if cause := logs.error_in(log):
-            return cause
         if words := " ".join((said or "").partition(ADVICE)[0].split()):
             remedy = "See `set-resources` in your profile." if LIMIT.search(words) else "Run again."
             return f"{job.name} did not finish: {words} {remedy}"
@@ -80,9 +81,11 @@ class Console:
         of_datasets = [p for p in pages if p.parent.parent == self.folder / layout.DATASETS]
         of_studies = [p for p in pages if p.with_name("claims.json") in outputs]
         for page in of_studies:
-            claims = read_json(page.with_name("claims.json")).values()
+            claims = read_json(page.with_name("claims.json"))
             yield ""
-            yield from (each["headline"] for each in claims if _has_headline(each))
+            yield from (each["headline"] for each in claims.values() if _has_headline(each))
+            if command := claims["overview"]["next_command"]:
+                yield f"To judge the paper's claims on 37 UCI datasets: {command}"
             yield f"Report: {self._shown(page)}"
         for path in outputs:
             if path.suffix == ".npz" and path.parent.parent.name == "projections":
@@ -93,6 +96,11 @@ class Console:
 
     def _shown(self, path: Path) -> str:
         return shown(path, self.launched_in)
+
+
+def _dataset(job: Job) -> str | None:
+    name: str | None = job.wildcards.get("dataset")
+    return name
 
 
 def _has_headline(part: object) -> bool:

@@ -1,5 +1,7 @@
 """What a run needs of its surroundings, and what its jobs inherit."""
 
+import atexit
+import gc
 import os
 import shlex
 import sys
@@ -13,6 +15,8 @@ from platformdirs import user_cache_path, user_config_path
 from pcashrink.errors import InputError
 from pcashrink.folder.layout import PRIVATE
 
+GARBAGE_THRESHOLDS = 50_000, 20, 20
+
 
 def refuse_remote_storage(provider: str | None) -> None:
     """Jobs map their inputs and rename their outputs, and the manifests lie beside the results."""
@@ -23,7 +27,17 @@ def refuse_remote_storage(provider: str | None) -> None:
         )
 
 
+def collect_garbage_rarely() -> None:
+    """For a process of our own. Imports and Snakemake's plan make millions of objects that stay.
+
+    Walking them again and again, and once more at the exit, takes a seventh of a small run.
+    """
+    gc.set_threshold(*GARBAGE_THRESHOLDS)
+    atexit.register(gc.freeze)
+
+
 def prepare_environment() -> None:
+    collect_garbage_rarely()
     # Snakemake hands the interpreter's path to the shell unquoted, so it must hold no space.
     if shlex.quote(sys.executable) != sys.executable:
         interpreter = Path(sys.executable)

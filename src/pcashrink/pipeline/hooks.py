@@ -90,6 +90,8 @@ class Hooks:
 
     def _plan(self, rule: Rule, wildcards: Wildcards) -> list[str]:
         """An input function that adds no input. Snakemake calls it before deciding what to run."""
+        if self.workflow.dryrun:  # it submits nothing, and to form groups would double its time
+            rule.group = None
         with stopping_cleanly():
             if not self.has_begun and self.is_real_run:
                 self.has_begun = True

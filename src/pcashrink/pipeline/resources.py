@@ -20,6 +20,7 @@ BASE_MINUTES = 5
 TERMS_PER_MINUTE = 2e10  # (pair, k) terms on one slow thread
 FLOPS_PER_MINUTE = 1e11
 UNPACKED = {".gz": 4, ".xlsx": 4, ".parquet": 2}  # how many times as large the text would be
+SMALL_BYTES = 10_000_000
 SPARSE_K = 100  # the default `max_k`
 SAMPLED_TERMS = 5e10  # about the most that a step does without `exact`
 
@@ -75,6 +76,17 @@ class Cost:
         return ceil(BASE_MINUTES + work * share / threads)
 
 
+def are_small(files: Iterable[Path]) -> bool:
+    """Whether their steps would spend longer in a queue than at work."""
+    sizes = (
+        file.stat().st_size * UNPACKED.get(file.suffix, 1)
+        for path in files
+        for file in (path, *path.rglob("*"))
+        if file.is_file()
+    )
+    return sum(sizes) <= SMALL_BYTES
+
+
 def source_cost(files: Iterable[Path]) -> tuple[int, int]:
     """The megabytes and the minutes for reading these. Vectors are streamed, and tables held."""
     tables = vectors = 0.0
@@ -100,6 +112,7 @@ def cost_of(step: str, settings: Settings) -> Cost:
     return {
         "project": Cost(copies=7, fits=3),
         "export": Cost(copies=4),
+        "explain": Cost(copies=4, fits=1),
         "shrinkage": Cost(copies=6, fits=2, passes=2),
         "neighbors": Cost(copies=2, passes=3),
         "cross_validate": Cost(6, splits * (3 + 100 * refitted), repeats * (4 + 10 * refitted)),

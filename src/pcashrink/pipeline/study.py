@@ -19,7 +19,7 @@ from pcashrink.io.implied import with_implied
 from pcashrink.io.sources.checksums import absent_file, file_digests
 from pcashrink.pipeline import logs
 from pcashrink.pipeline.environment import stopping_cleanly
-from pcashrink.pipeline.resources import Size, cost_of, source_cost
+from pcashrink.pipeline.resources import Size, are_small, cost_of, source_cost
 from pcashrink.steps.outline import ALL_STEPS, file_of
 
 Values = dict[str, Any]
@@ -34,6 +34,7 @@ class Study:
         """`folder` will hold results/ and logs/."""
         self.folder = Path(folder)
         self._digests = cache(self._read_digests)  # a run goes by the files as it first saw them
+        self._is_small = cache(self._has_small_files)  # or a download could part a group
         if not config:
             sys.exit(
                 "error: there is no config.yaml here; run `pcashrink init`, or give --configfile"
@@ -108,6 +109,14 @@ class Study:
 
         return {name: of_all(path_of(name)) for name in outputs}
 
+    def group(self, wildcards: Wildcards) -> str | None:
+        """On a cluster, the steps of a small dataset share one submission. So do the study's."""
+        if "dataset" not in wildcards.keys():  # noqa: SIM118  It is a list of the values.
+            return "study"
+        config = self.datasets[wildcards.dataset]
+        is_small = config.shards == 1 and not config.exact and self._is_small(wildcards.dataset)
+        return f"dataset-{wildcards.dataset}" if is_small else None
+
     def uci_url(self, wildcards: Wildcards) -> str:
         return self.datasets[wildcards.dataset].uci_url
 
@@ -121,7 +130,7 @@ class Study:
 
         def mem_mb(wildcards: Wildcards, attempt: int) -> int:
             if step == "prepare":
-                needed = source_cost(self._source_files(wildcards))[0]
+                needed = source_cost(self._source_files(wildcards.dataset))[0]
             else:
                 needed = cost_of(step, self._config(wildcards)).mem_mb(self._size(wildcards))
             return int(needed * 2 ** (attempt - 1))
@@ -129,7 +138,7 @@ class Study:
         def runtime(wildcards: Wildcards, threads: int, attempt: int) -> int:
             config = self._config(wildcards)
             if step == "prepare":
-                needed = source_cost(self._source_files(wildcards))[1]
+                needed = source_cost(self._source_files(wildcards.dataset))[1]
             else:
                 merges = config.shards > 1 and not wildcards.get("shard")
                 share = len(config.scalings) / int(wildcards.get("shards", 1))
@@ -148,9 +157,13 @@ class Study:
         except InputError as error:
             sys.exit(f"error: dataset {name!r}: {error}")
 
-    def _source_files(self, wildcards: Wildcards) -> list[Path]:
-        download = self.folder / layout.DATASETS / wildcards.dataset / "work/download.csv"
-        return [*self.datasets[wildcards.dataset].files.values(), download]
+    def _source_files(self, name: str) -> list[Path]:
+        download = self.folder / layout.DATASETS / name / "work/download.csv"
+        return [*self.datasets[name].files.values(), download]
+
+    def _has_small_files(self, name: str) -> bool:
+        """A UCI dataset that is still to be downloaded counts as small, as most are."""
+        return are_small(self._source_files(name))
 
     @cached_property
     def _incomplete(self) -> dict[str, str]:

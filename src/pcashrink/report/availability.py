@@ -9,6 +9,7 @@ from pcashrink.report.frames import distinct, filled
 from pcashrink.report.results import DatasetReport, StudyReport
 
 ERROR, SHRINKAGE = "reconstruction_error", "mean_shrinkage"
+MOST_BIPLOT_COLUMNS = 40
 
 
 def captions_of(report: DatasetReport | StudyReport) -> dict[str, Caption]:
@@ -48,8 +49,23 @@ def _can_truncate(report: DatasetReport) -> bool:
     return all(report.listed(scaling) > 1 for scaling in report.scalings)
 
 
+def _view_of_columns(report: DatasetReport) -> str | None:
+    """The figure by which the data's field shows what its components are made of."""
+    dataset, scaling = report.dataset, report.answer["scaling"]
+    names = dataset["feature_names"]
+    if len(report.rows("loading_lines", scaling)):
+        return "loading_lines"
+    if len(names) <= MOST_BIPLOT_COLUMNS and report.listed(scaling) > 1 and not dataset["cells"]:
+        return "biplot" if report.answer["metric"] == "euclidean" else None
+    are_only_numbered = len({name.rstrip("0123456789") for name in names}) == 1
+    return None if are_only_numbered and not dataset["cells"] else "top_loadings"
+
+
 _OF_DATASET: dict[str, Callable[[DatasetReport], object]] = {
     "answer": _has_aim,
+    "biplot": lambda report: _view_of_columns(report) == "biplot",
+    "loading_lines": lambda report: _view_of_columns(report) == "loading_lines",
+    "top_loadings": lambda report: _view_of_columns(report) == "top_loadings",
     "scree": lambda report: True,
     "label_variance": lambda report: report.by_scaling("spectrum", "label_variance"),
     "curves": lambda report: True,

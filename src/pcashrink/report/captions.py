@@ -21,6 +21,27 @@ DATASET_CAPTIONS = {
         ("choices",),
         default=True,
     ),
+    "biplot": Caption(
+        "The rows and the columns on two components",
+        "A biplot. Points are rows, at most 1,500 of them. An arrow points to where its column is "
+        "high, and arrows that lie close together are columns that rise together. At most the "
+        "eight longest are drawn.",
+        ("plane", "loadings", "spectrum"),
+        default=True,
+    ),
+    "loading_lines": Caption(
+        "Loadings along the spectrum",
+        "Above, each column's weight, or loading, in the first components. Below, the share of its "
+        "variance that the answer keeps.",
+        ("loading_lines", "columns"),
+        default=True,
+    ),
+    "top_loadings": Caption(
+        "What weighs most in each component",
+        "The five largest weights, or loadings, at each end of the first components.",
+        ("top_loadings",),
+        default=True,
+    ),
     "scree": Caption(
         "Variance by component",
         "Bars give each component's share of the variance. The line is the share that the first "
@@ -45,7 +66,7 @@ DATASET_CAPTIONS = {
     "frontier": Caption(
         "Recall against bytes",
         "Each line stores the first k components in one precision, for growing k. A star stores "
-        "every dimension, with no PCA. PQ and RaBitQ are tried only near the goal.",
+        "every dimension, with no PCA. Each shows the best layout that was tried at its size.",
         ("search",),
         default=True,
     ),
@@ -145,8 +166,8 @@ STUDY_CAPTIONS = {
     "baselines": Caption(
         "The error beside two null baselines",
         "Small points are datasets, and large ones their medians. One baseline puts plain 1/k in "
-        "place of the error. The other sets PCA's error against the accuracy of a random "
-        "projection. Neither knows what PCA does to the labels.",
+        "place of the error. The other sets PCA's error against the same model's accuracy on "
+        "random axes. Neither knows what PCA does to the labels.",
         ("correlations",),
     ),
     "losses": Caption(

@@ -9,16 +9,17 @@ import pandas as pd
 
 from pcashrink.arrays import Array
 from pcashrink.certify.bounds import Z_95
+from pcashrink.config.scores import counted, exact_percent, is_a_share
 from pcashrink.report.frames import distinct, filled, groups, numbers, where
 from pcashrink.report.palette import colour_of
 from pcashrink.report.results import DatasetReport
-from pcashrink.report.words import counted, label, number
+from pcashrink.report.words import label, number, points
 
 LOWEST_SHOWN = -0.25
 HABITS = ("elbow", "fixed_30")
-Unit = Literal["share", "score", "distance"]
+Unit = Literal["share", "score", "distance", "points", "difference"]
 LIMITS = {"share": (0, 1), "score": (-np.inf, 1), "distance": (0, np.inf)}
-FORMATS = {"share": ".1%", "score": ".3f", "distance": ".3g"}
+FORMATS = {"share": ".1%", "score": ".3f", "distance": ".3g", "difference": ".3f"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Curve:
 
     def band(self, kind: Unit) -> tuple[Array, Array]:
         """The 95% interval, within the values that its kind can take."""
-        reach, limits = Z_95 * self.se, LIMITS[kind]
+        reach, limits = Z_95 * self.se, LIMITS.get(kind, (-np.inf, np.inf))
         return np.clip(self.values - reach, *limits), np.clip(self.values + reach, *limits)
 
 
@@ -62,8 +63,15 @@ class MeasureCurves:
         best = max(curve.values.max(initial=LOWEST_SHOWN) for curve in self.curves)
         return LOWEST_SHOWN if lowest < LOWEST_SHOWN < min(best, self.goal or best) else None
 
+    @property
+    def goal_text(self) -> str:
+        """A model's goal follows from a measured score. Any other is the user's own number."""
+        if self.goal is None:
+            return ""
+        return self.show(self.goal) if self.name == "accuracy" else exact_percent(self.goal)
+
     def show(self, value: float) -> str:
-        return number(value, FORMATS[self.kind])
+        return points(value) if self.kind == "points" else number(value, FORMATS[self.kind])
 
 
 def curve(rows: pd.DataFrame, column: str, name: str, title: str = "", se: str = "") -> Curve:
@@ -99,9 +107,19 @@ def _score(report: DatasetReport, scaling: str) -> MeasureCurves | None:
     curves[0] = _with_choice(curves[0], filled(chosen, "score"))
     levels = numbers(filled(chosen, "goal"), "goal")
     goal = float(levels[0]) if len(levels) else None
-    kind: Unit = "share" if scoring.endswith("accuracy") else "score"
+    kind: Unit = "share" if is_a_share(scoring) else "score"
     k = _certified_k(chosen)
     return MeasureCurves("accuracy", label(scoring), curves, kind, goal, k, "on every held-out row")
+
+
+def _score_loss(report: DatasetReport, scaling: str) -> MeasureCurves | None:
+    if (rows := report.rows("score_loss", scaling)).empty:
+        return None
+    (model,), (scoring,) = distinct(rows, "model"), distinct(rows, "scoring")
+    kind: Unit = "points" if is_a_share(scoring) else "difference"
+    title = f"{label(scoring)} lost{', in points' if kind == 'points' else ''}, {label(model)}"
+    curves = [curve(rows, "score_loss", model, se="score_loss_se")]
+    return MeasureCurves("score_loss", title, curves, kind, basis="against no reduction")
 
 
 def _recall(report: DatasetReport, scaling: str) -> MeasureCurves | None:
@@ -196,6 +214,7 @@ def _with_choice(scores: Curve, chosen: pd.DataFrame) -> Curve:
 
 # A goal's measure bears the goal's name.
 MEASURES = {
+    "score_loss": _score_loss,
     "accuracy": _score,
     "signal": _signal,
     "recall": _recall,

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
-from pcashrink.report import frames, readings, words
+from pcashrink.config import scores
+from pcashrink.report import columns, frames, markup, readings, words
 from pcashrink.report.availability import applies, captions_of
 from pcashrink.report.captions import CAPTIONS
 from pcashrink.report.curves import measures_of, scoring_of
@@ -25,7 +26,9 @@ from pcashrink.study.sentences import in_prose
 CHART_JS = files("chartkick") / "django/static/chartkick/Chart.bundle.js"
 FILTERS = (
     *(words.label, words.phrase, words.number, words.percent, words.share, words.points),
-    *(words.counted, in_prose),
+    *(scores.counted, words.value_in_units, words.told_apart, in_prose, columns.shown_name),
+    *(scores.exact_percent, scores.exact_amount, scores.measured_amount, scores.number_format),
+    *(markup.with_keys, markup.with_headings),
     *(frames.where, frames.filled, frames.numbers, frames.distinct, frames.groups, frames.records),
 )
 
@@ -46,12 +49,14 @@ def dataset_page(
     return _render(
         "dataset.html",
         **vars(report),
+        report=report,
         every_scaling=report.every_scaling,
         measures_by_scaling={each: measures_of(report, each) for each in report.scalings},
         ranks={each: report.listed(each) for each in report.scalings},
         scoring=scoring_of(report),
         metric=metric,
         command=shlex.join(command),
+        top_folder=projection.parts[0],
         index_code=index_code(report.answer, report.dataset, projection.parent),
         in_study=in_study,
         chart_js=re.sub(r"\n\s+", "\n", CHART_JS.read_text(encoding="utf-8")),
@@ -119,5 +124,5 @@ def _render(template: str, /, **values: object) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters.update({each.__name__: each for each in FILTERS})
-    environment.globals.update(captions=CAPTIONS, readings=readings)
+    environment.globals.update(captions=CAPTIONS, readings=readings, columns=columns)
     return environment.get_template(template).render(values)

@@ -17,6 +17,7 @@ STEPS = 10**6  # a curve travels as whole millionths of its unit
 
 @dataclass(frozen=True)
 class Reading:
+    number: float
     value: str
     interval: str = ""
 
@@ -27,7 +28,8 @@ def reading(measure: MeasureCurves, curve: Curve, k: int) -> Reading | None:
         return None
     place = places[0]
     low, high = (measure.show(end[place]) for end in curve.band(measure.kind))
-    return Reading(measure.show(curve.values[place]), f"{low} to {high}" * (low != high))
+    value = float(curve.values[place])
+    return Reading(value, measure.show(value), f"{low} to {high}" if low != high else "")
 
 
 def nearest_k(curve: Curve, k: int) -> int:
@@ -72,6 +74,7 @@ def chart_data(
 def _packed(measure: MeasureCurves) -> dict[str, object]:
     return vars(measure) | {
         "floor": measure.floor,
+        "goal_text": measure.goal_text,
         "curves": [
             {"label": curve.label, "colour": curve.colour, "ks": _ks(curve)}
             | _packed_values(curve, measure)

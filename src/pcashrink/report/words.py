@@ -1,11 +1,12 @@
 """How names and numbers read, in figures, on pages and on the terminal."""
 
 from collections.abc import Mapping
-from math import isnan
+from math import floor, isnan, log10
 from typing import Any, get_args
 
 from pcashrink.config.catalog import MODELS
 from pcashrink.config.engines import ENGINE_NAMES, Precision
+from pcashrink.config.scores import SCORES
 
 LABELS = {
     "pca": "PCA",
@@ -35,7 +36,7 @@ def label(name: str) -> str:
 
 def phrase(name: str) -> str:
     """The label as it reads inside a sentence."""
-    return LABELS[name] if name in ("r2", "roc_auc") else label(name).lower()
+    return SCORES.get(name) or label(name).lower()
 
 
 def number(value: float | None, form: str = ".3f") -> str:
@@ -50,17 +51,30 @@ def percent(value: float | None) -> str:
 
 
 def share(value: float) -> str:
-    """A percentage that does not round to nothing."""
-    return "under 0.1%" if value < 0.001 else percent(value)
+    """A percentage that does not round to nothing, or to everything."""
+    if 0 < value < 0.0005:
+        return "under 0.1%"
+    return "over 99.9%" if 0.9995 <= value < 1 - 1e-12 else percent(value)
+
+
+def value_in_units(value: float, digits: int = 4) -> str:
+    """A number of any size, such as a value of the user's data."""
+    return number(value, ",.0f" if 10 ** (digits - 1) <= abs(value) < 1e12 else f".{digits}g")
+
+
+def told_apart(value: float, other: float) -> tuple[str, str]:
+    """Both, with the digits that it takes to show how they differ."""
+    size, difference = max(abs(value), abs(other)), abs(value - other)
+    if difference == 0:
+        return value_in_units(value), value_in_units(other)
+    digits = min(9, 3 + max(0, int(log10(size / difference))))
+    rounded = round(other, max(0, digits - 1 - floor(log10(size))))  # 0.0007 beside 1 is 0
+    return value_in_units(value, max(4, digits)), value_in_units(rounded, digits)
 
 
 def points(share: float | None) -> str:
     """A difference of two shares, in percentage points."""
     return number(None if share is None else 100 * share, ".1f")
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
 def scores_file(description: Mapping[str, Any]) -> str:

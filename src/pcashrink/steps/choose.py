@@ -10,7 +10,7 @@ from pcashrink.blas import one_blas_thread
 from pcashrink.certify import sentences
 from pcashrink.certify.boosting import BoostedTrees, boosted_trees
 from pcashrink.certify.budgets import common_answer
-from pcashrink.certify.choices import choice_table
+from pcashrink.certify.choices import choice_table, score_loss_table
 from pcashrink.certify.document import aim_of, answer_document
 from pcashrink.certify.geometry_goals import recall_goal, shrinkage_goal
 from pcashrink.certify.outcome import Outcome
@@ -23,9 +23,11 @@ from pcashrink.extras import how_to_install
 from pcashrink.index.cheapest import Row, cheapest, describe
 from pcashrink.index.engines import codes_of
 from pcashrink.index.indexes import Index
+from pcashrink.io.export import with_every_k
 from pcashrink.measures.signal import COLUMNS, Signal, held_out_columns, held_out_molecules
 from pcashrink.measures.tally import Tally
 from pcashrink.sparse import is_implicit
+from pcashrink.steps.neighbors import recall
 from pcashrink.steps.outputs import Scaled, output
 
 
@@ -41,7 +43,7 @@ def meet_all(scaled: Scaled, aims: Sequence[Aim]) -> tuple[Answer, str]:
     """One answer for several goals, and its sentence."""
     outcomes = [outcome(scaled, aim) for aim in aims]
     common = common_answer(scaled.analysis, outcomes)
-    return common, sentences.joint_sentence(scaled.analysis, outcomes, common)
+    return common, " ".join(sentences.joint_paragraphs(scaled.analysis, outcomes, common))
 
 
 @output
@@ -52,7 +54,7 @@ def signal(scaled: Scaled) -> pd.DataFrame:
 @output
 def choices(scaled: Scaled) -> pd.DataFrame:
     curves = scaled["spectrum"].merge(scaled["shrinkage"]).merge(scaled["ppca"])
-    curves = curves.merge(scaled["neighbors"][["k", "recall"]])
+    curves = curves.merge(recall(scaled))
     aims: list[Aim] = ["recall", "shrinkage"]
     if scaled.dataset.y is not None:
         aims.insert(0, "accuracy")
@@ -62,19 +64,33 @@ def choices(scaled: Scaled) -> pd.DataFrame:
 
 
 @output
-def sentence(scaled: Scaled) -> str:
+def score_loss(scaled: Scaled) -> pd.DataFrame:
+    evaluation = None if scaled.dataset.y is None else outcome(scaled, "accuracy").evaluation
+    table = score_loss_table(evaluation)
+    return table[table["k"] <= scaled.analysis.n_components]
+
+
+@output
+def chosen(scaled: Scaled) -> dict[str, int | None]:
+    """All that `explain` needs of the answer."""
+    served = outcome(scaled).answer
+    return {"k": served.k, "fallback_k": served.fallback.k if served.fallback else None}
+
+
+@output
+def paragraphs(scaled: Scaled) -> list[str]:
+    """The answer in words."""
     served, settings = outcome(scaled), scaled.settings
-    text = sentences.sentence(scaled.analysis, served)
+    texts = sentences.paragraphs(scaled.analysis, served)
     if served.aim == "recall" and settings.engine and len(scaled["search"]):
-        text += f" {describe(_cheapest_index(scaled), settings.goals.recall, settings.engine)}"
+        row, width = _cheapest_index(scaled), scaled.dataset.X.shape[1]
+        texts.append(describe(row, settings.goals.recall, settings.engine, width))
         if out_of_reach(settings.engine) and not settings.precisions:
-            text += (
-                f" PQ and RaBitQ may be cheaper, and need faiss: {how_to_install('embeddings')}."
-            )
-        return text
-    if (trees := _boosted_trees(scaled)) and trees.clear_loss:
-        return f"{text} {sentences.of_trees(trees, served.answer.k)}"
-    return text
+            install = how_to_install("embeddings")
+            texts.append(f"The codes PQ and RaBitQ may be cheaper, and need faiss: {install}.")
+    elif (trees := _boosted_trees(scaled)) and trees.clear_loss:
+        texts.append(sentences.of_trees(trees, served.answer.k))
+    return texts
 
 
 @output
@@ -82,8 +98,8 @@ def answer(scaled: Scaled) -> dict[str, Any]:
     served, table = outcome(scaled), scaled["choices"]
     choice = table[table["rule"] == served.aim].iloc[0]
     reason = scaled.outputs.scaling_choice[1]
-    text, trees = sentence(scaled), _boosted_trees(scaled)
-    document = answer_document(scaled.analysis, served, choice, text, reason, trees)
+    texts, trees = paragraphs(scaled), _boosted_trees(scaled)
+    document = answer_document(scaled.analysis, served, choice, texts, reason, trees)
     if scaled.settings.engine:
         document["cheapest"] = _cheapest_index(scaled)
     return document
@@ -91,7 +107,12 @@ def answer(scaled: Scaled) -> dict[str, Any]:
 
 @output
 def projection(scaled: Scaled) -> dict[str, Array]:
-    return scaled.export(outcome(scaled).answer.k)
+    """With every other k and scaling that the page offers."""
+    under = map(scaled.outputs.under, scaled.settings.scalings)
+    whole: dict[str, dict[str, Array]] = {
+        each.scaling: each.export(each.projection.n_components) for each in under
+    }
+    return with_every_k(outcome(scaled).answer.k, scaled.scaling, whole)
 
 
 @output

@@ -96,7 +96,7 @@ def _methods(scaled: Scaled) -> Methods:
         return Methods(scaled.analysis, None)
     # The comparison keeps to the work limit, even under `exact`.
     scorer = Scorer(scaled.analysis, exact=False) if scaled.settings.exact else _scorer(scaled)
-    return Methods(scaled.analysis, scorer)
+    return Methods(scaled.analysis, scorer, scaled.outputs.models)
 
 
 @transient

@@ -23,5 +23,15 @@ def query_recall(scaled: Scaled) -> Array | None:
 
 
 @output
+def recall(scaled: Scaled) -> pd.DataFrame:
+    """The columns `k` and `recall`. If the whole table is not at hand, its ranks are spared."""
+    if scaled.has("neighbors") or scaled.dataset.queries is not None:
+        table: pd.DataFrame = scaled["neighbors"]
+    else:
+        table = Neighbors(scaled.analysis, ranks=False).run().table
+    return table[["k", "recall"]]
+
+
+@output
 def _neighborhoods(scaled: Scaled) -> NeighborResult:
     return scaled.total(*measures(scaled))

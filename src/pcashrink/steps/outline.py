@@ -30,7 +30,7 @@ PROJECTED = ("X", "prepared", "pca")
 DRAWN = (
     *("dataset", "answer", "choices", "spectrum", "shrinkage", "neighbors", "search", "accuracy"),
     *("regression", "correlations", "loadings", "column_correlations", "plane", "pairs"),
-    *("collisions", "methods", "ppca", "signal", "top_loadings"),
+    *("collisions", "methods", "ppca", "signal", "top_loadings", "loading_lines", "columns"),
 )
 SUMMARIZED = (
     "spectrum",
@@ -46,14 +46,17 @@ STEPS = {
     "prepare": Step(
         keys=READING_KEYS,
         needs=(),
-        gives=("X", "prepared", "description", "size"),
+        gives=("X", "prepared", "ids", "description", "size"),
         stage="read",
     ),
     "describe": Step(keys=(), needs=("description",), gives=("dataset",), stage="read"),
     "project": Step(
         keys=("scalings", "metric", "max_k", "seed"),
         needs=("X", "prepared"),
-        gives=("pca", "spectrum", "loadings", "top_loadings", "column_correlations", "plane"),
+        gives=(
+            *("pca", "spectrum", "loadings", "top_loadings", "loading_lines"),
+            *("column_correlations", "plane"),
+        ),
     ),
     "shrinkage": Step(
         keys=("scalings", "exact", "seed"),
@@ -82,12 +85,20 @@ STEPS = {
             *PROJECTED,
             *("spectrum", "shrinkage", "neighbors", "query_recall", "search", "tallies", "ppca"),
         ),
-        gives=("signal", "choices", "answer", "projection"),
+        gives=("signal", "choices", "score_loss", "chosen", "answer", "projection"),
+    ),
+    "explain": Step(
+        keys=("scalings", "metric"),
+        needs=(*PROJECTED, "ids", "chosen"),
+        gives=("columns", "unusual_rows", "unusual_values"),
     ),
     "figures": Step(keys=("scalings", "goals"), needs=DRAWN, gives=("figures",), stage="draw"),
     "report": Step(
         keys=("scalings", "goals", "metric"),
-        needs=(*DRAWN, "theorems", "projection", "figures"),
+        needs=(
+            *DRAWN,
+            *("theorems", "score_loss", "unusual_rows", "unusual_values", "projection", "figures"),
+        ),
         gives=("page",),
         stage="draw",
     ),
@@ -102,6 +113,7 @@ ALL_STEPS = STEPS | ON_REQUEST
 _FILES = {
     "X": "work/X.npy",
     "prepared": "work/prepared.npz",
+    "ids": "work/ids.feather",
     "description": "work/description.json",
     "size": "work/size.json",
     "dataset": "dataset.json",
@@ -111,6 +123,7 @@ _FILES = {
     "cheapest_projection": "cheapest.npz",
     "tallies": "work/tallies.npz",
     "unit_scores": "work/unit_scores.npz",
+    "chosen": "work/chosen.npz",
     "answer": "answer.json",
     "projection": "projection.npz",
     "figures": "work/figures",
@@ -122,7 +135,10 @@ _FILES = {
 }
 TABLES = [name for step in STEPS.values() for name in step.gives if name not in _FILES]
 # A dataset has these once, for its answer's scaling. It has the others for each scaling.
-ONE_A_DATASET = ("folds", "answer", "projection", "search_projection", "cheapest_projection")
+ONE_A_DATASET = (
+    *("folds", "chosen", "answer", "projection", "search_projection", "cheapest_projection"),
+    *STEPS["explain"].gives,
+)
 
 
 def file_of(output: str) -> str:

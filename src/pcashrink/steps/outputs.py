@@ -6,6 +6,7 @@ from functools import cached_property, wraps
 from types import ModuleType
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import scipy.linalg  # noqa: F401  Its BLAS must be loaded before a limit on threads can reach it.
 
@@ -20,6 +21,7 @@ from pcashrink.core.folds import Split
 from pcashrink.core.measure import Measure, Part
 from pcashrink.core.pca import PCA
 from pcashrink.io.export import exported_arrays
+from pcashrink.progress import working_on
 from pcashrink.steps.outline import ONE_A_DATASET, STEPS
 
 Value = TypeVar("Value")
@@ -87,12 +89,13 @@ class Outputs:
 
 def output(function: Callable[["Scaled"], Value]) -> Callable[["Scaled"], Value]:
     """Marks a function whose value is computed once, and then kept under the function's name."""
+    step = function.__module__.rpartition(".")[2]
 
     @wraps(function)
     def once(scaled: "Scaled") -> Value:
         values, key = scaled.outputs.values, (function.__name__, scaled.scaling)
         if key not in values:
-            with one_blas_thread():
+            with one_blas_thread(), working_on(f"in the step {step}, on {scaled.scaling} columns"):
                 values[key] = function(scaled)
         value: Value = values[key]
         return value
@@ -130,6 +133,10 @@ class Scaled:
             outputs.values[key] = outputs.stored[name](self.scaling)
         return outputs.values[key] if key in outputs.values else outputs.functions[name](self)
 
+    def has(self, name: str) -> bool:
+        """Whether an output is there to be read, with nothing to compute."""
+        return (name, self.scaling) in self.outputs.values or name in self.outputs.stored
+
     @property
     def projection(self) -> PCA:
         """As far as it is listed."""
@@ -153,6 +160,15 @@ class Scaled:
     def _max_k(self) -> int | None:
         """It travels with the projection, so that only one step reads the key."""
         return int(self["pca"].get("max_k") or 0) or None
+
+    @property
+    def column_names(self) -> tuple[Array, Array]:
+        """Those of the columns that PCA saw, and their aliases, which only genes have."""
+        features, recipe = np.array(self.dataset.features), self.projection.recipe
+        if not len(aliases := self.dataset.encoding.get("aliases", np.empty(0))):
+            aliases = np.full(len(features), "")
+        seen = recipe.genes if recipe else slice(None)
+        return features[seen], aliases[seen]
 
     def export(self, k: int) -> dict[str, Array]:
         return exported_arrays(self.projection, k, self.dataset)

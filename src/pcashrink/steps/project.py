@@ -1,14 +1,12 @@
 """Fit PCA once. The projection to k components is the first k columns of the scores."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from pcashrink.arrays import Array
 from pcashrink.core.fitting import cap_on_k, fit_projection
+from pcashrink.measures.columns import loading_line_table
 from pcashrink.measures.spectrum import spectrum_table
 from pcashrink.measures.views import (
     correlation_matrices,
@@ -34,18 +32,22 @@ def spectrum(scaled: Scaled) -> pd.DataFrame:
 
 @output
 def loadings(scaled: Scaled) -> pd.DataFrame:
-    return loading_table(scaled.projection, _of_columns(scaled, scaled.dataset.features))
+    return loading_table(scaled.projection, scaled.column_names[0])
 
 
 @output
 def top_loadings(scaled: Scaled) -> pd.DataFrame:
-    names = scaled.dataset.features, scaled.dataset.encoding.get("aliases", ())
-    return top_loading_table(scaled.projection, *(_of_columns(scaled, each) for each in names))
+    return top_loading_table(scaled.projection, *scaled.column_names)
+
+
+@output
+def loading_lines(scaled: Scaled) -> pd.DataFrame:
+    return loading_line_table(scaled.analysis, scaled.column_names[0])
 
 
 @output
 def column_correlations(scaled: Scaled) -> pd.DataFrame:
-    return correlation_matrices(scaled.analysis, _of_columns(scaled, scaled.dataset.features))
+    return correlation_matrices(scaled.analysis, scaled.column_names[0])
 
 
 @output
@@ -53,9 +55,3 @@ def plane(scaled: Scaled) -> pd.DataFrame:
     table, dataset = plane_table(scaled.analysis), scaled.dataset
     shown = table["row"].to_numpy()
     return table.assign(row=dataset.rows[shown], **{"class": dataset.class_of(shown)})
-
-
-def _of_columns(scaled: Scaled, names: Sequence[str] | Array) -> Array:
-    """Those of the columns that PCA saw."""
-    recipe = scaled.projection.recipe
-    return np.array(names)[recipe.genes] if recipe and len(names) else np.array(names)

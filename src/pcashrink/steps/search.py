@@ -7,6 +7,7 @@ from pcashrink.certify.geometry_goals import recall_goal
 from pcashrink.index.cheapest import cheapest
 from pcashrink.io.export import NO_INDEX, index_arrays
 from pcashrink.measures.search import Search
+from pcashrink.steps.neighbors import recall
 from pcashrink.steps.outputs import Scaled, output
 
 
@@ -35,7 +36,7 @@ def cheapest_projection(scaled: Scaled) -> dict[str, Array]:
 def _certified_k(scaled: Scaled) -> int:
     """The answer's k for separate queries. For documents, a guess that lies a little below it."""
     goal, listed = scaled.settings.goals.recall, scaled.analysis.n_components
-    if (recall := scaled["query_recall"]) is not None:
-        return recall_goal(scaled.analysis, recall).answer.k
-    curve = scaled["neighbors"]
+    if (of_queries := scaled["query_recall"]) is not None:
+        return recall_goal(scaled.analysis, of_queries).answer.k
+    curve = recall(scaled)
     return int(min(curve["k"][curve["recall"] >= goal], default=listed))

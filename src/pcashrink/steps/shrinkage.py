@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from pcashrink.arrays import Computed
 from pcashrink.core.dataset import Dataset
-from pcashrink.kernels.example_pairs import collapsed_pairs, sampled_pairs, shown_k
+from pcashrink.kernels.example_pairs import PLOTTED_K, collapsed_pairs, sampled_pairs, shown_k
 from pcashrink.kernels.theorems import require_theorems, theorem_table
 from pcashrink.measures.shrinkage import Shrinkage
 from pcashrink.steps.outputs import Scaled, output
@@ -37,9 +38,10 @@ def pairs(scaled: Scaled) -> pd.DataFrame:
 @output
 def collisions(scaled: Scaled) -> pd.DataFrame:
     analysis, dataset = scaled.analysis, scaled.dataset
-    table = collapsed_pairs(
-        analysis.projected, dataset.labels, scaled.settings.seed, analysis.threads
-    )
+    projected = analysis.projected
+    if isinstance(projected.coordinates, Computed):  # the later scores need not be computed
+        projected = analysis.projection.first(PLOTTED_K).project(analysis.X)
+    table = collapsed_pairs(projected, dataset.labels, scaled.settings.seed, analysis.threads)
     return _named(table, dataset)
 
 

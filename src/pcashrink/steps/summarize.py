@@ -8,6 +8,7 @@ import pandas as pd
 from pcashrink.blas import one_blas_thread
 from pcashrink.study.claims import judge_claims, judge_predictors, judge_usual_level
 from pcashrink.study.losses import level_table, loss_table, score_curves
+from pcashrink.study.overview import overview
 from pcashrink.study.predictors import predictor_table
 from pcashrink.study.summary import answer_table, on_one_score, rule_table, summary_table
 
@@ -43,10 +44,12 @@ def summarize(
     )
     levels = real(level_table(curves, score_curves(accuracy, regression)))
     losses, predictors = loss_table(levels, curves), predictor_table(levels)
+    flat_answers = pd.json_normalize([dict(each) for each in answers.values()], sep="_")
+    answered = answer_table(flat_answers.assign(dataset=list(answers)), datasets, choices)
     claims = judge_claims(real(correlations), real(summary)["rank"], seed)
     claims["prediction"] = judge_predictors(levels, predictors)
     claims["practical"] = judge_usual_level(losses)
-    flat_answers = pd.json_normalize([dict(each) for each in answers.values()], sep="_")
+    claims["overview"] = overview(real(answered))
     return {
         "summary": summary,
         "correlations": correlations,
@@ -54,7 +57,7 @@ def summarize(
         "levels": levels,
         "predictors": predictors,
         "rules": rule_table(on_one_score(real(choices), accuracy), datasets, summary),
-        "answers": answer_table(flat_answers.assign(dataset=list(answers)), datasets, choices),
+        "answers": answered,
     }, claims
 
 

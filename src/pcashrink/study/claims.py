@@ -24,13 +24,20 @@ def judge_claims(correlations: pd.DataFrame, ranks: pd.Series, seed: int) -> Doc
     first, second = first_verdicts(correlations), second_verdicts(correlations)
     columns = int(np.clip(ranks.median(), 4, 200)) if len(ranks) else 20
     noise = noise_correlation(NOISE_ROWS, columns, seed)
+    datasets = correlations["dataset"].nunique()
+
+    def counted(y: str) -> str:
+        return sentences.count_sentence(correlations[correlations["y"] == y], datasets)
+
     return {
-        "datasets": correlations["dataset"].nunique(),
+        "datasets": datasets,
         "strong": STRONG,
         "resamples": RESAMPLES,
         "claim_1": {
             "statement": "Reconstruction error and shrinkage correlate strongly.",
             "headline": sentences.first_headline(first, noise),
+            "count_sentence": counted("mean_shrinkage"),
+            "baseline_sentence": sentences.noise_sentence(noise),
             "noise_baseline": {"rows": NOISE_ROWS, "columns": columns, "pearson": noise},
             "verdicts": [
                 _record("Error tracks shrinkage", verdict) | {"lowest_r": verdict.lowest_r}
@@ -40,6 +47,7 @@ def judge_claims(correlations: pd.DataFrame, ranks: pd.Series, seed: int) -> Doc
         "claim_2": {
             "statement": "Neither correlates strongly with accuracy.",
             "headline": sentences.second_headline(second),
+            "count_sentence": counted("accuracy"),
             "baseline_sentence": sentences.baseline_sentence(second),
             "verdicts": [_record("Error or shrinkage tracks accuracy", each) for each in second],
         },

@@ -32,27 +32,31 @@ def correlation_table(
     """The columns of correlations.csv, for one scaling.
 
     `curves` has one row a k, of spectrum and shrinkage, and `random` has the random projection's
-    rows of methods.csv. `scores` holds each classifier's accuracy.
+    rows of methods.csv. `scores` holds each classifier's accuracy. A classifier's random baseline
+    is its own, or is left empty.
     """
     curves, random = curves.set_index("k"), random.set_index("k")
     error, shrinkage = (curves[name].iloc[:-1] for name in X_COLUMNS)
     draws = normal_draws(seed)
     basis = "exact" if curves["exact"].iloc[0] else "from sampled pairs"
     note = f"shrinkage is {basis} and no row is held out, so the interval is a point"
-    rows = [{"classifier": "", "note": note, **_correlate(error, shrinkage, random, None, draws)}]
+    of_shrinkage = _correlate(error, shrinkage, random["mean_shrinkage"], None, draws)
+    rows = [{"classifier": "", "note": note, **of_shrinkage}]
     for classifier, score in scores.items():
         curve = NoisyCurve.below_rank(score)
         accuracy = pd.Series(curve.values, index=curve.ks, name="accuracy")
+        column = "accuracy" if classifier == "knn" else f"{classifier}_accuracy"
+        null = random.reindex(columns=[column])[column]
         for name in X_COLUMNS:
             x = curves[name].reindex(accuracy.index)
-            rows.append({"classifier": classifier, **_correlate(x, accuracy, random, curve, draws)})
+            rows.append({"classifier": classifier, **_correlate(x, accuracy, null, curve, draws)})
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _correlate(
     x_by_k: pd.Series,
     y_by_k: pd.Series,
-    random: pd.DataFrame,
+    random_y: pd.Series,
     curve: NoisyCurve | None,
     draws: Draws,
 ) -> Cells:
@@ -65,7 +69,7 @@ def _correlate(
         return cells | {"note": f"undefined: {flat} is flat, the same at every k"}
     ks = y_by_k.index
     cells |= _coefficients(x, y) | _coefficients(1 / ks.to_numpy(), y, "inverse_k_")
-    cells |= _coefficients(x, random[y_name].reindex(ks).to_numpy(float), "random_")
+    cells |= _coefficients(x, random_y.reindex(ks).to_numpy(float), "random_")
     if curve is None:
         r, rho = float(cells["pearson"]), float(cells["spearman"])
         return cells | _intervals((r, r), (rho, rho))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pandas as pd
 
 from pcashrink.study.across import FEWEST_DATASETS
 from pcashrink.study.predictors import Comparison
@@ -49,8 +50,30 @@ def first_headline(verdicts: Sequence[Verdict], noise: float) -> str:
     strong = span(min(v.pearson.counts["strong"], v.spearman.counts["strong"]) for v in judged)
     return (
         f"Reconstruction error tracks shrinkage strongly on {strong} of {_out_of(judged)} (median "
-        f"r = {medians}); pure noise gives r = {noise:.3f}. {_ending(judged)}"
+        f"r = {medians}). {_ending(judged)} {noise_sentence(noise)}"
     )
+
+
+def noise_sentence(noise: float) -> str:
+    return f"Even pure noise gives r = {noise:.3f}, so a high r says little about any data."
+
+
+def count_sentence(correlations: pd.DataFrame, datasets: int) -> str:
+    """Why a claim counts fewer than the study's datasets, from the claim's own correlations."""
+    is_undefined = correlations["pearson"].isna().groupby(correlations["dataset"])
+    always, ever = is_undefined.all(), is_undefined.any()
+    causes = []
+    if without_classes := datasets - len(always):
+        causes.append(f"{_datasets(without_classes)} without classes")
+    for names, when in (
+        (always.index[always], ""),
+        (ever.index[ever & ~always], " in some settings"),
+    ):
+        if len(names):
+            causes.append(f"{in_prose(names)}{when}, with too few components or a flat curve")
+    if not causes:
+        return ""
+    return f"The study has {_datasets(datasets)}. These counts leave out {'; and '.join(causes)}."
 
 
 def second_headline(verdicts: Sequence[Verdict]) -> str:
@@ -77,9 +100,10 @@ def baseline_sentence(verdicts: Sequence[Verdict]) -> str:
     own = span((verdict.pearson.r[ERROR].median for verdict in judged), ".2f")
     sentence = f"The error's median r is {own}; plain 1/k gives {span(under('inverse_k'), '.2f')}"
     if random := under("random"):
-        sentence += f", and the error against a random projection's accuracy {span(random, '.2f')}"
+        on_random_axes = span(random, ".2f")
+        sentence += f", and the same model on random axes {on_random_axes}"
     if _most_datasets(judged) < FEWEST_DATASETS:
-        return f"{sentence}."
+        return f"{sentence}. Any two curves that follow k correlate, whatever the data."
     better = sum(all(null.error_is_better for null in v.baselines.values()) for v in judged)
     if better == 0:
         return f"{sentence}, so the correlation may show only that both curves follow k."

@@ -1,13 +1,19 @@
 """Tables across datasets. Each takes the datasets' own tables, stacked under `dataset`."""
 
+from typing import get_args
+
 import pandas as pd
 
+from pcashrink.config.settings import Scaling
+
 KEYS = ["dataset", "scaling"]
+SCALINGS = get_args(Scaling)
 ANSWER_COLUMNS = [
     *("dataset", "control", "rows", "features", "target", "aim", "scaling", "k", "rank"),
     *("certified", "fallback_k", "fallback_loss", "model", "scoring", "score_loss"),
     *("variance_95_k", "variance_95_loss", "sentence", "use_pca", "informative"),
-    *("order", "groups", "near_copies", "synthetic_rows"),
+    *("order", "groups", "near_copies", "synthetic_rows", "max_k"),
+    *(f"variance_95_{what}_{each}" for each in SCALINGS for what in ("k", "loss")),
 ]
 
 
@@ -99,5 +105,9 @@ def answer_table(
     usual = choices.loc[choices["rule"] == "variance_95", [*KEYS, *names]].rename(columns=names)
     # An answer names a model only if its aim is accuracy, but its costs always come from one.
     table = answers.drop(columns=["model", "scoring"]).merge(datasets).merge(usual, on=KEYS)
+    for scaling, rows in usual.set_index("dataset").groupby("scaling"):
+        at_95 = rows[["variance_95_k", "variance_95_loss"]].add_suffix(f"_{scaling}")
+        table = table.join(at_95, on="dataset")
     table = table.rename(columns={"costs_score_loss": "score_loss"}).reindex(columns=ANSWER_COLUMNS)
-    return table.astype({"fallback_k": "Int64", "variance_95_k": "Int64", "groups": "Int64"})
+    counts = [name for name in ANSWER_COLUMNS if name.endswith("_k") or "_k_" in name]
+    return table.astype(dict.fromkeys([*counts, "groups"], "Int64"))

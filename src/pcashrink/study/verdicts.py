@@ -11,6 +11,7 @@ from pcashrink.study.across import ALPHA, FEWEST_DATASETS, Median, median_of
 from pcashrink.study.coefficients import strength
 
 STRONG_BY_CHANCE = 0.05  # a generous bound on how often a weak relation is called strong
+NOTICEABLE_R = 0.01  # however sure a smaller lead in r is, it is not called clear
 STRENGTHS = ("strong", "unclear", "weak", "undefined")
 NULLS = ("inverse_k", "random")
 ERROR = "reconstruction_error"
@@ -116,7 +117,7 @@ def _judge_second(rows: pd.DataFrame, coefficient: str, strengths: str) -> Judge
 def _baseline(rows: pd.DataFrame, null: str) -> Baseline:
     under_null = rows[f"{null}_pearson"]
     r, lead = median_of(under_null), median_of(rows["pearson"].abs() - under_null.abs())
-    return Baseline(r.median, r.low, r.high, error_is_better=lead.low > 0)
+    return Baseline(r.median, r.low, r.high, error_is_better=lead.low > NOTICEABLE_R)
 
 
 def _counts(rows: pd.DataFrame, strengths: str) -> dict[str, int]:

@@ -3,10 +3,13 @@
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import get_args
 
 import click
 
+from pcashrink.config.settings import Scaling
 from pcashrink.errors import InputError, listing
+from pcashrink.progress import working_on
 from pcashrink.transform.destination import check_destination, remember
 
 EXAMPLES = """\b
@@ -29,7 +32,14 @@ SEARCH = {"euclidean": "Euclidean distance", "inner_product": "inner product"}
     ".h5ad file for scanpy.",
 )
 @click.option("--force", is_flag=True, help="Replace --out even if this command did not write it.")
-@click.option("--k", type=click.IntRange(1), help="Keep only the first K components.")
+@click.option(
+    "--k", type=click.IntRange(1), help="Keep K components, fewer or more than the answer's."
+)
+@click.option(
+    "--scaling",
+    type=click.Choice(get_args(Scaling)),
+    help="Another of the run's scalings than the answer's.",
+)
 @click.option("--vectors", help="The column or array that holds the vectors.")
 @click.option("--layer", help="The layer of an .h5ad file, where it is not the run's.")
 @click.option("--sheet", help="A workbook's sheet, by name or by number from 1.")
@@ -39,7 +49,13 @@ SEARCH = {"euclidean": "Euclidean distance", "inner_product": "inner product"}
 @click.option("--header", metavar="true|false|LINE", help="Where the guess is wrong.")
 @click.option("--transpose/--no-transpose", default=None, help="The samples are in columns.")
 def transform(
-    projection: Path, file: Path, out: Path, force: bool, k: int | None, **reading: object
+    projection: Path,
+    file: Path,
+    out: Path,
+    force: bool,
+    k: int | None,
+    scaling: str | None,
+    **reading: object,
 ) -> None:
     """Apply an exported PROJECTION to the raw rows of FILE.
 
@@ -51,7 +67,8 @@ def transform(
     given = {name: value for name, value in reading.items() if value is not None}
     try:
         check_destination(out, projection, file, force)
-        _transform(projection, file, out, k, given)
+        with working_on("projecting the rows"):
+            _transform(projection, file, out, k, scaling, given)
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
@@ -70,7 +87,12 @@ def _header(value: object) -> bool | int | None:
 
 
 def _transform(
-    path: Path, file: Path, out: Path, k: int | None, reading: Mapping[str, object]
+    path: Path,
+    file: Path,
+    out: Path,
+    k: int | None,
+    scaling: str | None,
+    reading: Mapping[str, object],
 ) -> None:
     from pcashrink.io.encoding import Substitutions
     from pcashrink.transform.projection import load_projection
@@ -78,7 +100,7 @@ def _transform(
 
     if (suffix := out.suffix.lower()) not in (suffixes := (*WRITERS, ".h5ad")):
         raise InputError(f"--out must end in one of {', '.join(suffixes)}; rename {out.name}")
-    projection, substitutions = load_projection(path), Substitutions()
+    projection, substitutions = load_projection(path, scaling).reaching(k), Substitutions()
     k = len(projection.score_names(k))
     if suffix == ".h5ad":
         from pcashrink.transform.annotated import write_h5ad

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import overload
+from typing import cast, overload
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,10 @@ from pcashrink.io.export import (
     exported_scores,
     fill_values,
     has_encoding,
+    most_components,
     open_export,
     search_metric,
+    with_components,
 )
 from pcashrink.io.names import is_id_name
 from pcashrink.io.sparse.named import BARCODE, NamedMatrix
@@ -50,7 +52,7 @@ class Projection:
 
     @property
     def k(self) -> int:
-        """The number of components."""
+        """The number of components that `transform` gives by default."""
         return len(self.arrays["components"])
 
     @property
@@ -85,7 +87,7 @@ class Projection:
             A data frame or a file has the run's columns, in any order, and may have others.
             An array or a sparse matrix has them in order. Genes are matched by name.
         k : int, optional
-            Keep only the first `k` components.
+            Another number of components. A `projection.npz` serves any up to the rank or `max_k`.
 
         Returns
         -------
@@ -98,6 +100,8 @@ class Projection:
         >>> projection = load_projection("projection.npz")  # doctest: +SKIP
         >>> scores = projection.transform(pd.read_csv("new_plants.csv"))  # doctest: +SKIP
         """
+        if k is not None and k > self.k:
+            return self.reaching(k).transform(cast(Array, rows))
         substitutions, names = Substitutions(), self.score_names(k)
         result: pd.DataFrame | Array
         if isinstance(rows, str | os.PathLike):
@@ -116,6 +120,10 @@ class Projection:
         for sentence in substitutions.sentences():
             warnings.warn(sentence, stacklevel=2)
         return result
+
+    def reaching(self, k: int | None) -> "Projection":
+        """The same with at least `k` components. The methods below take no `k` beyond its own."""
+        return Projection(with_components(self.arrays, len(self.score_names(k))))
 
     def transform_file(
         self,
@@ -167,8 +175,11 @@ class Projection:
 
     def score_names(self, k: int | None = None) -> list[str]:
         """The names of the first `k` scores, or of all."""
-        if k is not None and not 1 <= k <= self.k:
-            raise InputError(f"k = {k} is beyond this projection; ask for k between 1 and {self.k}")
+        if k is not None and not 1 <= k <= (most := most_components(self.arrays)):
+            remedy = "" if "scaling" in self.arrays else ", or give a new run's projection.npz"
+            raise InputError(
+                f"k = {k} is beyond this projection; ask for k between 1 and {most}{remedy}"
+            )
         return [f"pc_{axis + 1}" for axis in range(k or self.k)]
 
     @cached_property
@@ -215,13 +226,15 @@ class Projection:
         return [name for name in table.frame.columns if name not in unread and identifies(name)]
 
 
-def load_projection(path: str | os.PathLike[str]) -> Projection:
+def load_projection(path: str | os.PathLike[str], scaling: str | None = None) -> Projection:
     """Open an exported projection.
 
     Parameters
     ----------
     path : str or path
         A dataset's `projection.npz`, or one of its `projections/SCALING/kK.npz`.
+    scaling : {"raw", "standardized"}, optional
+        For a `projection.npz`: one of the run's scalings, in place of the answer's.
 
     Returns
     -------
@@ -233,4 +246,4 @@ def load_projection(path: str | os.PathLike[str]) -> Projection:
     >>> projection = load_projection("results/datasets/wine/projection.npz")  # doctest: +SKIP
     >>> scores = projection.transform(new_rows)  # doctest: +SKIP
     """
-    return Projection(open_export(Path(path)))
+    return Projection(open_export(Path(path), scaling))

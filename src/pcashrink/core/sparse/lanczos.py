@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 
 from pcashrink.arrays import Array
-from pcashrink.parallel import with_progress
+from pcashrink.progress import with_progress
 
 BLOCK = 16
 TOLERANCE = 2e-6  # of each residual, over its eigenvalue

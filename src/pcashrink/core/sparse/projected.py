@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from pcashrink.arrays import Array, Computed, blocks
 from pcashrink.core.projected import Projected, resolution
 from pcashrink.core.sparse.scaled import ScaledSparse, inner_products
-from pcashrink.parallel import with_progress
+from pcashrink.progress import with_progress
 from pcashrink.sparse import squared_lengths
 
 QUERIES_AT_ONCE = 128

@@ -11,6 +11,7 @@ from pcashrink.config.reading import ReadOptions, name_key
 from pcashrink.core.dataset import Dataset
 from pcashrink.dependence.detection import with_dependence
 from pcashrink.errors import InputError, listing
+from pcashrink.io.cells import as_text
 from pcashrink.io.clean.counts import as_cells, check_not_negative, filled_rows
 from pcashrink.io.clean.dates import dates_in
 from pcashrink.io.clean.features import build_matrix, select_columns
@@ -20,7 +21,7 @@ from pcashrink.io.clean.sentinels import check_sentinels
 from pcashrink.io.clean.target_kind import DRIFT_COLUMNS
 from pcashrink.io.encoding import Encoding, medians_of
 from pcashrink.io.matrix import check_matrix
-from pcashrink.io.names import is_id_name, names_a_unit
+from pcashrink.io.names import INDEX_NAME, is_id_name, is_key_name, names_a_unit
 from pcashrink.io.quantities import Numbers
 from pcashrink.io.sparse.named import NamedMatrix
 from pcashrink.io.table import Table, matching
@@ -215,6 +216,7 @@ def _dataset(
         y=y,
         groups=groups,
         rows=table.frame.index.to_numpy()[rows],
+        ids=_row_ids(table, encoding, rows),
         features=features,
         classes=[] if target is None else target.classes,
         gaps=options.missing == "median" and isinstance(X, np.ndarray) and bool(np.isnan(X.min())),
@@ -230,6 +232,17 @@ def _dataset(
     seeks_dates = options.order == "time" or (options.order == "auto" and cells is None)
     dates = dates_in(table.frame[others].take(rows)) if seeks_dates else {}
     return with_dependence(dataset, options, dates)
+
+
+def _row_ids(table: Table, encoding: Encoding, rows: Array) -> pd.Series | None:
+    """The identifier that tells the most rows apart. A saved index comes after any other."""
+    unused = table.frame.columns.difference([*encoding.columns, encoding.target], sort=False)
+    names = [name for name in unused if name in encoding.identifiers or is_key_name(name)]
+    names.sort(key=lambda name: bool(INDEX_NAME.fullmatch(name)))
+    columns = [as_text(table.frame[name].take(rows)).reset_index(drop=True) for name in names]
+    if len(columns) > 1:
+        return max(columns, key=pd.Series.nunique)
+    return columns[0] if columns else None
 
 
 def _check_values(

@@ -19,6 +19,7 @@ from pcashrink.io.load import load_files
 from pcashrink.io.sources.builtin import bundled, control
 from pcashrink.io.sources.checksums import file_digests
 from pcashrink.io.sources.uci import read_uci
+from pcashrink.progress import working_on
 from pcashrink.sparse import Matrix, SparseRows
 
 Download = tuple[Path, Mapping[str, Any]]  # a UCI dataset's table, and its record
@@ -51,6 +52,7 @@ def _content_digest(X: Matrix) -> str:
 
 
 @one_blas_thread()
+@working_on("reading the data")
 def load_dataset(
     config: DatasetConfig,
     digests: Mapping[str, str],

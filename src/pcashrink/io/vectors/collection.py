@@ -17,7 +17,7 @@ from pcashrink.io.names import is_key_name
 from pcashrink.io.table import column_names, first_match, without_queries
 from pcashrink.io.vectors.formats import Stored, explained, open_arrays, place
 from pcashrink.io.vectors.shards import is_of_vectors, shard_files, vector_suffix
-from pcashrink.parallel import with_progress
+from pcashrink.progress import with_progress
 
 BLOCK_CELLS = 2**20
 ALSO_TABLES = (".npy", ".parquet")

@@ -11,7 +11,8 @@ from pcashrink.core.projected import resolution
 from pcashrink.core.sparse.projected import QUERIES_AT_ONCE, SparseProjected
 from pcashrink.kernels.knn.nearest import add_term
 from pcashrink.kernels.knn.tiles import NeighborSearch, plain, sweep
-from pcashrink.parallel import ordered_map, with_progress
+from pcashrink.parallel import ordered_map
+from pcashrink.progress import with_progress
 
 RUN = 256  # rows that are ruled out together
 MARGIN = 1 + 1e-9  # for the round-off in a bound on a distance

@@ -12,7 +12,8 @@ from pcashrink.kernels.knn.intruders import changes, count_kept
 from pcashrink.kernels.knn.nearest import Nearest, find_nearest
 from pcashrink.kernels.knn.ranks import Ranking
 from pcashrink.kernels.knn.tiles import NeighborSearch
-from pcashrink.parallel import ordered_map, with_progress
+from pcashrink.parallel import ordered_map
+from pcashrink.progress import with_progress
 
 MOST_RANKED_CELLS = 250_000_000  # beyond this, ranks would cost many times the search itself
 BATCH_QUERIES, BATCH_ENTRIES = 4096, 2**24  # the most that share one reading of the rows
@@ -32,11 +33,12 @@ def neighbor_sums(
     threads: int = 1,
     shard: int = 0,
     shards: int = 1,
+    ranks: bool = True,
 ) -> Array:
     """Integer sums, for each k, over the queries that fall to this shard.
 
     In order: queries, neighbours kept, their square, and the two rank penalties, which are left
-    out beyond `MOST_RANKED_CELLS`.
+    out beyond `MOST_RANKED_CELLS`, and without `ranks`. They cost several times the search.
     """
     rows, rank = len(projected), projected.rank
     count, everyone = min(neighbors, rows - 1), work.query_rows(rows, rank, exact, seed)
@@ -45,25 +47,26 @@ def neighbor_sums(
     searches = (s for _, s in NeighborSearch.each(projected, queries, own, None, dot, threads))
     if rows * rank > MOST_RANKED_CELLS:
         return recall_sums(np.vstack([query_recall(each, count) for each in searches]), count)
-    return np.asarray(sum(_ranked_sums(each, count) for each in searches))
+    return np.asarray(sum(_ranked_sums(each, count, ranks) for each in searches))
 
 
-def _ranked_sums(search: NeighborSearch, count: int) -> Array:
+def _ranked_sums(search: NeighborSearch, count: int, ranks: bool) -> Array:
     projected = search.projected
     batches = _batches(search, count, RANKED_ENTRIES)
-    sums = np.zeros((5, projected.depths), dtype=np.int64)
+    sums = np.zeros((5 if ranks else 3, projected.depths), dtype=np.int64)
     tiles = len(search.tiles)
-    progress = _progress(([1] * tiles + [RANKING_COST] * tiles) * len(batches))
+    progress = _progress(([1] * tiles + [RANKING_COST] * tiles * ranks) * len(batches))
     for batch in map(search.part, batches):
         # Among rows that tie, round-off must not decide whose later rank is counted.
         nearest, longest = _find(batch, count, progress, rounded=not search.dot)
         changed = changes(batch, nearest.found, nearest.distances, longest)
-        ranking = Ranking(batch, changed)
-        for _ in ranking.count():
-            next(progress)
         intruders = np.einsum("qkp->qk", changed.places >= 0, dtype=np.int64)
         sums[:3] += _power_sums(count - intruders)
-        sums[3:] += ranking.penalties()
+        if ranks:
+            ranking = Ranking(batch, changed)
+            for _ in ranking.count():
+                next(progress)
+            sums[3:] += ranking.penalties()
     return sums[:, : projected.n_components]
 
 

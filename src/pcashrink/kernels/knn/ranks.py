@@ -10,10 +10,11 @@ from pcashrink.arrays import Array
 from pcashrink.compiled import kernel
 from pcashrink.kernels.knn.intruders import Changes
 from pcashrink.kernels.knn.nearest import add_term, least_distance
-from pcashrink.kernels.knn.simd import aligned, inlined
+from pcashrink.kernels.knn.simd import WORD, aligned, inlined, lowest_bit, places_below
 from pcashrink.kernels.knn.tiles import NeighborSearch, read_tile, sweep
 
 LEAF = 512  # rows; a constant, so that the compiler leaves no loop a remainder
+FEW = 64  # rows below a bound, which are gathered so that the later bounds need not pass over all
 TOGETHER = 4  # queries that use a component of a leaf while it is in the nearest cache
 
 
@@ -24,7 +25,7 @@ class _Leaves(NamedTuple):
 
 
 class _Counts(NamedTuple):
-    """By query: bounds that descend along the last axis, and the count of rows below each."""
+    """By query and depth: descending bounds, and the count of rows below each."""
 
     bounds: Array
     below: Array
@@ -39,7 +40,7 @@ class Ranking:
     def __init__(self, search: NeighborSearch, changes: Changes) -> None:
         self.search, self.places = search, changes.places
         self.descending = np.argsort(-changes.entering, axis=1)
-        entering = np.take_along_axis(changes.entering, self.descending, axis=1)
+        entering = np.take_along_axis(changes.entering, self.descending, axis=1)[:, None]
         leaving = -np.sort(-changes.leaving, axis=2)
         self.entering = _Counts(entering, np.zeros(entering.shape, dtype=np.int64))
         self.leaving = _Counts(leaving, np.zeros(leaving.shape, dtype=np.int64))
@@ -47,7 +48,9 @@ class Ranking:
     def count(self) -> Iterator[object]:
         """Count the rows below each bound, yielding after each tile."""
         search, width = self.search, self.search.searched.shape[1]
-        farthest = np.maximum(self.entering.bounds[:, 0], self.leaving.bounds[:, :, 0].max(axis=1))
+        farthest = np.maximum(
+            self.entering.bounds[:, 0, 0], self.leaving.bounds[:, :, 0].max(axis=1)
+        )
 
         def read(block: slice) -> _Leaves:
             tile = read_tile(search, block)
@@ -58,7 +61,7 @@ class Ranking:
             return _Leaves(columns, tile.firsts, tile.owners)
 
         def visit(leaves: _Leaves, share: slice) -> None:
-            mine, running = search.part(share), aligned((TOGETHER, LEAF), np.float64)
+            mine, running = search.part(share), aligned((TOGETHER + 1, LEAF), np.float64)
             counts = self.entering.part(share), self.leaving.part(share)
             _count(leaves, mine.queries, mine.own, farthest[share], mine.dot, running, *counts)
 
@@ -69,7 +72,7 @@ class Ranking:
         queries, _, count = self.places.shape
         # A row with `count` rows before it has rank count + 1, and costs 1. Place -1 costs 0.
         costs = np.zeros((queries, self.descending.shape[1] + 1), dtype=np.int64)
-        np.put_along_axis(costs, self.descending, self.entering.below + 1 - count, axis=1)
+        np.put_along_axis(costs, self.descending, self.entering.below[:, 0] + 1 - count, axis=1)
         intruding = np.take_along_axis(costs, self.places.reshape(queries, -1), axis=1)
         left = np.maximum(self.leaving.below + 1 - count, 0)
         return np.einsum("qkp->k", intruding.reshape(left.shape)), np.einsum("qkp->k", left)
@@ -117,7 +120,7 @@ def _count_leaf(
     entering: _Counts,
     leaving: _Counts,
 ) -> None:
-    """Bounds descend, so the first with no row below it is the last to be tried."""
+    """`running` has a row for each member, and a spare one."""
     for k in range(len(columns)):
         depth = min(k, leaving.bounds.shape[1] - 1)  # no row is below the last one's bounds
         for i in range(len(members)):
@@ -131,24 +134,50 @@ def _count_leaf(
                 for j in range(LEAF):
                     running[i, j] = add_term(running[i, j], columns[k, j], value, False)
                     below += running[i, j] < bound
-            for place in range(leaving.bounds.shape[2]):
-                if place:
-                    below = _count_below(running, i, leaving.bounds[q, depth, place])
-                if not below:
-                    break
-                leaving.below[q, depth, place] += below
-    for i in range(len(members)):
-        q = members[i]
-        for place in range(entering.bounds.shape[1]):
-            below = _count_below(running, i, entering.bounds[q, place])
-            if not below:
-                break
-            entering.below[q, place] += below
+            if below:
+                _count_bounds(running, i, below, leaving.bounds, leaving.below, q, depth)
+    for i, q in enumerate(members):
+        below = _count_below(running, i, entering.bounds[q, 0, 0], LEAF)
+        _count_bounds(running, i, below, entering.bounds, entering.below, q, 0)
 
 
 @inlined
-def _count_below(running: Array, i: int, bound: float) -> int:
+def _count_bounds(
+    running: Array, i: int, below: int, bounds: Array, counts: Array, q: int, depth: int
+) -> None:
+    """`below` is the count for the first bound. They descend, so each leaves fewer rows."""
+    place, last = 0, bounds.shape[2] - 1
+    while below > FEW and place < last:
+        counts[q, depth, place] += below
+        place += 1
+        below = _count_below(running, i, bounds[q, depth, place], LEAF)
+    if below and place < last:
+        _gather_below(running, i, bounds[q, depth, place])
+    while below and place < last:
+        counts[q, depth, place] += below
+        place += 1
+        below = _count_below(running, TOGETHER, bounds[q, depth, place], FEW)
+    counts[q, depth, place] += below
+
+
+@inlined
+def _gather_below(running: Array, i: int, bound: float) -> None:
+    """Into the spare row."""
+    for j in range(FEW):
+        running[TOGETHER, j] = np.inf
+    gathered = 0
+    for start in range(0, LEAF, WORD):
+        places = places_below(running, i * LEAF + start, bound)
+        while places:
+            place = np.uint64(start + lowest_bit(places))
+            running[TOGETHER, np.uint64(gathered)] = running[i, place]
+            places &= places - 1
+            gathered += 1
+
+
+@inlined
+def _count_below(running: Array, i: int, bound: float, length: int) -> int:
     below = 0
-    for j in range(LEAF):
+    for j in range(length):
         below += running[i, j] < bound
     return below

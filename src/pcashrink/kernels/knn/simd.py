@@ -2,7 +2,7 @@
 
 A compiler vectorises a loop over arrays, but stores each partial sum. These few operations let a
 kernel hold its sums in registers through all components, as a matrix product does. They work only
-inside kernels. Arrays are contiguous float32, and `at` counts through them as if they were flat.
+inside kernels. Arrays are contiguous, and `at` counts through them as if they were flat.
 """
 
 # mypy: allow-untyped-calls
@@ -24,6 +24,7 @@ from pcashrink.compiled import Compiler
 LANES = 16
 SPREAD = 4  # values that `spread` takes: their sums fill half the registers of AVX2 or NEON
 FLOATS, INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+WORD = 64  # bits
 CACHE_LINE = 64
 FUSED = ("contract",)
 
@@ -90,10 +91,14 @@ def _spread(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
     four = ir.ArrayType(FLOATS, SPREAD)(ir.Undefined)
     for place in range(SPREAD):
         value = builder.load(builder.gep(array, [builder.add(at, at.type(place))]))
-        first_lane = builder.insert_element(FLOATS(ir.Undefined), value, ir.IntType(32)(0))
-        repeated = builder.shuffle_vector(first_lane, first_lane, INTEGERS(None))
-        four = builder.insert_value(four, repeated, place)
+        four = builder.insert_value(four, _repeated(builder, value, LANES), place)
     return four
+
+
+def _repeated(builder: ir.IRBuilder, value: ir.Value, lanes: int) -> ir.Value:
+    empty, index = ir.VectorType(value.type, lanes)(ir.Undefined), ir.IntType(32)
+    first_lane = builder.insert_element(empty, value, index(0))
+    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(index, lanes)(None))
 
 
 def _add_square(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
@@ -119,6 +124,16 @@ def _below(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
     """One bit for each lane, set where a < b."""
     less = builder.icmp_signed("<", builder.bitcast(a, INTEGERS), builder.bitcast(b, INTEGERS))
     return builder.zext(builder.bitcast(less, ir.IntType(LANES)), ir.IntType(64))
+
+
+def _places_below(
+    builder: ir.IRBuilder, array: ir.Value, at: ir.Value, bound: ir.Value
+) -> ir.Value:
+    """One bit for each of `WORD` consecutive float64 values, set where it is below the bound."""
+    kind = ir.VectorType(bound.type, WORD)
+    values = builder.load(builder.bitcast(builder.gep(array, [at]), kind.as_pointer()), align=8)
+    less = builder.fcmp_ordered("<", values, _repeated(builder, bound, WORD))
+    return builder.bitcast(less, ir.IntType(WORD))
 
 
 def _lowest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
@@ -148,4 +163,5 @@ below = cast(Callable[[Lanes, Lanes], int], _operation(types.int64, _below))
 multiply_add = cast(
     Callable[[float, float, float], float], _operation(types.float64, _multiply_add)
 )
+places_below = cast(Callable[[Array, int, float], int], _operation(types.int64, _places_below))
 lowest_bit = cast(Callable[[int], int], _operation(types.int64, _lowest_bit))

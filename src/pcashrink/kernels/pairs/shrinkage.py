@@ -11,7 +11,8 @@ from pcashrink.core.sparse.projected import SparseProjected
 from pcashrink.kernels import work
 from pcashrink.kernels.pairs import sums as kernels
 from pcashrink.kernels.pairs.distances import QUANTILE_PAIRS, relative_quantiles
-from pcashrink.parallel import ordered_map, with_progress
+from pcashrink.parallel import ordered_map
+from pcashrink.progress import with_progress
 
 
 def pair_sums(

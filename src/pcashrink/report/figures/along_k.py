@@ -188,7 +188,7 @@ def _plot_measure(axes: Axes, measure: MeasureCurves) -> None:
         _plot_curve(axes, each, **style)
         _plot_band(axes, each, measure.kind)
     if measure.goal is not None:
-        name = "Goal" if measure.name == "accuracy" else f"Goal, {as_percent(measure.goal)}"
+        name = "Goal" if measure.name == "accuracy" else f"Goal, {measure.goal_text}"
         axes.axhline(measure.goal, label=name, **GOAL)
     if measure.plateau:
         first, last = measure.plateau

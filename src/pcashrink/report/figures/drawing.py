@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 from pcashrink.report.availability import applies, does_not_apply
 from pcashrink.report.captions import CAPTIONS
-from pcashrink.report.figures import along_k, pairs, relations, study, views
+from pcashrink.report.figures import along_k, columns, pairs, relations, study, views
 from pcashrink.report.figures.style import finish, house_style
 from pcashrink.report.results import DatasetReport, StudyReport
 
 DRAWINGS: dict[str, Callable[[Any], Figure]] = {
     drawing.__name__: drawing
-    for module in (along_k, relations, pairs, views, study)
+    for module in (along_k, relations, pairs, views, columns, study)
     for drawing in module.DRAWINGS
 }
 

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pcashrink.arrays import Array
+from pcashrink.config.scores import exact_percent
 from pcashrink.report.availability import ERROR, SHRINKAGE
 from pcashrink.report.curves import curve
 from pcashrink.report.figures.style import (
@@ -68,7 +69,7 @@ def frontier(report: DatasetReport) -> Figure:
         for precision, rows in groups(where(table, rescored=shortlist), "precision").items():
             _plot_indexes(axes, rows, styles[precision])
         axes.plot([], [], color=GREY, label="No PCA", **STAR)
-        axes.axhline(goal, label=f"Goal, {as_percent(goal)}", **GOAL)
+        axes.axhline(goal, label=f"Goal, {exact_percent(goal)}", **GOAL)
         if cheapest and cheapest["rescored"] == shortlist:
             ring = RING | {"markersize": 9, "label": "Cheapest"}
             axes.plot(cheapest["total_bytes"], cheapest["recall"], **ring)
@@ -77,16 +78,17 @@ def frontier(report: DatasetReport) -> Figure:
         axes.yaxis.set_major_formatter(as_percent)
     lowest = grid[-1, 0]
     lowest.set(xscale="log", xlim=(sizes.min() / 1.3, sizes.max() * 1.3))
-    lowest.set_xlabel("Bytes for each vector")
+    lowest.set_xlabel("Bytes for each vector, with its share of any codebooks")
     log_ticks(lowest.xaxis, *lowest.get_xlim())
     return figure
 
 
 def _plot_indexes(axes: Axes, rows: pd.DataFrame, style: LineStyle) -> None:
-    """Of several layouts or quantizers, the line follows whichever is best at each size."""
+    """Of several layouts or quantizers, a line or a star shows whichever is best at its size."""
     reduced = where(rows, pca=True).sort_values(["total_bytes", "recall"], ascending=[True, False])
     best, whole = reduced[reduced["recall"] == reduced["recall"].cummax()], where(rows, pca=False)
     axes.plot(numbers(best, "total_bytes"), numbers(best, "recall"), markersize=2.2, **style)
+    whole = whole.loc[whole.groupby("total_bytes")["recall"].idxmax()]
     axes.plot(numbers(whole, "total_bytes"), numbers(whole, "recall"), color=style["color"], **STAR)
 
 

@@ -35,7 +35,7 @@ BASELINES: dict[str, LineStyle] = {
     "random_pearson": {
         "color": COLOURS["random"],
         "marker": "^",
-        "label": "Random projection's accuracy",
+        "label": "Accuracy on random axes",
     },
 }
 

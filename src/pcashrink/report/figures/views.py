@@ -30,14 +30,14 @@ LEGEND_ROOM, NAME_ROOM = 98, 92  # points
 
 
 def plane(report: DatasetReport) -> Figure:
-    by_scaling, styles = report.by_scaling("plane", "pc_1"), _class_styles(report)
+    by_scaling, styles = report.by_scaling("plane", "pc_1"), class_styles(report)
     fisher = bool(report.by_scaling("plane", "fisher_1"))
     figure, grid = subplots(1 + fisher, len(by_scaling), 120 if len(by_scaling) > 1 else 165)
     for column, (scaling, rows) in zip(grid.T, by_scaling.items(), strict=True):
         second = "fisher_2" if len(filled(rows, "fisher_2")) else "pc_1"
         planes = ("PCA", "pc_1", "pc_2"), ("Fisher", "fisher_1", second)
         for axes, (method, x, y) in zip(column, planes, strict=False):
-            _plot_rows(axes, rows, x, y, styles)
+            plot_rows(axes, rows, x, y, styles)
             axes.set(xlabel=_axis_name(x), title=f"{method}, {scaling}")
             if len(filled(rows, y)):
                 axes.set_ylabel(_axis_name(y))
@@ -90,7 +90,7 @@ def column_stand_ins(report: DatasetReport) -> dict[str, str]:
     return stand_ins(report.dataset.get("feature_names") or (), "column")
 
 
-def _class_styles(report: DatasetReport) -> dict[str, LineStyle]:
+def class_styles(report: DatasetReport) -> dict[str, LineStyle]:
     """For the largest classes, as many as can be told apart."""
     counts = report.dataset["classes"] or {}
     largest = set(sorted(counts, key=lambda name: -counts[name])[: len(CLASS_MARKS)])
@@ -103,9 +103,7 @@ def _class_styles(report: DatasetReport) -> dict[str, LineStyle]:
     }
 
 
-def _plot_rows(
-    axes: Axes, rows: pd.DataFrame, x: str, y: str, styles: dict[str, LineStyle]
-) -> None:
+def plot_rows(axes: Axes, rows: pd.DataFrame, x: str, y: str, styles: dict[str, LineStyle]) -> None:
     xs, ys = numbers(rows, x), np.nan_to_num(numbers(rows, y))
     if not styles:
         plot_cloud(axes, xs, ys, color=COLOURS["pca"], marker="o")

@@ -3,6 +3,7 @@ const { answer, ranks, measures, z95 } = JSON.parse(document.querySelector("#cur
 const form = document.querySelector("#explorer form");
 const [slider, field] = form.querySelectorAll("input");
 const readout = document.querySelector("#readout");
+const command = document.querySelector("#picked-command"), answersCommand = command.textContent;
 const INK = "#222222", GREY = "#777777", PICKED = "#0072B2";
 const LIMITS = { share: [0, 1], score: [-Infinity, 1], distance: [0, Infinity] };
 const MOST_LINEAR = 40;
@@ -17,7 +18,7 @@ function unpack(packed, count) {
 }
 
 for (const measure of Object.values(measures).flat()) {
-  const [least, most] = LIMITS[measure.kind];
+  const [least, most] = LIMITS[measure.kind] ?? [-Infinity, Infinity];
   for (const curve of measure.curves) {
     const ks = Array.isArray(curve.ks) ? curve.ks : Array.from({ length: curve.ks }, (_, i) => i + 1);
     const values = unpack(curve.values, ks.length), se = unpack(curve.se, ks.length);
@@ -34,7 +35,9 @@ function show(measure, value) {
   const text = {
     // An exact tie goes to the even digit, as it does in the page's own text.
     share: () => `${(100 * value - ((100 * value) % 0.5 === 0.25) / 100).toFixed(1)}%`,
+    points: () => (100 * value).toFixed(1),
     score: () => value.toFixed(3),
+    difference: () => value.toFixed(3),
     distance: () => String(Number(value.toPrecision(3))),
   }[measure.kind]();
   return text.replace(/^-(?=[0.]*%?$)/, "").replace("-", "−");
@@ -70,6 +73,8 @@ function pick(wanted) {
   slider.value = k;
   if (document.activeElement !== field) field.value = k;
   readout.caption.textContent = `k = ${k} of ${answer.max_k ? "the first " : ""}${ranks[scaling]}: ${standing()}`;
+  command.textContent = `${answersCommand} --k ${k}${scaling === answer.scaling ? "" : ` --scaling ${scaling}`}`;
+  command.closest(".command").querySelector("button").textContent = "Copy";
   const rows = measures[scaling].flatMap((each) => each.curves.map((curve) => readingRow(each, curve)));
   readout.tBodies[0].replaceChildren(...rows);
   for (const chart of charts) chart.draw();
@@ -110,17 +115,17 @@ function marks(measure, labelled) {
         if (at <= ranks[scaling]) upright(at, name, second - 16 * place, GREY, [2, 3]);
       });
       upright(k, "", 0, `${PICKED}55`, [], 6);
-      if (measure.goal !== null) {
-        const y = scales.y.getPixelForValue(measure.goal);
-        stroke(left, y, right, y, INK, [5, 4]);
-        ctx.textAlign = "left";
-        write(`Goal ${show(measure, measure.goal)}`, left + 6, y + (y - top < 16 ? 14 : -5));
-      }
       if (scaling === answer.scaling) {
         if (answer.fallback) upright(answer.fallback.k, `Fallback, k = ${answer.fallback.k}`, second, INK, [2, 3]);
         if (isRecommended) upright(answer.k, `Recommended, k = ${answer.k}`, first, INK, [], 1.5);
       } else if (measure.certified_k) {
         upright(measure.certified_k, `Certified, k = ${measure.certified_k}`, first, GREY, [6, 3, 1, 3]);
+      }
+      if (measure.goal !== null) {
+        const y = scales.y.getPixelForValue(measure.goal);
+        stroke(left, y, right, y, INK, [5, 4]);
+        ctx.textAlign = "left";
+        write(`Goal ${measure.goal_text}`, left + 6, y + (y - top < 16 ? 14 : -5));
       }
       ctx.restore();
     },
@@ -206,12 +211,3 @@ form.addEventListener("reset", () => {
   pick(answer.k);
 });
 form.reset(); // a browser may restore the values of an earlier visit
-
-for (const button of document.querySelectorAll(".command button")) {
-  button.addEventListener("click", async () => {
-    const command = button.parentElement.querySelector("code");
-    getSelection().selectAllChildren(command);
-    await navigator.clipboard?.writeText(command.textContent);
-    button.textContent = navigator.clipboard ? "Copied" : "Selected";
-  });
-}

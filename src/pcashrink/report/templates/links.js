@@ -1,5 +1,9 @@
-// A page may travel alone. A link to another page shows only while that page is there.
+// A page may travel alone. A link to another file is one only while that file is there.
 function whenMissing(url, then) {
+  if (location.protocol !== "file:") {
+    fetch(url, { method: "HEAD" }).then((reply) => reply.status === 404 && then(), () => {});
+    return;
+  }
   const probe = Object.assign(document.createElement("link"), { rel: "prefetch", href: url });
   probe.addEventListener("error", then);
   document.head.append(probe);
@@ -16,7 +20,9 @@ if (back) {
   }
 }
 
-const reports = document.querySelectorAll("a.report");
-if (reports.length) {
-  whenMissing(reports[0].href, () => reports.forEach((link) => link.replaceWith(link.textContent)));
+const links = [...document.querySelectorAll("a.report, a.file")];
+for (const url of new Set(links.map((link) => link.href))) {
+  whenMissing(url, () => {
+    for (const link of links) if (link.href === url) link.replaceWith(link.textContent);
+  });
 }
