@@ -15,7 +15,7 @@ import pandas as pd
 import scipy.sparse
 from embeddings import write_collection
 from grid_work import CORES
-from scale import PCASHRINK, ROOT, RUN, configure, unpacked
+from scale import PCASHRINK, ROOT, RUN, before_other_paths, configure, unpacked
 from timing import publish
 
 WORK = Path(__file__).with_name("grid_work.py")
@@ -101,7 +101,7 @@ def commands(keys):
 
 def seconds(command, folder, source, may_fail=False):
     """None where an earlier revision has no such interface, or takes no such data."""
-    environment = os.environ | {"PYTHONPATH": f"{source}{os.pathsep}{os.getenv('PYTHONPATH', '')}"}
+    environment = os.environ | {"PYTHONPATH": before_other_paths(source)}
     times = []
     while len(times) < 2 and sum(times) < QUICK_SECONDS:
         for made in ["results", "scores.npy", *(["out"] if "--cores" in command else [])]:

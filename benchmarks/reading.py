@@ -24,7 +24,7 @@ from pcashrink.io.load import load_files
 from pcashrink.transform.writers import write_scores
 
 FILES = {"tall.csv": (50_000, 20), "wide.csv": (100, 2_000), "tall.parquet": (50_000, 20)}
-FILES |= {"array.npy": (100_000, 100)}
+FILES |= {"array.npy": (100_000, 100), "tall.xlsx": (10_000, 10)}
 K = 5
 
 
@@ -39,6 +39,8 @@ def write(path: Path, rows: int, columns: int) -> None:
     frame = frame.assign(id=frame.index, site=rng.choice(["north", "south"], rows), y=y)
     if path.suffix == ".csv":
         pyarrow.csv.write_csv(pyarrow.table(frame), path)
+    elif path.suffix == ".xlsx":
+        frame.to_excel(path, index=False)
     else:
         frame.to_parquet(path)
 
@@ -49,7 +51,8 @@ def read(path: Path) -> None:
 
 
 def peer(path: Path) -> None:
-    {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".npy": np.load}[path.suffix](path)
+    readers = {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".xlsx": pd.read_excel}
+    readers.get(path.suffix, np.load)(path)
 
 
 def export(path: Path) -> None:

@@ -20,6 +20,7 @@ from timing import publish
 ROOT = Path(__file__).parents[1]
 PCASHRINK = str(Path(sys.executable).with_name("pcashrink"))
 RUN = [PCASHRINK, "run", "--cores", "2"]
+OTHER_PATHS = os.getenv("PYTHONPATH", "")
 
 
 def measure(work, command, folder):
@@ -127,8 +128,12 @@ def unpacked(revision, scratch):
     return folder / "src"
 
 
+def before_other_paths(source):
+    return os.pathsep.join(filter(None, [str(source), OTHER_PATHS]))
+
+
 def run_case(case, source, folder):
-    os.environ["PYTHONPATH"] = str(source)
+    os.environ["PYTHONPATH"] = before_other_paths(source)
     folder.mkdir(parents=True)
     rows = list(case(folder))
     print(folder.name, rows, flush=True)

@@ -21,12 +21,12 @@ dependencies:
       - natsort==8.4.0
       - numba==0.68.1
       - numpy==2.4.6
-      - openpyxl==3.1.5
       - pandas==3.1.2
       - platformdirs==4.16.0
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - python-calamine==0.12.0
       - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1

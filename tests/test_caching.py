@@ -26,15 +26,13 @@ def test_one_datasets_target_runs_it_alone(project):
 def test_adding_or_removing_a_dataset_runs_only_it_and_the_summary(project):
     jobs = project.configure(A, B, project.add_csv("c"), **QUICK).pending()
     assert {job for job in jobs if job[1] != "c"} == STUDY
-    assert ("report", "c") in jobs
+    assert ("figures", "c") in jobs
     assert project.configure(A, **QUICK).pending() == STUDY
 
 
 def test_changing_classifiers_reruns_no_geometry(project):
     jobs = project.configure(A | {"classifiers": ["knn"]}, B, **QUICK).pending()
-    assert jobs == STUDY | of(
-        "a", "cross_validate", "correlate", "choose", "explain", "figures", "report"
-    )
+    assert jobs == STUDY | of("a", "cross_validate", "correlate", "choose", "figures")
 
 
 def test_swapping_two_settings_is_noticed(project):
@@ -65,7 +63,7 @@ def test_an_edited_module_reruns_its_stage_and_the_later_ones(project, tmp_path)
         return {rule for rule, _ in project.pending()}
 
     assert rules_after_editing("cli.py") == set()
-    drawing = {"figures", "report", "study_figures", "study_report"}
+    drawing = {"figures", "study_figures", "study_report"}
     assert rules_after_editing("report/templates/style.css") == drawing
     rules = rules_after_editing("kernels/pairs/sums.py")
     assert "shrinkage" in rules

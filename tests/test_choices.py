@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import ks_2samp
 from sklearn.datasets import load_breast_cancer
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -8,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from support import blobs, rng
 
 from pcashrink import choose_k
+from pcashrink.certify import classic_rules
 from pcashrink.io.sources.builtin import control
 
 GOALS = ["accuracy", "recall", "shrinkage"]
@@ -74,6 +76,19 @@ def test_no_structure():
     assert table["k"]["parallel_analysis"] == 0
     assert "nothing stands out" in table["note"]["parallel_analysis"]
     assert "needs a target" in table["note"]["accuracy"]
+
+
+@pytest.mark.parametrize("shape", [(8_000, 30), (40, 6_000)])
+def test_rolled_columns_have_the_spectra_of_shuffled_ones(shape):
+    X = rng(0).normal(size=(shape[0], 3)) @ rng(1).normal(size=(3, shape[1]))
+    X += rng(2).normal(size=shape)
+    columns = ((X - X.mean(axis=0)) / X.std(axis=0)).T
+    rolled = list(map(classic_rules._roller(columns, seed=0), range(40)))
+    shuffled = [rng(draw).permuted(columns, axis=1) for draw in range(40)]
+    assert np.array_equal(np.sort(rolled[0], axis=1), np.sort(columns, axis=1))
+    largest = ([np.linalg.norm(each, 2) for each in tables] for tables in (rolled, shuffled))
+    assert ks_2samp(*largest).pvalue > 0.01
+    assert choices(X, scaling="standardized")["k"]["parallel_analysis"] == 3
 
 
 def test_the_spectral_rules_count_the_zeros_of_dependent_columns():

@@ -2,9 +2,11 @@
 
 import csv
 import gzip
+from datetime import datetime
 from functools import partial
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import reading
@@ -15,6 +17,7 @@ from support import blob_frame
 from pcashrink import InputError
 from pcashrink.io import limits
 from pcashrink.io.read.text import delimited
+from pcashrink.io.read.workbook import sheet_rows
 
 FRAME = blob_frame(rows=30, columns=3)
 CLEAN = FRAME.to_csv(index=False)
@@ -124,6 +127,30 @@ def test_an_empty_column_of_a_workbook(tmp_path):
     dataset = load(tmp_path / "t.xlsx", FRAME.assign(notes=None))
     assert_clean(dataset)
     assert "'notes': empty" in notes_of(dataset)
+
+
+def test_a_sheets_cells_are_read_as_they_are_shown(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.sheet_state = "hidden"
+    book.active.append(["not", "this"])
+    sheet = book.create_sheet("Data")
+    book.create_sheet("Empty")
+    book.active = sheet
+    sheet.append([])
+    cells = [1, 2.5, 1e20, True, "007", "#DIV/0!", datetime(2020, 1, 2), datetime(2020, 1, 2, 3)]
+    sheet.append([None, *cells])
+    book.save(tmp_path / "t.xlsx")
+    empty, filled = sheet_rows(tmp_path / "t.xlsx", None, True, [])
+    assert empty == [""] * 9
+    assert list(map(str, filled)) == ["", *map(str, cells)]
+
+
+def test_a_stray_cell_in_a_sheets_far_corner_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match=r"'Sheet'.*far from the table"):
+        load(tmp_path / "t.xlsx")
 
 
 def test_a_sheet_of_notes_is_passed_over(tmp_path):

@@ -89,5 +89,8 @@ def test_with_conda_environments(tmp_path):
     scripts = "; ".join(f"import {path.stem}" for path in (ROOT / "scripts").glob("*.py"))
     paths = {"PYTHONPATH": f"{ROOT / 'src'}{os.pathsep}{ROOT / 'scripts'}"}
     call(
-        python, "-c", f"{scripts}; import arff, openpyxl, pyarrow, sklearn", env=os.environ | paths
+        python,
+        "-c",
+        f"{scripts}; import arff, pyarrow, python_calamine, sklearn",
+        env=os.environ | paths,
     )

@@ -19,7 +19,7 @@ def test_a_copy_without_snakemakes_records_knows_what_is_current(project):
     jobs = project.configure(A | {"neighbors": 5}, B, **QUICK).pending()
     assert {job for job in jobs if job[0] in ("project", "neighbors")} == {("neighbors", "a")}
     project.add_csv("b", seed=9)
-    assert {("prepare", "b"), ("report", "b")} <= project.pending()
+    assert {("prepare", "b"), ("figures", "b")} <= project.pending()
 
 
 def test_one_new_table_leaves_no_old_result_beside_it(finished, project):
@@ -69,7 +69,7 @@ def test_a_result_that_was_edited_to_the_same_size_is_not_current(project, name)
 
 def test_a_damaged_work_file_is_made_again(project):
     edit_in_place(project.results / "datasets/a/work/X.npy")
-    assert {("prepare", "a"), ("report", "a")} <= project.pending()
+    assert {("prepare", "a"), ("figures", "a")} <= project.pending()
 
 
 def test_an_input_that_changes_after_planning_is_not_taken_for_the_planned_one(project):

@@ -1,5 +1,5 @@
 rule choose:
-    """Certify a k for each goal, set the classic rules beside them, and give the one answer."""
+    """Certify a k for each goal, give the one answer, and say what its k loses."""
     input:
         unpack(study.inputs("choose")),
     output:
@@ -17,27 +17,6 @@ rule choose:
         settings=study.settings("choose"),
     script:
         "../../scripts/choose.py"
-
-
-rule explain:
-    """Say what the answer's k loses: of each column, and in which rows."""
-    input:
-        unpack(study.inputs("explain")),
-    output:
-        **outputs_of("explain"),
-    log:
-        LOG / "explain.log",
-    group:
-        study.group
-    conda:
-        ENV
-    threads: study.threads("explain")
-    resources:
-        **study.resources("explain"),
-    params:
-        settings=study.settings("explain"),
-    script:
-        "../../scripts/explain.py"
 
 
 rule export:

@@ -1,6 +1,6 @@
 # A job's files in work/figures are also copied to figures/, which users may add to.
 rule figures:
-    """Draw a dataset's figures, as PNG and PDF."""
+    """Draw a dataset's figures, as PNG and PDF, and write its page."""
     input:
         unpack(study.inputs("figures")),
     output:
@@ -11,6 +11,7 @@ rule figures:
             category="{dataset}",
             labels={"figure": "{figure}"},
         ),
+        page=DATASET / "report.html",
     log:
         LOG / "figures.log",
     group:
@@ -21,13 +22,15 @@ rule figures:
     resources:
         **study.resources("figures"),
     params:
-        settings=study.settings("figures"),
+        settings=study.settings("figures", out=ANALYZED_INTO),
         captions={name: DATASET_CAPTIONS[name] for name in drawn_by_default(DATASET_CAPTIONS)},
     script:
         "../../scripts/figures.py"
 
 
 use rule figures as figure with:
+    input:
+        unpack(study.inputs("figure")),
     output:
         **outputs_of("figure"),
     log:
@@ -36,27 +39,6 @@ use rule figures as figure with:
         figure="|".join(drawn_on_request(DATASET_CAPTIONS)),
     params:
         settings=study.settings("figure"),
-
-
-rule report:
-    """Write a dataset's page."""
-    input:
-        unpack(study.inputs("report")),
-    output:
-        **outputs_of("report"),
-    log:
-        LOG / "report.log",
-    group:
-        study.group
-    conda:
-        ENV
-    threads: 1
-    resources:
-        **study.resources("report"),
-    params:
-        settings=study.settings("report", out=ANALYZED_INTO),
-    script:
-        "../../scripts/report.py"
 
 
 rule study_figures:

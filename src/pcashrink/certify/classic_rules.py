@@ -1,18 +1,22 @@
 """The usual rules for k, which look at the spectrum and never at a goal."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import lgamma
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import eigvalsh
 
-from pcashrink.arrays import Array, Rows, row_blocks, sample_rows, sums_beyond
+from pcashrink.arrays import Array, Rows, sample_rows, sums_beyond
 from pcashrink.core.analysis import Analysis
 from pcashrink.core.pca import PCA, components_for_variance
 from pcashrink.parallel import ordered_map
 from pcashrink.sparse import is_implicit
 
 PERMUTED_CELLS = 10_000_000
+MOST_RESHUFFLED_CELLS = 200_000
 SINGLE_PRECISION = 1e-5  # of the largest eigenvalue: more than its round-off moves any
 USUAL_K, PLOTTED_K = 30, 50  # for cells: what tutorials keep, and how many scanpy computes
 CENTRED_RULES = ("kaiser", "parallel_analysis", "gavish_donoho", "minka", "ppca_likelihood")
@@ -43,7 +47,7 @@ def classic_rules(analysis: Analysis, log_likelihood: Array) -> dict[str, Choice
         reason = Choice(None, "needs every component, which sparse rows this wide do not get")
         return choices | dict.fromkeys(CENTRED_RULES, reason) | {"ppca_likelihood": likeliest}
     if pca.scaler.metric == "cosine":  # these rules speak of variance about the mean
-        eigenvalues, features = _centred_spectrum(analysis)
+        eigenvalues, features = _centred_spectrum(pca)
     centred = (
         kaiser(eigenvalues, features),
         parallel_analysis(X, pca, len(eigenvalues), analysis.settings.seed, analysis.threads),
@@ -73,13 +77,9 @@ def _keeping(pca: PCA, share: float) -> Choice:
     return Choice(k) if k <= pca.n_components else BEYOND_THE_CAP
 
 
-def _centred_spectrum(analysis: Analysis) -> tuple[Array, int]:
+def _centred_spectrum(pca: PCA) -> tuple[Array, int]:
     """The eigenvalues about the mean of an uncentred projection, and the columns that vary."""
-    X, pca = analysis.X, analysis.computed
-    sums = ordered_map(
-        lambda b: pca.scaler.apply(X[b]).sum(axis=0), row_blocks(X), analysis.threads
-    )
-    mean = pca.components @ sum(sums) / len(X)
+    mean = pca.components @ (pca.scaler.centroid / pca.scaler.scale)
     eigenvalues = np.linalg.eigvalsh(np.diag(pca.eigenvalues) - np.outer(mean, mean))[::-1]
     real = eigenvalues > max(np.max(pca.scaler.round_off) ** 2, 1e-13 * pca.eigenvalues[0])
     real[0] = True
@@ -117,13 +117,28 @@ def _beside_shuffled(columns: Array, rank: int, seed: int, threads: int) -> tupl
         gram = table @ table.T if len(table) <= table.shape[1] else table.T @ table
         return np.asarray(eigvalsh(gram, driver="evd", check_finite=False)[::-1][:rank], float)
 
-    def shuffled(draw: int) -> Array:
-        return spectrum(np.random.default_rng([seed, draw]).permuted(columns, axis=1))
-
     # The 95th of 99, or the largest of 19, makes an exact test at 5%.
-    draws = 99 if columns.size <= 200_000 else 19
-    null = np.sort(list(ordered_map(shuffled, range(draws), threads)), axis=0)
+    is_small = columns.size <= MOST_RESHUFFLED_CELLS
+    draws = 99 if is_small else 19
+    table = partial(_shuffled, columns, seed) if is_small else _roller(columns, seed)
+    null = np.sort(list(ordered_map(lambda d: spectrum(table(d)), range(draws), threads)), axis=0)
     return spectrum(columns), null[(draws + 1) * 19 // 20 - 1]
+
+
+def _shuffled(columns: Array, seed: int, draw: int) -> Array:
+    return np.random.default_rng([seed, draw]).permuted(columns, axis=1)
+
+
+def _roller(columns: Array, seed: int) -> Callable[[int], Array]:
+    """In a large table, to roll shuffled columns past each other is as good as to shuffle anew."""
+    count, rows = columns.shape
+    rolls = sliding_window_view(np.tile(_shuffled(columns, seed, 0), 2), rows, axis=1)
+
+    def rolled(draw: int) -> Array:
+        offsets = np.random.default_rng([seed, draw + 1]).integers(rows, size=count)
+        return np.asarray(rolls[np.arange(count), offsets])
+
+    return rolled
 
 
 def gavish_donoho(eigenvalues: Array, rows: int, features: int) -> Choice:

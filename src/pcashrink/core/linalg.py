@@ -8,7 +8,7 @@ from pcashrink.parallel import ordered_map
 
 TIE = 1e-11  # singular values this close are equal
 GRAM_ERROR = 1e-10  # the relative error that is allowed in the smallest eigenvalue
-FEWEST_FOR_GRAM = 256  # rows and columns. An SVD of fewer takes no time
+LEAST_GRAM_WORK = 256**3  # an SVD of less takes no time
 
 
 def triangular_factor(rows: Rows, threads: int = 1, precision: float = EPSILON) -> Array:
@@ -70,7 +70,7 @@ def singular_axes(factor: Array) -> tuple[Array, Array]:
     An eigendecomposition of the smaller Gram matrix takes under half the time of an SVD. It serves
     for the values that it gives within `GRAM_ERROR`, and an SVD of what is left gives the others.
     """
-    if min(factor.shape) < FEWEST_FOR_GRAM:
+    if min(factor.shape) * factor.size < LEAST_GRAM_WORK:
         return _by_svd(factor)
     is_wide = len(factor) < factor.shape[1]
     squares, vectors = np.linalg.eigh(factor @ factor.T if is_wide else factor.T @ factor)

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from pcashrink.arrays import EPSILON, Array, Computed, Rows, row_blocks
+from pcashrink.arrays import EPSILON, Array, Computed, Rows
 from pcashrink.core.linalg import triangular_factor
 from pcashrink.parallel import ordered_map
 from pcashrink.sparse import SparseRows
 
 WORTH_REDUCING = 4  # rows for each column
+CENTRING_ROWS = 256  # their mean is near enough to that of all to measure from
 
 
 @dataclass(frozen=True)
@@ -112,26 +113,35 @@ def precision_of(X: Rows) -> float:
 def _of_one_label(
     X: Rows, rows: Array, convert: Callable[[Array], Array], label: int, threads: int
 ) -> Moments:
-    origin = convert(X[rows[:1]])[0]  # measuring from a row keeps a large offset out of the sums
-
-    def shifted(by: Array) -> Computed:
-        def read(block: slice | Array) -> Array:
-            values = convert(X[rows[block]])
-            values -= by
-            return values
-
-        return Computed((len(rows), X.shape[1]), read)
-
-    from_origin = shifted(origin)
-    if len(rows) <= WORTH_REDUCING * X.shape[1]:
-        factor = from_origin[:]
-        centre = factor.mean(axis=0)
-        factor -= centre
+    are_few = len(rows) <= WORTH_REDUCING * X.shape[1]
+    sample = convert(X[rows[:: 1 if are_few else 1 + len(rows) // CENTRING_ROWS]])
+    origin = sample[0].copy()  # measuring from a row keeps a large offset out of the sums
+    sample -= origin
+    centre = sample.mean(axis=0)
+    mean = origin + centre
+    if are_few:
+        factor = np.subtract(sample, centre, out=sample)
     else:
-        sums = ordered_map(lambda b: from_origin[b].sum(axis=0), row_blocks(from_origin), threads)
-        centre = sum(sums) / len(rows)
-        factor = triangular_factor(shifted(origin + centre), threads, precision_of(X))
+        offset, factor = _reduced(X, rows, convert, mean, threads)
+        mean += offset
     only_part = np.zeros(len(factor), dtype=np.int64)
-    return Moments(
-        np.array([label]), np.array([len(rows)]), (origin + centre)[None], factor, only_part
-    )
+    return Moments(np.array([label]), np.array([len(rows)]), mean[None], factor, only_part)
+
+
+def _reduced(
+    X: Rows, rows: Array, convert: Callable[[Array], Array], near_mean: Array, threads: int
+) -> tuple[Array, Array]:
+    """The rows' mean less `near_mean`, and their factor about the mean, in one pass.
+
+    Behind a column of ones, the triangle's first row holds the mean, and the rest is centred.
+    """
+
+    def read(block: slice | Array) -> Array:
+        values = convert(X[rows[block]])
+        extended = np.empty((len(values), 1 + X.shape[1]))
+        extended[:, 0] = 1.0
+        np.subtract(values, near_mean, out=extended[:, 1:])
+        return extended
+
+    upper = triangular_factor(Computed((len(rows), 1 + X.shape[1]), read), threads, precision_of(X))
+    return upper[0, 1:] / upper[0, 0], upper[1:, 1:]

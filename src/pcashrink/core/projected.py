@@ -65,7 +65,7 @@ class Projected:
         differences = rows[first]
         floor = resolution(differences)
         differences -= rows[second]
-        return differences if axes is None else differences @ axes.T, floor
+        return differences if axes is None else (axes @ differences.T).T, floor
 
     def facing(self, queries: "Projected") -> Iterator[tuple[slice, "Projected", Array]]:
         """Some of the queries at a time: their places, and both sides in the same coordinates."""

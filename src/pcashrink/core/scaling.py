@@ -20,17 +20,19 @@ class Scaler:
     median: Array  # stands in for missing values; NaN in a table that has none
     round_off: Array  # of each scaled column, from the precision of the input
     varies: Array  # False where a column holds nothing but that round-off
+    centroid: Array  # of the `uncentred` rows. Under `euclidean` it is also `mean`
     deviation: Array  # of each column, before it is divided by `scale`
     variance: Array  # of each scaled column, about `mean`: what all components together hold of it
 
     @classmethod
     def identity(cls, columns: int) -> "Scaler":
         zeros, ones = np.zeros(columns), np.ones(columns)
-        return cls("euclidean", zeros, ones, zeros * np.nan, zeros, ones > 0, ones, ones)
+        return cls("euclidean", zeros, ones, zeros * np.nan, zeros, ones > 0, zeros, ones, ones)
 
     def apply(self, X: Array) -> Array:
         rows = self.centred(X)
-        rows /= self.scale
+        if self._rescales:
+            rows /= self.scale
         return rows
 
     def scaled(self, X: Rows, rows: Array | None = None) -> Computed:
@@ -56,9 +58,9 @@ class Scaler:
     def uncentred(self, X: Array) -> Array:
         rows = self.imputed(X)
         if self.metric == "cosine":
-            scaled = rows if np.all(self.scale == 1) else rows / self.scale
+            scaled = rows / self.scale if self._rescales else rows
             lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
-            rows /= lengths.clip(min=1e-300)[:, None]
+            rows *= 1 / lengths.clip(min=1e-300)[:, None]
         return rows
 
     def uncentred_sparse(self, X: csr_array) -> csr_array:
@@ -74,6 +76,10 @@ class Scaler:
         if is_implicit(X):
             return column_moments(X, rows, self.uncentred_sparse, threads)
         return moments_of(X, rows, self.uncentred, threads=threads)
+
+    @property
+    def _rescales(self) -> bool:
+        return bool(np.any(self.scale != 1))
 
 
 def is_fitted_before_moments(scaling: str, metric: str, gaps: bool) -> bool:
@@ -114,7 +120,7 @@ def finish_scaler(draft: Scaler, moments: Moments, scaling: str, precision: floa
     if scaling == "standardized" and draft.metric != "cosine":
         scale = np.where(varies, deviation, 1.0)
     round_off = precision * np.hypot(mean, deviation) / scale
-    scaler = replace(draft, scale=scale, round_off=round_off, deviation=deviation)
+    scaler = replace(draft, scale=scale, round_off=round_off, centroid=mean, deviation=deviation)
     if draft.metric != "euclidean":
         return replace(scaler, variance=(deviation**2 + mean**2) / scale**2)
     variance = varies * (deviation / scale) ** 2

@@ -21,8 +21,8 @@ LATER_CODE: dict[Stage, set[str]] = {
 }
 # Those whose version can change a result.
 LIBRARIES = (
-    *("liac-arff", "ml-dtypes", "natsort", "numba", "numpy", "openpyxl", "pandas", "pyarrow"),
-    *("safetensors", "scikit-learn", "scipy"),
+    *("liac-arff", "ml-dtypes", "natsort", "numba", "numpy", "pandas", "pyarrow"),
+    *("python-calamine", "safetensors", "scikit-learn", "scipy"),
 )
 DRAWING_LIBRARIES = ("chartkick", "jinja2", "matplotlib")
 library_version = cache(version)

@@ -47,10 +47,11 @@ def write_figures(report: DatasetReport | StudyReport, asked: str | None, files:
 
 
 def write_page(
-    name: str, files: Files, settings: Mapping[str, Any], projection: str, page: Path
+    report: DatasetReport, settings: Mapping[str, Any], projection: str, files: Files
 ) -> None:
-    """In the folder of `analyze`, whose name is the setting `out`, there is no study to link."""
-    report, out = dataset_report(name, files, settings), settings["out"]
+    """From the figures that have just been drawn."""
+    # In the folder of `analyze`, whose name is the setting `out`, there is no study to link.
+    out = settings["out"]
     shown_projection = Path(out or "", projection)
     text = dataset_page(report, settings["metric"], files["figures"], shown_projection, out is None)
-    page.write_text(text, encoding="utf-8")
+    files["page"].write_text(text, encoding="utf-8")

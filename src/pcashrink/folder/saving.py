@@ -107,7 +107,7 @@ class _Saver:
         step, config = ALL_STEPS[name], self.config
         if name == "prepare":
             settings = reading_settings(config, self.loaded.digests or {})
-        elif name == "report":
+        elif name == "figures":
             settings = step_settings(name, config, out=self.results.root.resolve().name)
         else:
             settings = step_settings(name, config)
@@ -171,10 +171,8 @@ class _Saver:
             case "figures" | "figure":
                 report = dataset_report(self.name, inputs, task.settings)
                 write_figures(report, wildcards.get("figure"), files)
-            case "report":
-                write_page(
-                    self.name, inputs, task.settings, task.inputs["projection"], files["page"]
-                )
+                if "page" in files:
+                    write_page(report, task.settings, task.inputs["projection"], files)
             case _:
                 write_outputs(self.outputs, files)
 

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcashrink.arrays import Array, row_blocks, tall_blocks, thinning_grid
+from pcashrink.core.linalg import gram
 from pcashrink.core.pca import PCA
 from pcashrink.core.projected import Projected
 from pcashrink.core.sparse.scaled import ScaledSparse
 from pcashrink.parallel import ordered_map
 from pcashrink.progress import with_progress
 from pcashrink.sparse import Matrix, is_implicit
+
+PROBES = 16
+BOUNDING_COMPONENTS = 64  # what they leave of a row bounds what any more leave
 
 
 @dataclass(frozen=True)
@@ -19,37 +23,39 @@ class Residuals:
 
     ks: Array
     mean_square: Array
-    largest_square: Array
+    largest_square: Array  # or a bound on it
     total: float  # the mean squared length of a row
     longest: float
     score_moments: Array
     score_mean: Array
-    residual_mean: Array  # empty where the list is complete
+    residual_mean: Array
     # These two need dense rows.
     largest_unexplained: float | None = None  # the square of what all of a row's coordinates miss
     row_moments: Array | None = None  # about the origin; of a wide table, its Gram matrix
 
 
-def residuals_of(X: Matrix, pca: PCA, scores: Projected, threads: int) -> Residuals:
-    """One pass over the rows. At k, a row's residual is its last one and its later scores."""
+def residuals_of(X: Matrix, pca: PCA, scores: Projected, seed: int, threads: int) -> Residuals:
+    """One pass over the rows. A residual's square is the row's, less those of its scores.
+
+    Means over all scores follow from the rows' moments, so only the first scores are computed.
+    """
     if is_implicit(X):
         return _of_sparse(ScaledSparse.of(X, pca.scaler, threads=threads), pca, scores)
-    ks, wide = thinning_grid(pca.n_components), len(X) < X.shape[1]
-    listed = pca.n_components
-    later = (np.arange(listed)[:, None] >= np.append(0, ks)).astype(float)
+    ks, wide, axes = thinning_grid(pca.n_components), len(X) < X.shape[1], pca.components
+    leading = axes[:BOUNDING_COMPONENTS]
+    earlier = (np.arange(len(leading))[:, None] < np.append(0, ks)).astype(float)
+    probes = np.linalg.qr(np.random.default_rng(seed).normal(size=(PROBES, X.shape[1])).T).Q
+    missed_of_probes = probes - axes.T @ (axes @ probes)
 
     def measure(block: slice) -> tuple[list[Array], Array]:
-        rows, points = pca.scaler.apply(X[block]), scores.coordinates[block]
-        kept = points[:, :listed]
-        sums = [rows @ rows.T if wide else rows.T @ rows, kept.T @ kept, points.sum(axis=0)]
-        lengths = np.einsum("ij,ij->i", rows, rows)
-        rows -= kept @ pca.components
-        unexplained = np.einsum("ij,ij->i", rows, rows)
-        squares = np.square(kept) @ later + unexplained[:, None]
-        squares[:, 0] = lengths
-        if not pca.is_complete:
-            unexplained = np.sum((rows - points[:, listed:]) ** 2, axis=1)
-        return [*sums, squares.sum(axis=0)], np.append(squares.max(axis=0), unexplained.max())
+        rows = pca.scaler.apply(X[block])
+        squares = np.einsum("ij,ij->i", rows, rows)[:, None] - (rows @ leading.T) ** 2 @ earlier
+        # As in Freivalds's check, a few random directions show which row is rebuilt worst.
+        worst = np.argmax(np.linalg.norm(rows @ missed_of_probes, axis=1), keepdims=True)
+        kept, left = np.hsplit(scores.coordinates[block.start + worst], [len(axes)])
+        rebuilt = kept @ axes + (0 if pca.is_complete else left)
+        largest = np.append(squares.max(axis=0), np.sum((rows[worst] - rebuilt) ** 2))
+        return [rows @ rows.T if wide else rows.T @ rows, rows.sum(axis=0)], largest
 
     parts = [slice(0, len(X))] if wide else tall_blocks(*X.shape)
     measured = with_progress(ordered_map(measure, parts, threads), [1] * len(parts), "theorems")
@@ -57,23 +63,27 @@ def residuals_of(X: Matrix, pca: PCA, scores: Projected, threads: int) -> Residu
     for sums, largest in measured:
         totals = [total + more for total, more in zip(totals, sums, strict=True)]
         most = np.maximum(most, largest)
-    row_moments, score_moments, mean_point, mean_square = (total / len(X) for total in totals)
+    row_moments, mean = (total / len(X) for total in totals)
+    if wide:
+        score_moments = gram(scores.coordinates[:][:, : len(axes)]) / len(X)
+    else:
+        score_moments = axes @ row_moments @ axes.T
+    total, score_mean = float(np.trace(row_moments)), axes @ mean
     return Residuals(
         ks=ks,
-        mean_square=mean_square[1:],
-        largest_square=most[1:-1],
-        total=mean_square[0],
+        mean_square=total - np.cumsum(np.diag(score_moments))[ks - 1],
+        largest_square=most[1:-1].clip(min=0.0),
+        total=total,
         longest=np.sqrt(most[0]),
         largest_unexplained=most[-1],
         row_moments=row_moments,
         score_moments=score_moments,
-        score_mean=mean_point[:listed],
-        residual_mean=mean_point[listed:],
+        score_mean=score_mean,
+        residual_mean=mean - score_mean @ axes,
     )
 
 
 def _of_sparse(rows: ScaledSparse, pca: PCA, scores: Projected) -> Residuals:
-    """A residual's square is the row's, less those of its scores."""
     ks, lengths, points = (
         thinning_grid(pca.n_components),
         rows.squared_lengths,

@@ -41,7 +41,7 @@ def theorem_table(
     X: Matrix, pca: PCA, scores: Projected, shrinkage: pd.DataFrame, seed: int = 0, threads: int = 1
 ) -> pd.DataFrame:
     """The columns of theorems.csv."""
-    residuals = residuals_of(X, pca, scores, threads)
+    residuals = residuals_of(X, pca, scores, seed, threads)
     checks = [
         *_theorem_1(X, pca, residuals),
         *_pair_theorems(X, pca, scores, residuals, seed),

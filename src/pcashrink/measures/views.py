@@ -82,7 +82,9 @@ def correlation_matrices(analysis: Analysis, features: Array) -> pd.DataFrame:
     def read(block: slice | Array) -> Array:
         if sparse_columns is not None:
             return np.hstack([sparse_columns[block], scores[block]])
-        return np.hstack([pca.scaler.imputed(X[block])[:, columns], scores[block]])
+        given = X[block][:, columns]
+        imputed = np.where(np.isnan(given), pca.scaler.median[columns], given)
+        return np.hstack([imputed, scores[block]])
 
     both = Computed((len(X), len(columns) + len(shown)), read)
     origin = both[:1][0]  # measuring from a row keeps a large offset out of the sums

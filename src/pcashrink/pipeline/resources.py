@@ -112,10 +112,9 @@ def cost_of(step: str, settings: Settings) -> Cost:
     return {
         "project": Cost(copies=7, fits=3),
         "export": Cost(copies=4),
-        "explain": Cost(copies=4, fits=1),
         "shrinkage": Cost(copies=6, fits=2, passes=2),
         "neighbors": Cost(copies=2, passes=3),
         "cross_validate": Cost(6, splits * (3 + 100 * refitted), repeats * (4 + 10 * refitted)),
         "search": Cost(copies=2, fits=2, passes=6),
-        "choose": Cost(copies=6, fits=12, passes=2),
+        "choose": Cost(copies=6, fits=13, passes=2),
     }.get(step, Cost())

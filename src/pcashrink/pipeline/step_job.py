@@ -1,5 +1,6 @@
 """A job that runs one step: it loads the step's inputs, and saves its outputs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import cast
@@ -14,8 +15,9 @@ from pcashrink.pipeline.job import Job
 from pcashrink.steps.outputs import Outputs
 
 
-def run_step(step: ModuleType, job: Job) -> None:
-    outputs = open_inputs(job, step)
+def run_step(step: ModuleType, job: Job, also: Sequence[ModuleType] = ()) -> None:
+    """`also` are modules that hold more of its outputs."""
+    outputs = open_inputs(job, step, *also)
     if "shard" in job.wildcards:
         shard = Shard(int(job.wildcards["shard"]), int(job.wildcards["shards"]))
         _write_shard(outputs, step, shard, job.output["shard"])

@@ -71,13 +71,6 @@ def score_loss(scaled: Scaled) -> pd.DataFrame:
 
 
 @output
-def chosen(scaled: Scaled) -> dict[str, int | None]:
-    """All that `explain` needs of the answer."""
-    served = outcome(scaled).answer
-    return {"k": served.k, "fallback_k": served.fallback.k if served.fallback else None}
-
-
-@output
 def paragraphs(scaled: Scaled) -> list[str]:
     """The answer in words."""
     served, settings = outcome(scaled), scaled.settings

@@ -1,22 +1,23 @@
-"""Say what the answer's k loses: of each column, and in which rows."""
+"""The second half of `choose`: what the answer's k loses, of each column and in which rows."""
 
 import numpy as np
 import pandas as pd
 
 from pcashrink.measures.columns import kept_shares
 from pcashrink.measures.unusual_rows import UnusualRows
+from pcashrink.steps.choose import outcome
 from pcashrink.steps.outputs import Scaled, output, transient
 
 
 @output
 def columns(scaled: Scaled) -> pd.DataFrame:
     (features, aliases), pca = scaled.column_names, scaled.projection
-    k, fallback = scaled["chosen"]["k"], scaled["chosen"].get("fallback_k")
+    answer = outcome(scaled).answer
     return pd.DataFrame(
         {
             "feature": features,
-            "kept": kept_shares(pca, int(k)),
-            "kept_by_fallback": kept_shares(pca, int(fallback)) if fallback else np.nan,
+            "kept": kept_shares(pca, answer.k),
+            "kept_by_fallback": kept_shares(pca, answer.fallback.k) if answer.fallback else np.nan,
             "alias": aliases,
         }
     )
@@ -42,4 +43,4 @@ def unusual_values(scaled: Scaled) -> pd.DataFrame:
 
 @transient
 def _unusual(scaled: Scaled) -> UnusualRows:
-    return UnusualRows(scaled.analysis, int(scaled["chosen"]["k"]))
+    return UnusualRows(scaled.analysis, outcome(scaled).answer.k)

@@ -27,6 +27,7 @@ READING_KEYS = tuple(key for key in Source.model_fields | ReadOptions.model_fiel
 MODEL_KEYS = ("scalings", "metric", "classifiers", "scoring", "cv", "exact", "seed")
 NEIGHBOR_KEYS = ("scalings", "metric", "neighbors", "exact", "seed")
 PROJECTED = ("X", "prepared", "pca")
+LOST = ("columns", "unusual_rows", "unusual_values")  # by the answer's k
 DRAWN = (
     *("dataset", "answer", "choices", "spectrum", "shrinkage", "neighbors", "search", "accuracy"),
     *("regression", "correlations", "loadings", "column_correlations", "plane", "pairs"),
@@ -82,24 +83,15 @@ STEPS = {
     "choose": Step(
         keys=(*MODEL_KEYS, "aim", "goals", "neighbors", "engine", "precisions"),
         needs=(
-            *PROJECTED,
+            *(*PROJECTED, "ids"),
             *("spectrum", "shrinkage", "neighbors", "query_recall", "search", "tallies", "ppca"),
         ),
-        gives=("signal", "choices", "score_loss", "chosen", "answer", "projection"),
+        gives=("signal", "choices", "score_loss", "answer", "projection", *LOST),
     ),
-    "explain": Step(
-        keys=("scalings", "metric"),
-        needs=(*PROJECTED, "ids", "chosen"),
-        gives=("columns", "unusual_rows", "unusual_values"),
-    ),
-    "figures": Step(keys=("scalings", "goals"), needs=DRAWN, gives=("figures",), stage="draw"),
-    "report": Step(
+    "figures": Step(
         keys=("scalings", "goals", "metric"),
-        needs=(
-            *DRAWN,
-            *("theorems", "score_loss", "unusual_rows", "unusual_values", "projection", "figures"),
-        ),
-        gives=("page",),
+        needs=(*DRAWN, "theorems", "score_loss", "unusual_rows", "unusual_values", "projection"),
+        gives=("figures", "page"),
         stage="draw",
     ),
 }
@@ -123,7 +115,6 @@ _FILES = {
     "cheapest_projection": "cheapest.npz",
     "tallies": "work/tallies.npz",
     "unit_scores": "work/unit_scores.npz",
-    "chosen": "work/chosen.npz",
     "answer": "answer.json",
     "projection": "projection.npz",
     "figures": "work/figures",
@@ -135,10 +126,7 @@ _FILES = {
 }
 TABLES = [name for step in STEPS.values() for name in step.gives if name not in _FILES]
 # A dataset has these once, for its answer's scaling. It has the others for each scaling.
-ONE_A_DATASET = (
-    *("folds", "chosen", "answer", "projection", "search_projection", "cheapest_projection"),
-    *STEPS["explain"].gives,
-)
+ONE_A_DATASET = ("folds", "answer", "projection", "search_projection", "cheapest_projection", *LOST)
 
 
 def file_of(output: str) -> str:

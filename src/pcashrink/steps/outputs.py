@@ -42,10 +42,13 @@ class Outputs:
     shards: Sequence[Mapping[str, Part]] = ()  # by scaling, the parts that other jobs measured
 
     def __post_init__(self, steps: Iterable[ModuleType]) -> None:
-        self.functions: dict[str, Callable[[Scaled], Any]] = {}
-        for module in steps:
-            step = STEPS[module.__name__.rpartition(".")[2]]
-            self.functions |= {name: getattr(module, name) for name in step.gives}
+        given = [name for step in STEPS.values() for name in step.gives]
+        self.functions: dict[str, Callable[[Scaled], Any]] = {
+            name: getattr(module, name)
+            for module in steps
+            for name in given
+            if hasattr(module, name)
+        }
         self.values: dict[tuple[str, Scaling], Any] = {}
         self.transients: dict[Scaling, dict[str, Any]] = {}
 

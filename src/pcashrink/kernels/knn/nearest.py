@@ -13,7 +13,16 @@ import numpy as np
 
 from pcashrink.arrays import Array
 from pcashrink.compiled import kernel
-from pcashrink.kernels.knn.sieve import Sieve, admit, coarsen, scale_for, seed, set_limits, sift
+from pcashrink.kernels.knn.sieve import (
+    Sieve,
+    admit,
+    coarsen,
+    extended,
+    scale_for,
+    seed,
+    set_limits,
+    sift,
+)
 from pcashrink.kernels.knn.simd import LANES, SPREAD, inlined, multiply_add
 from pcashrink.kernels.knn.tiles import NeighborSearch, Tile, read_tile, sweep
 
@@ -51,7 +60,7 @@ class _CoarseTile(NamedTuple):
 def find_nearest(search: NeighborSearch, nearest: Nearest) -> Iterator[Tile]:
     """Fill `nearest`, and yield each tile once it has been searched."""
     queries, (_, depths, count) = search.queries, nearest.found.shape
-    width = queries.shape[1]
+    width, asked = queries.shape[1], extended(queries, search.dot)
     longest_query = float(np.linalg.norm(queries, axis=1).max(initial=0.0))
     order = np.argsort(queries[:, 0])  # so that sixteen queries can skip the same leaves
     leaf_rows = max(LEAF_ROWS, LEAF_ROWS_A_NEIGHBOR * count)
@@ -59,8 +68,9 @@ def find_nearest(search: NeighborSearch, nearest: Nearest) -> Iterator[Tile]:
     def read(block: slice) -> _CoarseTile:
         tile = read_tile(search, block)
         scale = scale_for(max(tile.longest, longest_query))
-        coarse = np.empty((ceil(len(tile.order) / SPREAD), width * SPREAD), dtype=np.float32)
-        coarsen(tile.points, tile.order, scale, coarse)
+        points = extended(tile.points, search.dot)
+        coarse = np.empty((ceil(len(points) / SPREAD), points.shape[1] * SPREAD), dtype=np.float32)
+        coarsen(points, tile.order, scale, coarse)
         leaves = max(1, len(tile.order) // leaf_rows)
         edges = SPREAD * (np.arange(leaves + 1) * len(coarse) // leaves)
         return _CoarseTile(tile, coarse, scale, _kinds(tile), edges)
@@ -70,7 +80,7 @@ def find_nearest(search: NeighborSearch, nearest: Nearest) -> Iterator[Tile]:
         sieve = Sieve.empty(
             width, depths, largest_leaf, search.dot, prepared.scale, prepared.tile.longest
         )
-        _search_tile(prepared, sieve, queries, search.own, order[share], nearest)
+        _search_tile(prepared, sieve, asked, search.own, order[share], nearest)
 
     return (prepared.tile for prepared in sweep(search, read, visit, together=LANES))
 
@@ -205,7 +215,7 @@ def _follow(
         for k in range(passed[i, 1]):
             exact = add_term(exact, tile.points[np.uint64(at), k], query[k], dot)
             if k == len(bounds) - 1:
-                for j in range(k + 1, len(query)):
+                for j in range(k + 1, tile.points.shape[1]):
                     exact = add_term(exact, tile.points[np.uint64(at), j], query[j], dot)
             if exact > bounds[k]:
                 continue

@@ -3,6 +3,7 @@
 They only rule rows out, and each limit that they are held to is widened by all possible round-off.
 """
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ LONGEST = 2.0**40  # rows are scaled to this length at most, so that no square o
 SHORTEST = 1e-140  # shorter rows are scaled as these are, or the scale's square would overflow
 ROUNDING = 2.0**-23  # twice the relative error of one operation
 UNDERFLOW_32, UNDERFLOW_64 = 2.0**-60, 1e-300  # more than can be lost below each range
-SKIP = 3  # components that are added without a test, where none could be passed
+STRETCH = 8  # components that are added between two decisions to go on
 BUNCHES = 3  # for each neighbour sought; more would make `seed` tighter and slower
 
 
@@ -39,12 +40,14 @@ class Sieve(NamedTuple):
     """Sixteen queries, one in each lane, set up for the rows of one tile."""
 
     dot: bool
+    width: int
     scale: float
     longest: float  # the tile's longest row
-    points: Array  # by coordinate and lane
+    points: Array  # by coordinate, as `extended` gives them, and lane
     limits: Array  # by depth and lane: what a row has to be below
+    highest: Array  # of those, by stretch and lane: within it, and then from it to the end
     origin: Array  # where sums start: 0, or under `dot` enough to keep them positive
-    reach: Array  # by lane and coordinate: the length to which round-off is proportional
+    squares: Array  # by lane and coordinate: the query's squared length up to there
     own: Array  # the owner whose rows each query leaves out
     passed: Array  # by lane: the place and the depth of each row that `sift` lets through
     listed: Array  # by lane: how many those are
@@ -54,11 +57,37 @@ class Sieve(NamedTuple):
         cls, width: int, depths: int, rows: int, dot: bool, scale: float, longest: float
     ) -> "Sieve":
         """Room for sifting `rows` rows at a time."""
-        points, limits = aligned((width, LANES), np.float32), aligned((depths, LANES), np.float32)
-        origin, reach = aligned((LANES,), np.float32), np.empty((LANES, width))
+        points = aligned((width + 2 * ceil(width / STRETCH), LANES), np.float32)
+        limits = aligned((depths, LANES), np.float32)
+        highest = aligned((2 * ceil(depths / STRETCH), LANES), np.float32)
+        origin, squares = aligned((LANES,), np.float32), np.empty((LANES, len(points)))
         own, listed = np.empty((2, LANES), dtype=np.int64)
         passed = np.empty((LANES, rows, 2), dtype=np.int64)
-        return cls(dot, scale, longest, points, limits, origin, reach, own, passed, listed)
+        arrays = points, limits, highest, origin, squares, own, passed, listed
+        return cls(dot, width, scale, longest, *arrays)
+
+
+def extended(points: Array, dot: bool) -> Array:
+    """Under `dot`, a row gains its lengths: within each stretch, and from that to the end."""
+    return _with_lengths(points) if dot else points
+
+
+@kernel
+def _with_lengths(points: Array) -> Array:
+    rows, width = points.shape
+    stretches = ceil(width / STRETCH)
+    result = np.empty((rows, width + 2 * stretches))
+    for row in range(rows):
+        to_the_end = 0.0
+        for stretch in range(stretches - 1, -1, -1):
+            within = 0.0
+            for k in range(stretch * STRETCH, min((stretch + 1) * STRETCH, width)):
+                value = result[row, k] = points[row, k]
+                within += value * value
+            to_the_end += within
+            result[row, width + 2 * stretch] = np.sqrt(within + UNDERFLOW_64)
+            result[row, width + 2 * stretch + 1] = np.sqrt(to_the_end + UNDERFLOW_64)
+    return result
 
 
 def scale_for(longest: float) -> float:
@@ -87,37 +116,40 @@ def admit(sieve: Sieve, lane: int, query: Array, own: int) -> None:
     for k in range(len(query)):
         value = query[k] * sieve.scale
         square += value * value
-        sieve.points[k, lane], sieve.reach[lane, k] = value, np.sqrt(square)
-    sieve.own[lane], sieve.origin[lane] = own, 0.0
-    if sieve.dot:
-        sieve.origin[lane] = np.sqrt(square) * sieve.longest * sieve.scale
-        for k in range(len(query)):
-            sieve.reach[lane, k] = sieve.origin[lane]
+        sieve.points[k, lane], sieve.squares[lane, k] = value, square
+    length = np.sqrt(sieve.squares[lane, sieve.width - 1])
+    sieve.own[lane] = own
+    sieve.origin[lane] = length * sieve.longest * sieve.scale if sieve.dot else 0.0
 
 
 @inlined
-def _widen(distance: float, sieve: Sieve, lane: int, k: int) -> float:
+def _widen(distance: float, last_added: int, square: float, origin: float, dot: bool) -> float:
     """A bound on a distance in float32 from its value in float64, or the other way round.
 
-    Rounding moves a query, and any row near it, by a share of the query's length up to k. Each
+    Rounding moves a query, and any row near it, by a share of the query's length so far. Each
     later operation errs by a share of a partial sum, which under `dot` is at most twice the origin.
     """
-    last_added = k if k < len(sieve.limits) - 1 else len(sieve.points) - 1
-    reach: float = sieve.reach[lane, last_added]
     share = (last_added + 8) * ROUNDING
-    if sieve.dot:
-        return distance + 2 * share * reach + UNDERFLOW_32
-    apart: float = np.sqrt(distance) + 2 * ROUNDING * reach
+    if dot:
+        return distance + 2 * share * origin + UNDERFLOW_32
+    apart: float = np.sqrt(distance) + 2 * ROUNDING * np.sqrt(square)
     return apart * apart * (1 + share) + UNDERFLOW_32
 
 
 @kernel
 def set_limits(sieve: Sieve, lane: int, bounds: Array, depth: int) -> None:
     """Let through every row that may be within a query's `bounds`, at each k up to `depth`."""
-    for k in range(depth):
+    limits, highest, origin = sieve.limits, sieve.highest, np.float64(sieve.origin[lane])
+    last = len(limits) - 1
+    for k in range(min(last + 1, ceil(depth / STRETCH) * STRETCH)):
         bound = (bounds[k] + UNDERFLOW_64) * sieve.scale * sieve.scale
-        widened = _widen(bound, sieve, lane, k)
-        sieve.limits[k, lane] = sieve.origin[lane] + widened
+        added, place = k if k < last else sieve.width - 1, 2 * (k // STRETCH)
+        limit = origin + _widen(bound, added, sieve.squares[lane, added], origin, sieve.dot)
+        limits[k, lane] = limit
+        highest[place, lane] = max(highest[place, lane], limit) if k % STRETCH else limit
+    to_the_end = limits[last, lane]
+    for place in range(len(highest) - 2, -1, -2):
+        to_the_end = highest[place + 1, lane] = max(to_the_end, highest[place, lane])
 
 
 @inlined
@@ -155,44 +187,41 @@ def _pairs_below(sums: Four, limit: Lanes) -> int:
 def sift(sieve: Sieve, coarse: Array) -> int:
     """List for each query the rows that are below its limit at some k; the last is their depth.
 
-    Returns the sum of the depths. Euclidean distances only grow with k, so rows that are beyond a
-    later limit need no test until then.
+    Returns the sum of the depths. A stretch of components needs no test if no distance can get
+    below a limit within it. Euclidean ones only grow with k. Under `dot` they fall by at most the
+    product of two lengths (Cauchy and Schwarz), which is added as if it were a component.
     """
-    points, limits, dot = sieve.points, sieve.limits, sieve.dot
-    width, last, total = len(points), len(limits) - 1, 0
+    points, limits, highest, dot = sieve.points, sieve.limits, sieve.highest, sieve.dot
+    width, last, total = sieve.width, len(limits) - 1, 0
     origin, last_limit = load(sieve.origin, 0), load(limits, last * LANES)
     pairs_at, depth_at = np.empty(last + 1, dtype=np.int64), np.empty(last + 1, dtype=np.int64)
     for lane in range(LANES):
         sieve.listed[lane] = 0
     for block in range(len(coarse)):
-        sums, at = (origin, origin, origin, origin), block * width * SPREAD
-        hits = 0
-        if dot:
-            for k in range(last):
+        sums, at = (origin, origin, origin, origin), block * coarse.shape[1]
+        hits, is_open = 0, True
+        for first in range(0, last, STRETCH):
+            place, stop = 2 * (first // STRETCH), min(first + STRETCH, last)
+            within = beyond = sums
+            if dot:
+                k = width + place
+                within = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+                k += 1
+                beyond = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+            if not below(_nearest(beyond), load(highest, (place + 1) * LANES)):
+                is_open = False
+                break
+            if not below(_nearest(within), load(highest, place * LANES)):
+                for k in range(first, stop):
+                    sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
+                continue
+            for k in range(first, stop):
                 sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
                 limit = load(limits, k * LANES)
                 if below(_nearest(sums), limit):
                     pairs_at[hits], depth_at[hits] = _pairs_below(sums, limit), k + 1
                     hits += 1
-        else:
-            k = 0
-            while k < last:
-                sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
-                nearest, ahead = _nearest(sums), min(k + SKIP, last)
-                if below(nearest, load(limits, ahead * LANES)):
-                    limit = load(limits, k * LANES)
-                    if below(nearest, limit):
-                        pairs_at[hits], depth_at[hits] = _pairs_below(sums, limit), k + 1
-                        hits += 1
-                elif below(nearest, last_limit):
-                    for _ in range(SKIP):
-                        k += 1
-                        point, rows = load(points, k * LANES), spread(coarse, at + k * SPREAD)
-                        sums = _add(sums, point, rows, dot)
-                else:
-                    break
-                k += 1
-        if dot or below(_nearest(sums), last_limit):
+        if is_open:
             for k in range(last, width):
                 sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
             if below(_nearest(sums), last_limit):
@@ -221,7 +250,7 @@ def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
     Rows are dealt into bunches, and this is the count-th least of the bunches' least distances.
     """
     points, origin, own, dot = sieve.points, sieve.origin, sieve.own, sieve.dot
-    width, depths = len(points), len(sieve.limits)
+    width, depths = sieve.width, len(sieve.limits)
     bunches = min(BUNCHES * count, len(coarse))
     ranked = np.empty(depths * count * LANES, dtype=np.float32)  # by k, place and lane
     nearest = np.empty(depths * LANES, dtype=np.float32)
@@ -240,7 +269,7 @@ def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
                     starts[row, lane] = origin[lane] + handicap
             first, second = load(starts, 0), load(starts, LANES)
             sums = first, second, load(starts, 2 * LANES), load(starts, 3 * LANES)
-            at = block * width * SPREAD
+            at = block * coarse.shape[1]
             for k in range(width):
                 sums = _add(sums, load(points, k * LANES), spread(coarse, at + k * SPREAD), dot)
                 if k < depths - 1:
@@ -257,6 +286,7 @@ def seed(sieve: Sieve, coarse: Array, owners: Array, count: int) -> Array:
     for lane in range(LANES):
         for k in range(depths):
             rounded = float(np.float64(ranked[(k * count + count - 1) * LANES + lane]))
-            widened = _widen(rounded, sieve, lane, k) - origin[lane]
+            added, start = k if k < depths - 1 else width - 1, np.float64(origin[lane])
+            widened = _widen(rounded, added, sieve.squares[lane, added], start, dot) - start
             bounds[lane, k] = widened / (sieve.scale * sieve.scale) + UNDERFLOW_64
     return bounds

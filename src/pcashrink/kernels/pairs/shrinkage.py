@@ -55,14 +55,11 @@ def pair_sums(
         weights = [1] * len(parts)
 
         def measure(part: slice) -> Array:
-            differences, floor = projected.differences(first[part], second[part])
             same = labels[first[part]] == labels[second[part]]
-            kinds = {kernels.WITHIN: same, kernels.BETWEEN: ~same}
-            by_kind = [
-                kernels.difference_sums(differences[chosen].T.copy(), depths, kind, floor)
-                for kind, chosen in kinds.items()
-            ]
-            return _merge(np.array(by_kind))
+            within_first = part.start + np.argsort(~same, kind="stable")
+            differences, floor = projected.differences(first[within_first], second[within_first])
+            columns = np.ascontiguousarray(differences.T)
+            return kernels.difference_sums(columns, depths, int(same.sum()), floor)
 
     sums = list(with_progress(ordered_map(measure, parts, threads), weights, "pairs"))
     return np.array(sums).reshape(len(parts), kernels.LARGEST + 1, depths)

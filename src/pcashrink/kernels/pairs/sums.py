@@ -121,10 +121,14 @@ def strip_sums(
 
 
 @kernel
-def difference_sums(differences: Array, depths: int, kind: int, floor: float) -> Array:
-    """Sums over pairs that are given as their differences, one column a pair."""
+def difference_sums(differences: Array, depths: int, within: int, floor: float) -> Array:
+    """Sums over pairs that are given as their differences, one column a pair.
+
+    The pairs `within` a class come first.
+    """
     width, pairs = differences.shape
     sums, origin = np.zeros((LARGEST + 1, depths)), np.zeros((1, width))
     squared = _squared_distances(origin[0], differences, np.int64(0), pairs)
-    _add_pairs(origin, differences, np.int64(0), squared, kind, floor, sums)
+    _add_pairs(origin, differences, np.int64(0), squared[:within], np.int64(WITHIN), floor, sums)
+    _add_pairs(origin, differences, within, squared[within:], np.int64(BETWEEN), floor, sums)
     return sums
