@@ -39,3 +39,9 @@ def project(finished, tmp_path):
 def uci():
     with serving() as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def threads_on_small_tables(monkeypatch):
+    """Or the tests that compare thread counts would compare one thread with itself."""
+    monkeypatch.setattr("pcashrink.api.FEWEST_THREADED_CELLS", 0)

@@ -132,6 +132,19 @@ def test_ranks_are_exact(name, dot, listed):
 
 
 @pytest.mark.parametrize("dot", [False, True])
+@pytest.mark.parametrize("listed", [50, 17])
+def test_a_row_that_comes_near_only_in_its_last_components_is_found(dot, listed):
+    X, queries = (whole(2**16 * 0.9 ** np.arange(50), seed, 300, rank=50) for seed in (0, 1))
+    X[::7, 41], queries[::3, 41] = 2.0**19, 2.0**19
+    X[5::11, 20], queries[1::3, 20] = -(2.0**18), -(2.0**18)
+    search = tiles.NeighborSearch.of(Projected(X, listed, 50), queries, dot=dot)
+    result = nearest.Nearest.none(search, 3)
+    list(nearest.find_nearest(search, result))
+    expected = nearest_rows(distances_by_k(X, queries, dot), 3)
+    assert_array_equal(result.found, expected[:, np.unique([*range(listed), 49])])
+
+
+@pytest.mark.parametrize("dot", [False, True])
 @pytest.mark.parametrize(("rows", "queries"), [(1e60, 1), (1, 1e60), (1e-60, 1e60), (1, 0)])
 def test_queries_and_rows_may_differ_in_size_by_any_factor(rows, queries, dot):
     X, Q = (whole(99, seed) * 2.0 ** np.frexp(size)[1] for seed, size in enumerate([rows, queries]))

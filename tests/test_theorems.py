@@ -67,6 +67,14 @@ def test_a_broken_projection_fails_its_check(name):
         require_theorems(table, "raw")
 
 
+def test_one_row_that_the_components_miss_is_found_among_many_columns():
+    table = rng(0).normal(size=(5_000, 70)) @ rng(1).normal(size=(70, 90))
+    pca = fit_pca(table)
+    assert check(table, pca)["holds"].all()
+    table[3_333, 5] += 0.01
+    assert not check(table, pca).set_index("check")["holds"]["theorem_1_inverse"]
+
+
 def test_a_list_that_stops_early_fails_if_it_misstates_what_it_leaves():
     pca = fit_pca(X).first(3)
     table = check(X, replace(pca, residual_variance=0.0))

@@ -15,7 +15,7 @@ from pcashrink.arguments.own_models import as_models, listed
 from pcashrink.arguments.own_splits import as_splits, is_count
 from pcashrink.blas import one_blas_thread
 from pcashrink.certify.document import aim_of
-from pcashrink.config.catalog import CLASSIFIERS
+from pcashrink.config.catalog import CLASSIFIERS, models_for
 from pcashrink.config.dataset import FILES, SOURCES, DatasetConfig
 from pcashrink.config.keys import types_of
 from pcashrink.config.resolve import checked
@@ -42,6 +42,7 @@ from pcashrink.steps import (
 from pcashrink.steps.outputs import Outputs
 
 STEP_MODULES = (project, shrinkage, neighbors, search, cross_validate, correlate, choose, explain)
+FEWEST_THREADED_CELLS = 20_000  # on fewer, threads wait for the interpreter longer than they work
 LIST_KEYS = [key for key, field in DatasetConfig.model_fields.items() if tuple in types_of(field)]
 
 
@@ -117,6 +118,9 @@ def analyze(
         cap_on_k(dataset, config.max_k)  # and this, more components than it can have
         models = () if own_models is None else as_models(own_models, dataset.continuous)
         splits = () if own_cv is None else as_splits(own_cv, dataset)
+        tried = models or models_for(config.classifiers, dataset.continuous)
+        if dataset.X.size < FEWEST_THREADED_CELLS and all(model.nested for model in tried):
+            threads = 1
         outputs = Outputs(STEP_MODULES, dataset, config, threads, models, splits)
         weakref.finalize(outputs, cleanup.pop_all().close)
     return Result(outputs, loaded, config)
