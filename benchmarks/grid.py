@@ -21,6 +21,7 @@ from timing import publish
 WORK = Path(__file__).with_name("grid_work.py")
 CLASSES = 5
 QUICK_SECONDS = 10  # a cell that takes less is run twice, and its quicker time counts
+PEERS_SECONDS = 100  # after which scikit-learn is stopped, and its time is given as inf
 PLAIN_SCRIPT = """import pandas as pd
 from sklearn.decomposition import PCA
 PCA().fit(pd.read_csv("X.csv").drop(columns="y"))"""
@@ -99,7 +100,7 @@ def commands(keys):
     }
 
 
-def seconds(command, folder, source, may_fail=False):
+def seconds(command, folder, source, may_fail=False, limit=None):
     """None where an earlier revision has no such interface, or takes no such data."""
     environment = os.environ | {"PYTHONPATH": before_other_paths(source)}
     times = []
@@ -107,7 +108,12 @@ def seconds(command, folder, source, may_fail=False):
         for made in ["results", "scores.npy", *(["out"] if "--cores" in command else [])]:
             remove(folder / made)
         start = time.perf_counter()
-        run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        try:
+            run = subprocess.run(
+                command, cwd=folder, env=environment, capture_output=True, text=True, timeout=limit
+            )
+        except subprocess.TimeoutExpired:
+            return float("inf")
         if run.returncode:
             return None if may_fail else sys.exit(run.stderr)
         times.append(float(run.stdout) if WORK in command else time.perf_counter() - start)
@@ -144,7 +150,7 @@ def time_shape(name, rows, columns, interfaces, sources, scratch):
         if interface == "transform":
             fit_plain_pca(folders["Ours"])
         if (key := tuple(peer)) not in of_peers:
-            of_peers[key] = seconds(peer, folders["Ours"], sources["Ours"])
+            of_peers[key] = seconds(peer, folders["Ours"], sources["Ours"], limit=PEERS_SECONDS)
         print(row := row | {"scikit-learn": of_peers[key]}, flush=True)
         yield row
 
@@ -155,6 +161,7 @@ def main():
     parser.add_argument("shapes", nargs="*", help=f"of {', '.join(SHAPES)}; or as square=2000x2000")
     parser.add_argument("--interfaces", nargs="+", choices=every_interface, default=every_interface)
     parser.add_argument("--against", metavar="REVISION", help="also time this git revision")
+    parser.add_argument("--times", type=int, default=1, help="as many rows")
     arguments = parser.parse_args()
     wanted = {*arguments.interfaces, *(["command"] if "transform" in arguments.interfaces else [])}
     interfaces, rows = [each for each in every_interface if each in wanted], []
@@ -166,8 +173,8 @@ def main():
             list(time_shape(name, 300, 12, ["command"], sources, scratch))
         for shape in arguments.shapes or SHAPES:
             name, _, size = shape.partition("=")
-            size = map(int, size.split("x")) if size else SHAPES[name][1:]
-            rows += time_shape(name, *size, interfaces, sources, scratch)
+            height, width = map(int, size.split("x")) if size else SHAPES[name][1:]
+            rows += time_shape(name, arguments.times * height, width, interfaces, sources, scratch)
     publish("grid", rows)
 
 

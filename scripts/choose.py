@@ -1,5 +1,7 @@
 from functools import partial
 
+import sklearn.ensemble  # noqa: F401  For the booster. Up here, forked jobs import it only once.
+
 from pcashrink.pipeline.job import run
 from pcashrink.pipeline.step_job import run_step
 from pcashrink.steps import choose, explain

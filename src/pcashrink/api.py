@@ -28,6 +28,7 @@ from pcashrink.io.implied import with_implied
 from pcashrink.io.in_memory import InMemory, as_data
 from pcashrink.io.sources.checksums import file_digests
 from pcashrink.io.sources.dataset import Loaded, load_dataset
+from pcashrink.progress import working_on
 from pcashrink.result import Result
 from pcashrink.steps import (
     choose,
@@ -161,6 +162,7 @@ def _absolute(path: object, key: str) -> str:
     return str(path) if "://" in str(path) else str(Path(path).expanduser().absolute())
 
 
+@working_on("reading the data")
 def _load(config: DatasetConfig, data: Any, values: dict[str, Any], scratch: Path) -> Loaded:
     download = None
     if config.uci:

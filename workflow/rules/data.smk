@@ -5,6 +5,7 @@ rule download:
         record=DATASET / "work/download.json",
     log:
         LOG / "download.log",
+    priority: 2
     localrule: True
     conda:
         ENV
@@ -27,6 +28,8 @@ rule prepare:
         **outputs_of("prepare"),
     log:
         LOG / "prepare.log",
+    # Before any measuring, so that bad input shows at once.
+    priority: 2
     conda:
         ENV
     threads: 1
@@ -46,7 +49,6 @@ rule describe:
         **outputs_of("describe"),
     log:
         LOG / "describe.log",
-    # First, with all that it needs, so that bad input shows at once.
     priority: 2
     localrule: True
     conda:

@@ -14,6 +14,8 @@ rule figures:
         page=DATASET / "report.html",
     log:
         LOG / "figures.log",
+    # Last, as only the study's page waits for them: they keep every core busy to the end.
+    priority: -1
     group:
         study.group
     conda:
@@ -59,8 +61,6 @@ rule study_figures:
         ),
     log:
         "logs/{scope}study_figures.log",
-    # Before the datasets' figures, which then keep every core busy to the end.
-    priority: 1
     group:
         study.group
     conda:

@@ -16,7 +16,7 @@ from pcashrink.parallel import ordered_map
 from pcashrink.sparse import is_implicit
 
 PERMUTED_CELLS = 10_000_000
-MOST_RESHUFFLED_CELLS = 200_000
+MOST_RESHUFFLED_CELLS = 50_000
 SINGLE_PRECISION = 1e-5  # of the largest eigenvalue: more than its round-off moves any
 USUAL_K, PLOTTED_K = 30, 50  # for cells: what tutorials keep, and how many scanpy computes
 CENTRED_RULES = ("kaiser", "parallel_analysis", "gavish_donoho", "minka", "ppca_likelihood")
@@ -118,8 +118,8 @@ def _beside_shuffled(columns: Array, rank: int, seed: int, threads: int) -> tupl
         return np.asarray(eigvalsh(gram, driver="evd", check_finite=False)[::-1][:rank], float)
 
     # The 95th of 99, or the largest of 19, makes an exact test at 5%.
+    draws = 99 if columns.size <= 200_000 else 19
     is_small = columns.size <= MOST_RESHUFFLED_CELLS
-    draws = 99 if is_small else 19
     table = partial(_shuffled, columns, seed) if is_small else _roller(columns, seed)
     null = np.sort(list(ordered_map(lambda d: spectrum(table(d)), range(draws), threads)), axis=0)
     return spectrum(columns), null[(draws + 1) * 19 // 20 - 1]

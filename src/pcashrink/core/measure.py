@@ -9,8 +9,10 @@ from pcashrink.core.analysis import Analysis
 from pcashrink.core.fold import Fold, is_squat
 from pcashrink.parallel import ordered_map
 from pcashrink.progress import with_progress
+from pcashrink.sparse import is_implicit
 
 REPEATED_CELLS = 100_000
+SMALL_SPARSE_CELLS = 2**23  # of sparse rows' values, scores and loadings
 
 Total = TypeVar("Total")
 Part = dict[str, Any]  # arrays, in dicts that may nest, so that a shard can store them
@@ -74,7 +76,11 @@ class FoldMeasure(Measure[Total]):
     @property
     def side_by_side(self) -> bool:
         """Whether threads take a fold each. Otherwise they share each fold, in less memory."""
-        return is_squat(self.analysis.data.X)
+        X = self.analysis.data.X
+        if is_implicit(X):  # most of a small fit is in dense steps on one thread
+            cells: int = X.matrix.nnz + self.analysis.n_components * sum(X.shape)
+            return cells <= SMALL_SPARSE_CELLS
+        return is_squat(X)
 
     def total(self, parts: Sequence[Part]) -> Total:
         by_fold = {int(index): each for part in parts for index, each in part.items()}

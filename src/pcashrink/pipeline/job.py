@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pcashrink.digests import digest
 from pcashrink.errors import InputError
 from pcashrink.folder.results_folder import ResultsFolder
+from pcashrink.pipeline.environment import collect_garbage_rarely
 from pcashrink.pipeline.logs import DONE, FAILED, logger, open_log
 from pcashrink.pipeline.processes import end_with_the_run
 
@@ -52,6 +53,7 @@ class Job:
 def run(main: Callable[[Job], None], snakemake: "Snakemake") -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C needs no traceback
     end_with_the_run()
+    collect_garbage_rarely()
     try:
         subject = snakemake.wildcards.get("dataset", "study")
         open_log(Path(snakemake.log[0]), f"{subject}, {snakemake.rule}")

@@ -19,6 +19,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from pcashrink.pipeline.environment import collect_garbage_rarely
 from pcashrink.pipeline.warm.client import STREAMS
 
 
@@ -131,5 +132,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGCHLD, _reap)
     # Its only other thread is an allocator's, which is safe to fork.
     warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
+    collect_garbage_rarely()
     descriptor, *scripts = sys.argv[1:]
     Server(socket.socket(fileno=int(descriptor)), list(map(Path, scripts))).serve()
