@@ -1,7 +1,7 @@
 """All of `pcashrink analyze` on a large collection, in units of one exact faiss search."""
 
 import argparse
-import subprocess
+import os
 import sys
 import tempfile
 import time
@@ -11,6 +11,7 @@ from pathlib import Path
 import faiss
 import numpy as np
 import psutil
+from scale import PCASHRINK, ROOT, before_other_paths, unpacked
 from timing import publish, race
 
 SHARDS = 10
@@ -56,13 +57,14 @@ def private_bytes(process):
     return total
 
 
-def analyze(folder, cores):
+def analyze(folder, cores, name, source, options):
     """The wall time of a run, and the peak of its private memory."""
-    command = [Path(sys.executable).with_name("pcashrink"), "analyze", "shards"]
+    command = [PCASHRINK, "analyze", "shards", "--out", name, *options]
     command += ["--metric", "cosine", "--queries", "queries.npy", "--cores", str(cores)]
+    environment = os.environ | {"PYTHONPATH": before_other_paths(source)}
     start, peak = time.perf_counter(), 0
     with (folder / "benchmark.log").open("w") as log:
-        process = psutil.Popen(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
+        process = psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 peak = max(peak, private_bytes(process))
@@ -79,23 +81,36 @@ def main():
     parser.add_argument("--queries", type=int, default=1_000)
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="work in this new folder, and keep it")
+    parser.add_argument("--precisions", nargs="+", help="also time a run with only these")
+    parser.add_argument("--against", metavar="REVISION", help="also time this git revision")
     arguments = parser.parse_args()
     rows, width, cores = arguments.rows, arguments.width, arguments.cores
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
+        runs = {"Ours": (ROOT / "src", [])}
+        if precisions := arguments.precisions:
+            options = [part for each in precisions for part in ("--precisions", each)]
+            runs[" ".join(precisions)] = ROOT / "src", options
+        if revision := arguments.against:
+            runs[revision] = unpacked(revision, Path(scratch)), []
         write_collection(folder / "warm", 1_000, 32, 50)
-        analyze(folder / "warm", cores)  # compiles the kernels, which is done once for an install
+        for name, run in runs.items():  # compiles the kernels, which is done once for an install
+            analyze(folder / "warm", cores, name, *run)
         write_collection(folder, rows, width, arguments.queries)
         search = faiss_seconds(folder, cores)
-        seconds, peak = analyze(folder, cores)
-    result = {
-        "Work": f"analyze, {rows:,} × {width:,}, {arguments.queries:,} queries, {cores} cores",
-        "Seconds": seconds,
-        "One faiss search (s)": search,
-        "Searches": seconds / search,
-        "Private memory (MB)": peak // 10**6,
-    }
-    publish("embeddings", [result, {"Work": "The target at 1,000,000 × 768", **TARGET}])
+        measured = {name: analyze(folder, cores, name, *run) for name, run in runs.items()}
+    work = f"{rows:,} × {width:,}, {arguments.queries:,} queries, {cores} cores"
+    results = [
+        {
+            "Work": f"{name}, {work}",
+            "Seconds": seconds,
+            "One faiss search (s)": search,
+            "Searches": seconds / search,
+            "Private memory (MB)": peak // 10**6,
+        }
+        for name, (seconds, peak) in measured.items()
+    ]
+    publish("embeddings", [*results, {"Work": "The target at 1,000,000 × 768", **TARGET}])
 
 
 if __name__ == "__main__":
