@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Protocol
 
 import numpy as np
@@ -102,12 +103,11 @@ def at_components(curve: Array, ks: Array) -> Array:
 
 def sums_by(codes: Array, values: Array, size: int) -> Array:
     """For each code below `size`, the sum of the rows of `values` that have it."""
-    sums = np.zeros((size, *values.shape[1:]))
-    order = np.argsort(codes, kind="stable")
-    present, starts = np.unique(codes[order], return_index=True)
-    if len(present):
-        sums[present] = np.add.reduceat(values[order], starts, dtype=np.float64)
-    return sums
+    from scipy.sparse import csc_array  # slow to load, and `transform` has no use for it
+
+    rows, beyond = len(codes), values.shape[1:]
+    indicators = csc_array((np.ones(rows), codes, np.arange(rows + 1)), shape=(size, rows))
+    return np.reshape(indicators @ values.reshape(rows, prod(beyond)), (size, *beyond))
 
 
 def compact_counts(counts: Array) -> Array:

@@ -105,6 +105,7 @@ def _merged(found: Array, squares: Array, waiting: list[Candidates]) -> tuple[Ar
     numbers, count = np.arange(len(found)), found.shape[1]
     known = Candidates(np.repeat(numbers, count), found.ravel(), squares.ravel())
     query, row, square = map(np.concatenate, zip(known, *waiting, strict=True))
-    order = np.lexsort([square, query])
+    order = np.argsort(square)  # with the radix sort below, several times as fast as `lexsort`
+    order = order[np.argsort(query[order].astype(np.int16), kind="stable")]
     kept = order[np.searchsorted(query[order], numbers)[:, None] + np.arange(count)]
     return row[kept], square[kept]

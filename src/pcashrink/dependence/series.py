@@ -35,11 +35,11 @@ def is_series(X: Matrix, y: Array | None, rows: Array, subjects: Array) -> bool:
     target = y[rows] if y.dtype.kind == "f" else pd.factorize(y[rows])[0]
     # This look at a sample is enough to clear rows in no order.
     steps = _steps(np.zeros(len(rows), dtype=int), subjects)
-    if not _drifts(columns[rows[steps]], y[rows[steps]], least / 2):
+    if not _drifts(columns, y, rows[steps], least / 2):
         return False
     is_sorted, blocks = _sort_keys(np.column_stack([columns[rows], target]))
     steps = _steps(blocks, subjects)
-    if not _drifts(columns[rows[steps]][..., ~is_sorted[:-1]], y[rows[steps]], least):
+    if not _drifts(columns, y, rows[steps], least, used=~is_sorted[:-1]):
         return False
     return bool(is_sorted[-1]) or _target_drifts(y[rows[steps]])
 
@@ -81,12 +81,15 @@ def _steps(blocks: Array, subjects: Array) -> Array:
     return np.array([starts, starts + 1, starts + lag])
 
 
-def _drifts(values: Array, y: Array, least: float) -> bool:
-    """`values` are by step and column. What the classes explain of them does not count."""
-    ranks = pd.DataFrame(values.reshape(y.size, values.shape[-1])).rank()
+def _drifts(
+    columns: Matrix, y: Array, steps: Array, least: float, used: Array | slice = slice(None)
+) -> bool:
+    """Along these rows. What the classes explain of the columns does not count."""
+    rows, places = np.unique(steps, return_inverse=True)
+    ranks = pd.DataFrame(columns[rows][:, used]).rank()
     if y.dtype.kind != "f":
-        ranks -= ranks.groupby(y.ravel()).transform("mean")
-    start, following, farther = ranks.fillna(0).to_numpy().reshape(values.shape)
+        ranks -= ranks.groupby(y[rows]).transform("mean")
+    start, following, farther = ranks.fillna(0).to_numpy()[places]
     return _is_nearer((start - following) ** 2, (start - farther) ** 2, least)
 
 
