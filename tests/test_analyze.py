@@ -4,6 +4,7 @@ import gc
 import pickle
 import re
 import tempfile
+import threading
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from sklearn.svm import SVC
 from support import blob_frame, blobs, rng
 
 from pcashrink import BudgetPCA, InputError, analyze, choose_k
+from pcashrink.measures.predictions import Predictions
 
 
 @pytest.fixture
@@ -243,6 +245,28 @@ def test_folds_side_by_side_change_no_digit():
     assert all(
         one.tables[name].equals(two.tables[name]) for name in ("accuracy", "methods", "ppca")
     )
+
+
+def test_only_so_many_folds_are_worked_on_at_once_as_there_is_room_for(monkeypatch):
+    X = rng(0).normal(size=(200, 150))
+    monkeypatch.setattr("pcashrink.core.squat.SIDE_BY_SIDE_CELLS", 2 * X.size)
+    workers, on_fold = set(), Predictions.on_fold
+
+    def watched(self, fold):
+        workers.add(threading.current_thread().name)
+        return on_fold(self, fold)
+
+    monkeypatch.setattr(Predictions, "on_fold", watched)
+    analyze(X, X[:, 0] > 0, scalings=["raw"], n_jobs=8).tables["accuracy"]
+    assert len(workers) == 2
+
+
+def test_held_scores_give_the_accuracy_that_moments_give(monkeypatch):
+    X = rng(0).normal(size=(900, 100)) * 0.97 ** np.arange(100)
+    y = X[:, 0] + X[:, 30] > 0
+    held = analyze(X, y).tables["accuracy"]
+    monkeypatch.setattr("pcashrink.core.squat.MOST_SQUAT_CELLS", 0)
+    pd.testing.assert_frame_equal(analyze(X, y).tables["accuracy"], held)
 
 
 def test_scores_that_are_not_held_give_the_same_pairs(monkeypatch):

@@ -129,6 +129,13 @@ def test_the_env_the_pins_and_pyproject_agree():
     assert environment["dependencies"][-1]["pip"] == expected
 
 
+@pytest.mark.parametrize("step", ["cross_validate", "choose"])
+def test_a_square_table_asks_for_the_room_of_its_folds_and_a_tall_one_does_not(step):
+    memory = cost_of(step, Settings()).mem_mb
+    square, tall = Size(5_000, 5_000), Size(1_250_000, 20)
+    assert 2 * memory(tall) < memory(square) < 8_000
+
+
 def test_resources_follow_size_and_grow_on_a_retry():
     cost, small, large = cost_of("cross_validate", Settings()), Size(150, 4), Size(10**6, 100)
     assert cost.threads(small) == 1 < cost.threads(large)

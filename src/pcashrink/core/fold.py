@@ -10,25 +10,14 @@ from pcashrink.core.dataset import Dataset
 from pcashrink.core.fisher import Classes
 from pcashrink.core.folds import Split
 from pcashrink.core.linalg import span_coordinates
-from pcashrink.core.moments import WORTH_REDUCING, Moments, moments_of
+from pcashrink.core.moments import Moments, moments_of
 from pcashrink.core.pca import PCA, decompose
 from pcashrink.core.projected import Projected
 from pcashrink.core.scaling import Scaler, draft_scaler
 from pcashrink.core.sparse.projected import SparseProjected
 from pcashrink.core.sparse.scaled import ScaledSparse
+from pcashrink.core.squat import is_squat
 from pcashrink.sparse import Matrix, is_implicit
-
-MOST_SQUAT_CELLS = 2**25
-
-
-def is_squat(X: Matrix) -> bool:
-    """Whether it has few rows for its columns, and is small enough to hold some copies of.
-
-    Its moments are then no smaller than its rows, and one thread does most of a fold's work.
-    """
-    return (
-        not is_implicit(X) and len(X) <= WORTH_REDUCING * X.shape[1] and X.size <= MOST_SQUAT_CELLS
-    )
 
 
 @dataclass(frozen=True)
@@ -111,7 +100,7 @@ class Fold:
     @property
     def _holds_scores(self) -> bool:
         """A sparse product, or one with many columns, costs too much to repeat for each model."""
-        return is_implicit(self.data.X) or is_squat(self.data.X)
+        return is_implicit(self.data.X) or is_squat(*self.data.X.shape)
 
     @cached_property
     def _held_scores(self) -> Array:
@@ -173,9 +162,8 @@ def fit_fold(
     if X.shape[1] > len(X):
         rotated, parts, scaler = _rotated(split, X, data.labels, scaler, threads)
     pca = decompose(Moments.joined(parts), scaler, threads, columns=X.shape[1])
-    return Fold(
-        index, split, data, pca, varying, parts=() if is_squat(data.X) else parts, rotated=rotated
-    )
+    parts = () if is_squat(*data.X.shape) else parts
+    return Fold(index, split, data, pca, varying, parts=parts, rotated=rotated)
 
 
 def _rotated(

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.fold import Fold, is_squat
+from pcashrink.core.fold import Fold
+from pcashrink.core.squat import folds_at_once, is_squat
 from pcashrink.parallel import ordered_map
 from pcashrink.progress import with_progress
 from pcashrink.sparse import is_implicit
@@ -68,7 +69,7 @@ class FoldMeasure(Measure[Total]):
         # The second scaling starts at the shard where the first stopped.
         shard_offset = 0 if analysis.scaling == "raw" else len(analysis.folds.splits)
         mine = [i for i in self.folds() if (shard_offset + i) % shard.count == shard.index]
-        threads = analysis.threads if self.side_by_side else 1
+        threads = folds_at_once(self._cells, analysis.threads) if self.side_by_side else 1
         parts = ordered_map(lambda index: self.on_fold(analysis.fold(index)), mine, threads)
         parts = with_progress(parts, [1] * len(mine), f"{analysis.scaling} {self.label}")
         return {str(index): part for part, index in zip(parts, mine, strict=True)}
@@ -77,10 +78,15 @@ class FoldMeasure(Measure[Total]):
     def side_by_side(self) -> bool:
         """Whether threads take a fold each. Otherwise they share each fold, in less memory."""
         X = self.analysis.data.X
-        if is_implicit(X):  # most of a small fit is in dense steps on one thread
-            cells: int = X.matrix.nnz + self.analysis.n_components * sum(X.shape)
-            return cells <= SMALL_SPARSE_CELLS
-        return is_squat(X)
+        # Most of a small sparse fit is in dense steps on one thread.
+        return self._cells <= SMALL_SPARSE_CELLS if is_implicit(X) else is_squat(*X.shape)
+
+    @property
+    def _cells(self) -> int:
+        X = self.analysis.data.X
+        return (
+            X.matrix.nnz + self.analysis.n_components * sum(X.shape) if is_implicit(X) else X.size
+        )
 
     def total(self, parts: Sequence[Part]) -> Total:
         by_fold = {int(index): each for part in parts for index, each in part.items()}

@@ -8,8 +8,9 @@ import pandas as pd
 from pcashrink.arrays import Array, thinning_grid
 from pcashrink.config.catalog import Model
 from pcashrink.core.analysis import Analysis
-from pcashrink.core.fold import MOST_SQUAT_CELLS, Fold
+from pcashrink.core.fold import Fold
 from pcashrink.core.measure import FoldMeasure, Part
+from pcashrink.core.squat import MOST_SQUAT_CELLS
 from pcashrink.measures.scorer import Scorer
 from pcashrink.measures.tally import Tally
 

@@ -10,12 +10,15 @@ from pathlib import Path
 
 from pcashrink.config.catalog import CLASSIFIERS
 from pcashrink.config.settings import Settings
+from pcashrink.core.squat import folds_at_once, is_squat
 from pcashrink.io.limits import CELLS
 from pcashrink.io.sparse.layout import sparse_format
 from pcashrink.io.vectors.shards import is_of_vectors, vector_suffix
 
 BASE_MB = 700  # the interpreter, the libraries and the compiler
 STREAMING_MB = 3_000  # beyond CELLS, rows are read a block at a time
+FITS_COPIES, FITS_MB = 20, 1_100  # of a squat table: what all its folds' fits hold, and the most
+FOLD_COPIES = 6  # and what one of its folds holds while it is worked on
 BASE_MINUTES = 5
 TERMS_PER_MINUTE = 2e10  # (pair, k) terms on one slow thread
 FLOPS_PER_MINUTE = 1e11
@@ -51,6 +54,7 @@ class Cost:
     copies: float = 0  # of the matrix in float64, held at once
     fits: float = 0  # of PCA
     passes: float = 0  # over all pairs, in units of the shrinkage kernel's
+    on_folds: bool = False
 
     def threads(self, size: Size) -> int:
         """One for small work, on which start-up dominates and many jobs at once do better."""
@@ -59,7 +63,11 @@ class Cost:
         return 4 if size.terms < 2e10 else 8
 
     def mem_mb(self, size: Size) -> int:
-        held = self.copies * size.cells * 8e-6
+        one_copy = size.cells * 8e-6
+        held = self.copies * one_copy
+        if self.on_folds and is_squat(size.rows, size.features):
+            at_work = FOLD_COPIES * folds_at_once(size.cells, self.threads(size))
+            held += min(FITS_COPIES * one_copy, FITS_MB) + at_work * one_copy
         if size.cells > CELLS and size.stored is None:
             held = min(held, STREAMING_MB + size.rows * 2e-4)
         return ceil(BASE_MB + held)
@@ -114,7 +122,9 @@ def cost_of(step: str, settings: Settings) -> Cost:
         "export": Cost(copies=4),
         "shrinkage": Cost(copies=6, fits=2, passes=2),
         "neighbors": Cost(copies=2, passes=3),
-        "cross_validate": Cost(6, splits * (3 + 100 * refitted), repeats * (4 + 10 * refitted)),
+        "cross_validate": Cost(
+            6, splits * (3 + 100 * refitted), repeats * (4 + 10 * refitted), on_folds=True
+        ),
         "search": Cost(copies=2, fits=2, passes=6),
-        "choose": Cost(copies=6, fits=13, passes=2),
+        "choose": Cost(copies=6, fits=13, passes=2, on_folds=True),
     }.get(step, Cost())
