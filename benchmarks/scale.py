@@ -140,6 +140,15 @@ def run_case(case, source, folder):
     return rows
 
 
+def quickest_runs(case, name, sources, folder, rounds):
+    """For each source, the rows of its quickest run. They take turns, to share any slow spell."""
+    runs = [
+        [run_case(case, source, folder / f"{name}{end}_{turn}") for end, source in sources.items()]
+        for turn in range(1, rounds + 1)
+    ]
+    return [min(own, key=lambda rows: rows[0]["Seconds"]) for own in zip(*runs, strict=True)]
+
+
 def beside(row, earlier, revision):
     return row | {
         f"{revision} (s)": earlier["Seconds"],
@@ -154,6 +163,7 @@ def main():
     parser.add_argument("--uci-url", help="the repository or mirror for the case `uci`")
     parser.add_argument("--keep", type=Path, help="keep each case's folder in here")
     parser.add_argument("--against", metavar="REVISION", help="also time this git revision")
+    parser.add_argument("--rounds", type=int, default=1, help="the quickest of them counts")
     arguments = parser.parse_args()
     cases = CASES | ({"uci": partial(uci, arguments.uci_url)} if arguments.uci_url else {})
     rows = []
@@ -164,9 +174,7 @@ def main():
         for suffix, source in sources.items():
             run_case(small_csv, source, Path(scratch) / f"compiling{suffix}")
         for name in arguments.cases or cases:
-            ours, *earlier = (
-                run_case(cases[name], s, folder / (name + n)) for n, s in sources.items()
-            )
+            ours, *earlier = quickest_runs(cases[name], name, sources, folder, arguments.rounds)
             rows += (
                 [beside(*two, revision) for two in zip(ours, *earlier, strict=True)]
                 if earlier
