@@ -84,6 +84,8 @@ def test_the_first_screen_has_the_answer_its_cost_and_the_command(kind, tmp_path
         for part in ".headline", ".cost", ".command":
             expect(page.locator(f"#answer {part}")).to_be_in_viewport(ratio=1)
         assert_readable(page, width)
+    run_together = re.findall(r"\w+\.[A-Z][a-z]* \w+", page.locator("body").inner_text())
+    assert run_together == []
     assert_whole_in_print(page)
 
 
