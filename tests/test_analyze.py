@@ -5,6 +5,7 @@ import pickle
 import re
 import tempfile
 import threading
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -259,6 +260,17 @@ def test_only_so_many_folds_are_worked_on_at_once_as_there_is_room_for(monkeypat
     monkeypatch.setattr(Predictions, "on_fold", watched)
     analyze(X, X[:, 0] > 0, scalings=["raw"], n_jobs=8).tables["accuracy"]
     assert len(workers) == 2
+
+
+def test_models_leave_the_callers_warning_filters_as_they_were():
+    class Forgetful(SVC):
+        def fit(self, X, y):
+            warnings.resetwarnings()
+            return super().fit(X, y)
+
+    X, before = rng(0).normal(size=(60, 3)), list(warnings.filters)
+    assert len(analyze(X, X[:, 0] > 0, classifiers=[Forgetful()], n_jobs=2).tables["accuracy"])
+    assert warnings.filters == before != []
 
 
 def test_held_scores_give_the_accuracy_that_moments_give(monkeypatch):

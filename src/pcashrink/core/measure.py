@@ -1,5 +1,6 @@
 """What a measure is: parts that can be computed anywhere, and a total that joins them."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -72,7 +73,9 @@ class FoldMeasure(Measure[Total]):
         threads = folds_at_once(self._cells, analysis.threads) if self.side_by_side else 1
         parts = ordered_map(lambda index: self.on_fold(analysis.fold(index)), mine, threads)
         parts = with_progress(parts, [1] * len(mine), f"{analysis.scaling} {self.label}")
-        return {str(index): part for part, index in zip(parts, mine, strict=True)}
+        # Scikit-learn swaps the process's filters, and on several threads may lose them.
+        with warnings.catch_warnings():
+            return {str(index): part for part, index in zip(parts, mine, strict=True)}
 
     @property
     def side_by_side(self) -> bool:
