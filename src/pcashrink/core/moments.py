@@ -12,10 +12,10 @@ from scipy.sparse import csr_array
 
 from pcashrink.arrays import EPSILON, Array, Computed, Rows
 from pcashrink.core.linalg import triangular_factor
+from pcashrink.core.squat import WORTH_REDUCING
 from pcashrink.parallel import ordered_map
 from pcashrink.sparse import SparseRows
 
-WORTH_REDUCING = 4  # rows for each column
 CENTRING_ROWS = 256  # their mean is near enough to that of all to measure from
 
 

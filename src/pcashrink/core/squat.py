@@ -1,5 +1,6 @@
 """Squat tables have few rows for their columns. Each thread takes a fold, and holds its scores."""
 
+WORTH_REDUCING = 4  # rows for each column, from which a triangular factor stands in for them
 MOST_SQUAT_CELLS = 2**25
 SIDE_BY_SIDE_CELLS = 2**26  # of the folds that are worked on at once, each in several copies
 
@@ -9,7 +10,8 @@ def is_squat(rows: int, columns: int) -> bool:
 
     The more columns, the more of a fold's work is in factorisations, which take one thread.
     """
-    return rows <= max(4, columns // 8) * columns and rows * columns <= MOST_SQUAT_CELLS
+    most_rows = max(WORTH_REDUCING, columns // 8) * columns
+    return rows <= most_rows and rows * columns <= MOST_SQUAT_CELLS
 
 
 def folds_at_once(cells: int, threads: int) -> int:
